@@ -1,0 +1,2 @@
+# One library per folder. docs/architecture.md says which may use which.
+add_subdirectory(model)

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace sonotile {
+
+/// Counts and positions. Positions and steps count from 0; only files and flags count from 1.
+using Index = std::int64_t;
+
+/// The half-open interval [begin, end).
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  [[nodiscard]] Index size() const { return end - begin; }
+  [[nodiscard]] bool contains(Index i) const { return begin <= i && i < end; }
+  bool operator==(const Range&) const = default;
+};
+
+struct Axis {
+  Index points = 1;
+  float spacing = 1;
+  Index pml_size = 0;
+  float pml_alpha = 0;
+  /// On a nonuniform grid, a factor for each point and each staggered point. Otherwise empty.
+  std::vector<float> stretch;
+  std::vector<float> staggered_stretch;
+};
+
+/// Point (x, y, z) has the position x + Nx * row, where row = y + Ny * z.
+struct Grid {
+  std::array<Axis, 3> axes;
+
+  [[nodiscard]] int dimensions() const { return axes[2].points > 1 ? 3 : 2; }
+  [[nodiscard]] Index rows() const { return axes[1].points * axes[2].points; }
+  [[nodiscard]] Index points() const { return axes[0].points * rows(); }
+  [[nodiscard]] bool stretched() const { return !axes[0].stretch.empty(); }
+};
+
+/// The input's datasets that may hold a value for each grid point.
+enum class InputField : std::uint8_t {
+  sound_speed,
+  density,
+  staggered_density_x,
+  staggered_density_y,
+  staggered_density_z,
+  nonlinearity,
+  absorption,
+  initial_pressure,
+};
+inline constexpr int input_field_count = 8;
+
+/// The values are those of `absorbing_flag`.
+enum class Absorption : std::uint8_t { none, power_law, stokes };
+
+struct Medium {
+  float reference_speed = 0;
+  bool nonlinear = false;
+  Absorption absorption = Absorption::none;
+  float alpha_power = 0;
+  /// By InputField: the value of a scalar dataset, 0 for one that is not read, empty for a field.
+  std::array<std::optional<float>, input_field_count> uniform;
+
+  [[nodiscard]] std::optional<float> uniform_value(InputField field) const {
+    return uniform.at(static_cast<std::size_t>(field));
+  }
+};
+
+/// The values are those of `p_source_mode` and `u_source_mode`.
+enum class SourceMode : std::uint8_t { dirichlet, additive, corrected };
+
+enum class SourceKind : std::uint8_t { velocity_x, velocity_y, velocity_z, transducer, pressure };
+inline constexpr int source_kind_count = 5;
+
+/// A time-varying source. The transducer is an additive one with a signal for each point.
+struct Source {
+  SourceKind kind = SourceKind::pressure;
+  SourceMode mode = SourceMode::additive;
+  /// How many steps it drives for; may exceed the run's.
+  Index steps = 0;
+  bool signal_per_point = false;
+  /// Distinct positions, in the file's order.
+  std::vector<Index> points;
+
+  [[nodiscard]] Index columns() const {
+    return signal_per_point ? static_cast<Index>(points.size()) : 1;
+  }
+};
+
+struct Cuboid {
+  std::array<Range, 3> extent;
+
+  [[nodiscard]] Index points() const {
+    return extent[0].size() * extent[1].size() * extent[2].size();
+  }
+};
+
+/// Either positions or cuboids. Sensors are numbered in the order of the positions, or cuboid
+/// after cuboid with x fastest.
+struct SensorMask {
+  std::vector<Index> points;
+  std::vector<Cuboid> cuboids;
+
+  [[nodiscard]] Index size() const {
+    auto count = static_cast<Index>(points.size());
+    for (const Cuboid& cuboid : cuboids) count += cuboid.points();
+    return count;
+  }
+};
+
+/// A validated simulation, less its fields and signals, which ProblemData streams.
+struct Problem {
+  std::string description;
+  Grid grid;
+  Index steps = 0;
+  float dt = 0;
+  Medium medium;
+  bool initial_pressure = false;
+  /// At most one of each kind, in the order of SourceKind.
+  std::vector<Source> sources;
+  SensorMask sensors;
+};
+
+}  // namespace sonotile
