@@ -1,0 +1,35 @@
+import os
+
+import pytest
+
+from harness import BINARY, Solver
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="run the tests that need a real GPU, only")
+
+
+def pytest_collection_modifyitems(config, items):
+    wanted = config.getoption("--gpu")
+    others = [item for item in items if bool(item.get_closest_marker("gpu")) != wanted]
+    config.hook.pytest_deselected(items=others)
+    items[:] = [item for item in items if item not in others]
+
+
+@pytest.fixture(scope="session")
+def sonotile(tmp_path_factory):
+    """The binary, free of the user's settings and with a kernel cache of its own."""
+    assert BINARY.exists(), f"{BINARY} is missing: run make, or set SONOTILE_TEST_BINARY"
+    env = {name: value for name, value in os.environ.items() if not name.startswith("SONOTILE_")}
+    return Solver(env).with_env(XDG_CACHE_HOME=tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(params=["cpu", "emulated", pytest.param("gpu", marks=pytest.mark.gpu)])
+def backend(request):
+    return request.param
+
+
+@pytest.fixture
+def solver(sonotile, backend):
+    """The binary, on each back end in turn."""
+    return sonotile.on(backend)

@@ -1,0 +1,55 @@
+"""Runs the solver's binary the way its callers do."""
+
+import os
+import subprocess
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("SONOTILE_TEST_BINARY", REPOSITORY / "build/bin/sonotile")).resolve()
+EMULATOR = BINARY.parents[1] / "emulator"
+
+
+@dataclass(frozen=True)
+class Solver:
+    """The binary, with an environment and optionally a command to run it under."""
+
+    env: dict
+    wrapper: tuple = ()
+
+    def with_env(self, **variables):
+        return replace(self, env=self.env | {k: str(v) for k, v in variables.items()})
+
+    def on(self, backend):
+        """`cpu`, `gpu`, or `emulated`: the GPU back end over the host's driver and compiler."""
+        if backend != "emulated":
+            return self.with_env(SONOTILE_BACKEND=backend)
+        for library in ("libcuda.so.1", "libnvrtc.so.13"):
+            assert (EMULATOR / library).exists(), f"{EMULATOR / library} has not been built"
+        return self.with_env(SONOTILE_BACKEND="gpu", LD_LIBRARY_PATH=EMULATOR)
+
+    def run(self, *args, timeout=900, **options):
+        """The finished process, with its output as text, whatever its exit status."""
+        return subprocess.run(
+            [*self.wrapper, BINARY, *map(str, args)],
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+            check=False,
+            **options,
+        )
+
+    def solve(self, source, output, *flags):
+        """Run a simulation that must succeed, and return the output's path."""
+        done = self.run("-i", source, "-o", output, *flags)
+        assert done.returncode == 0, f"exit status {done.returncode}\n{done.stdout}{done.stderr}"
+        return output
+
+    def refuse(self, source, output, *flags):
+        """Run a simulation that must fail and leave no output, and return its stderr."""
+        done = self.run("-i", source, "-o", output, *flags)
+        assert done.returncode == 1, f"exit status {done.returncode}\n{done.stdout}{done.stderr}"
+        assert not Path(output).exists()
+        return done.stderr
