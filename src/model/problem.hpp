@@ -6,10 +6,9 @@
 #include <string>
 #include <vector>
 
-namespace sonotile {
+#include "model/kinds.hpp"
 
-/// Counts and positions. Positions and steps count from 0; only files and flags count from 1.
-using Index = std::int64_t;
+namespace sonotile {
 
 /// The half-open interval [begin, end).
 struct Range {
@@ -54,9 +53,6 @@ enum class InputField : std::uint8_t {
 };
 inline constexpr int input_field_count = 8;
 
-/// The values are those of `absorbing_flag`.
-enum class Absorption : std::uint8_t { none, power_law, stokes };
-
 struct Medium {
   float reference_speed = 0;
   bool nonlinear = false;
@@ -69,12 +65,6 @@ struct Medium {
     return uniform.at(static_cast<std::size_t>(field));
   }
 };
-
-/// The values are those of `p_source_mode` and `u_source_mode`.
-enum class SourceMode : std::uint8_t { dirichlet, additive, corrected };
-
-enum class SourceKind : std::uint8_t { velocity_x, velocity_y, velocity_z, transducer, pressure };
-inline constexpr int source_kind_count = 5;
 
 /// A time-varying source. The transducer is an additive one with a signal for each point.
 struct Source {

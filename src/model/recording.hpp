@@ -7,8 +7,6 @@
 
 namespace sonotile {
 
-enum class Quantity : std::uint8_t { pressure, velocity_x, velocity_y, velocity_z };
-
 /// What is kept of a quantity.
 enum class Measure : std::uint8_t {
   // A series for each sensor.

@@ -1,0 +1,10 @@
+#pragma once
+
+// For code that both NVRTC and the host compiler take.
+#ifdef __CUDACC_RTC__
+#define SONOTILE_INLINE __forceinline__
+#define SONOTILE_UNROLL _Pragma("unroll")
+#else
+#define SONOTILE_INLINE [[gnu::always_inline]] inline
+#define SONOTILE_UNROLL _Pragma("GCC unroll 16")
+#endif
