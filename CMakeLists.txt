@@ -14,6 +14,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>")
 
 include(CTest)
 
+add_subdirectory(ferry)
 add_subdirectory(src)
 if(BUILD_TESTING)
   add_subdirectory(tests)

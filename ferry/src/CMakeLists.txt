@@ -1,0 +1,30 @@
+add_library(
+  ferry STATIC
+  core/parallel.cpp
+  core/shared_library.cpp
+  core/text.cpp
+  core/topology.cpp
+  core/trace.cpp
+  cuda/context.cpp
+  cuda/driver.cpp
+  cuda/inventory.cpp
+  cuda/kernel.cpp
+  cuda/memory.cpp
+  cuda/pipeline.cpp
+  cuda/stream.cpp)
+add_library(ferry::ferry ALIAS ferry)
+set_target_properties(ferry PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(ferry PUBLIC cxx_std_20)
+target_include_directories(
+  ferry
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(ferry PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+find_path(FERRY_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+if(FERRY_NVTX_INCLUDE_DIR)
+  set_source_files_properties(
+    core/trace.cpp PROPERTIES COMPILE_DEFINITIONS FERRY_HAVE_NVTX
+                              COMPILE_OPTIONS "-isystem;${FERRY_NVTX_INCLUDE_DIR}")
+endif()

@@ -1,0 +1,80 @@
+#include "ferry/kernel.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <utility>
+
+#include "core/text.hpp"
+#include "cuda/api.hpp"
+
+namespace ferry {
+namespace {
+
+std::string spell(const Extent& extent) { return text(extent.x, 'x', extent.y, 'x', extent.z); }
+
+/// Leaves a size that is too large for the driver to refuse, where a cast would wrap it.
+int saturated(std::size_t bytes) { return static_cast<int>(std::min<std::size_t>(bytes, INT_MAX)); }
+
+}  // namespace
+
+Module::Module(const Context& context, const void* image) {
+  cuda::Handle module = nullptr;
+  cuda::Current(context)->module_load(&module, image);
+  module_ = std::make_shared<detail::Resource>(
+      context, module, [](const cuda::Api& api, void* m) { api.module_unload.attempt(m); });
+}
+
+Kernel::Kernel(std::shared_ptr<const detail::Resource> module, const std::string& name)
+    : module_(std::move(module)), name_(name) {
+  const cuda::Current current(module_->context());
+  const cuda::Result result =
+      current->module_function.attempt(&function_, module_->get(), name.c_str());
+  if (result == cuda::not_found) fail(Failure::invalid_argument, "the module has no kernel ", name);
+  current->module_function.check(result);
+}
+
+void Kernel::allow_shared_bytes(std::size_t bytes) const {
+  cuda::Current(module_->context())
+      ->function_set_attribute(function_, cuda::function_max_dynamic_shared, saturated(bytes));
+}
+
+int Kernel::attribute(int which) const {
+  int value = 0;
+  cuda::Current(module_->context())->function_attribute(&value, which, function_);
+  return value;
+}
+
+int Kernel::registers() const { return attribute(cuda::function_registers); }
+std::size_t Kernel::local_bytes() const { return attribute(cuda::function_local_bytes); }
+std::size_t Kernel::static_shared_bytes() const { return attribute(cuda::function_static_shared); }
+int Kernel::max_threads_per_block() const { return attribute(cuda::function_max_threads); }
+
+int Kernel::blocks_per_multiprocessor(int threads, std::size_t shared_bytes) const {
+  int blocks = 0;
+  cuda::Current(module_->context())->occupancy(&blocks, function_, threads, shared_bytes);
+  return blocks;
+}
+
+void Kernel::launch(const Stream& stream, const Launch& shape,
+                    std::span<void* const> arguments) const {
+  const Context& context = module_->context();
+  cuda::LaunchAttribute overlap{.id = cuda::programmatic_serialization, .value = {1}};
+  const bool overlaps = shape.overlap_previous && context.device().capability_major >= 9;
+  const cuda::LaunchConfig config{
+      .grid = {shape.grid.x, shape.grid.y, shape.grid.z},
+      .block = {shape.block.x, shape.block.y, shape.block.z},
+      .shared_bytes = static_cast<unsigned>(saturated(shape.shared_bytes)),
+      .stream = stream.native(),
+      .attributes = overlaps ? &overlap : nullptr,
+      .attribute_count = overlaps ? 1U : 0U};
+  const cuda::Current current(context);
+  const cuda::Result result =
+      current->launch.attempt(&config, function_, const_cast<void**>(arguments.data()), nullptr);
+  if (result != cuda::success) {
+    fail(Failure::device, "launching ", name_, " with ", spell(shape.grid), " blocks of ",
+         spell(shape.block), " threads and ", shape.shared_bytes,
+         " shared bytes: ", current->describe(result));
+  }
+}
+
+}  // namespace ferry
