@@ -1,2 +1,3 @@
 # One library per folder. docs/architecture.md says which may use which.
 add_subdirectory(model)
+add_subdirectory(jit)
