@@ -20,3 +20,8 @@ function(sonotile_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES ${properties})
 endfunction()
 
+# For support/.
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+
+add_subdirectory(emulator)
+add_subdirectory(jit)

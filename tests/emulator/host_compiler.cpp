@@ -1,0 +1,94 @@
+#include "emulator/host_compiler.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "embedded/prelude.hpp"
+#include "support/temporary_folder.hpp"
+
+namespace sonotile::emulator {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::TemporaryFolder;
+
+/// Runs the compiler in `folder`, adding what it says to the file `log` there.
+bool run_compiler(const TemporaryFolder& folder, std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), {HOST_COMPILER, "-std=c++20", "-w", "-pipe"});
+  std::vector<char*> argv;
+  argv.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) argv.push_back(argument.data());
+  argv.push_back(nullptr);
+  // The solver may have been started with no PATH, and the compiler needs its assembler and linker.
+  std::string path = "PATH=" + fs::path(HOST_COMPILER).parent_path().string() + ":/usr/bin:/bin";
+  char* environment[] = {path.data(), nullptr};
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addchdir_np(&actions, folder.path().c_str());
+  posix_spawn_file_actions_addopen(&actions, 2, "log", O_WRONLY | O_CREAT | O_APPEND, 0600);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environment);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::system_error(error, std::generic_category(), HOST_COMPILER);
+  int status = -1;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status == 0;
+}
+
+/// Removes each `__global__` from preprocessed text, and appends a launcher for that kernel.
+std::string add_launchers(std::string text) {
+  constexpr std::string_view marker = "__global__", blanks = " \t\n";
+  std::string launchers;
+  for (auto at = text.find(marker); at != std::string::npos; at = text.find(marker, at)) {
+    text.erase(at, marker.size());
+    const auto last = text.find_last_not_of(blanks, text.find('(', at) - 1);
+    const auto first = text.find_last_of(blanks, last) + 1;
+    launchers += fmt::format(R"(
+extern "C" __attribute__((visibility("default"))) void {0}_launch(
+    const unsigned grid[3], const unsigned block[3], unsigned shared_bytes, void** parameters) {{
+  sonotile::emulator::launch("{0}", grid, block, shared_bytes,
+      [](void** values) {{ sonotile::emulator::run_thread({0}, values); }}, parameters);
+}})",
+                             text.substr(first, last + 1 - first));
+  }
+  return text + launchers;
+}
+
+}  // namespace
+
+jit::Binary compile_for_host(const jit::Program& program, const fs::path& runtime) {
+  const TemporaryFolder folder;
+  for (const auto& headers : {prelude(), program.headers})
+    for (const jit::Header& header : headers) folder.write(header.name, header.text);
+  folder.write("source.cpp", fmt::format("#line 1 \"{}\"\n{}", program.name, program.source));
+
+  std::vector<std::string> preprocess{
+      "-E", "-nostdinc", "-I.", "-o", "all.ii", "-include", "emulator/prelude.cuh", "source.cpp"};
+  for (const std::string& option : program.options) {
+    constexpr std::string_view define = "--define-macro=";
+    if (option.starts_with("-D")) preprocess.push_back(option);
+    if (option.starts_with(define)) preprocess.push_back("-D" + option.substr(define.size()));
+  }
+  bool succeeded = run_compiler(folder, preprocess);
+  if (succeeded) {
+    folder.write("all.ii", add_launchers(folder.read("all.ii")));
+    // A GPU faults on a misaligned access, so the emulator traps on one.
+    succeeded = run_compiler(
+        folder, {"-Og", "-fno-strict-aliasing", "-fno-exceptions", "-fno-math-errno",
+                 "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error", "-fPIC", "-shared",
+                 "-fvisibility=hidden", "-nodefaultlibs", "-Wl,--no-undefined", "-o", "module.so",
+                 "all.ii", runtime.string(), "-lm", "-lc", "-lgcc"});
+  }
+  return {.image = succeeded ? folder.read("module.so") : "", .log = folder.read("log")};
+}
+
+}  // namespace sonotile::emulator
