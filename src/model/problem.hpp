@@ -102,9 +102,18 @@ struct SensorMask {
   }
 };
 
+/// An integer of the input file that the output file repeats.
+struct StoredFlag {
+  std::string name;
+  Index value = 0;
+};
+
 /// A validated simulation, less its fields and signals, which ProblemData streams.
 struct Problem {
   std::string description;
+  /// The input's `minor_version`.
+  int file_version = 2;
+  std::vector<StoredFlag> stored_flags;
   Grid grid;
   Index steps = 0;
   float dt = 0;

@@ -1,0 +1,17 @@
+include(StaticHdf5)
+
+add_library(sonotile_io STATIC
+  dataset.cpp
+  hdf5.cpp
+  input_contents.cpp
+  input_file.cpp
+  input_rules.cpp
+  output_file.cpp
+  output_header.cpp
+  output_layout.cpp
+  output_path.cpp
+  pending_file.cpp
+  shape.cpp
+  value_rules.cpp
+)
+target_link_libraries(sonotile_io PUBLIC sonotile_model PRIVATE sonotile::hdf5)

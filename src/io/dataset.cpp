@@ -1,0 +1,290 @@
+#include "io/dataset.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "model/error.hpp"
+
+namespace sonotile::hdf5 {
+namespace {
+
+/// HDF5 keeps some kilobytes for each chunk that a call touches, and chunks may be one element.
+constexpr Index max_chunks_per_read = 1024;
+constexpr Index max_cache_bytes = Index{4} << 30;
+constexpr Index max_cache_slots = Index{1} << 20;
+/// Runs of this many bytes are read from the file faster than through the cache.
+constexpr Index direct_run_bytes = 4096;
+constexpr Index written_chunk_elements = Index{1} << 18;
+
+Index chunks_touched(Range range, Index chunk) {
+  return (range.end - 1) / chunk - range.begin / chunk + 1;
+}
+
+void select(const Handle& space, const Box& box, std::string_view failure) {
+  if (box.empty()) return;
+  std::vector<hsize_t> start;
+  std::vector<hsize_t> count;
+  for (const Range& range : box) {
+    start.push_back(static_cast<hsize_t>(range.begin));
+    count.push_back(static_cast<hsize_t>(range.size()));
+  }
+  check(
+      H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr),
+      failure);
+}
+
+void require_within(const Shape& shape, Range elements, std::string_view failure) {
+  if (elements.begin < 0 || elements.end > element_count(shape)) {
+    throw Error("{}: elements {} to {} lie outside its shape {}", failure, elements.begin,
+                elements.end - 1, describe(shape));
+  }
+}
+
+Shape stored_shape(const Handle& dataset, std::string_view failure) {
+  const Handle space(H5Dget_space(dataset.id()), failure);
+  if (H5Sget_simple_extent_type(space.id()) == H5S_NULL) return {0};
+  std::array<hsize_t, H5S_MAX_RANK> extents{};
+  const int rank = H5Sget_simple_extent_dims(space.id(), extents.data(), nullptr);
+  check(rank, failure);
+  Shape shape;
+  for (const hsize_t extent : std::span(extents).first(static_cast<std::size_t>(rank))) {
+    shape.push_back(static_cast<Index>(std::min<hsize_t>(extent, INT64_MAX)));
+  }
+  return shape;
+}
+
+Shape stored_chunk(const Handle& creation, std::size_t rank, std::string_view failure) {
+  if (H5Pget_layout(creation.id()) != H5D_CHUNKED) return {};
+  std::vector<hsize_t> extents(rank);
+  check(H5Pget_chunk(creation.id(), static_cast<int>(rank), extents.data()), failure);
+  if (std::ranges::count(extents, 0) > 0) throw Error("{}: its chunks are damaged", failure);
+  return {extents.begin(), extents.end()};
+}
+
+/// Returns whether there are any.
+bool require_known_filters(const Handle& creation, std::string_view failure) {
+  const int count = H5Pget_nfilters(creation.id());
+  for (int i = 0; i < count; ++i) {
+    std::array<char, 32> name{};
+    const H5Z_filter_t filter =
+        H5Pget_filter2(creation.id(), static_cast<unsigned>(i), nullptr, nullptr, nullptr,
+                       name.size() - 1, name.data(), nullptr);
+    if (H5Zfilter_avail(filter) <= 0) {
+      throw Error("{}: it is compressed with HDF5 filter {} ({}); use gzip, szip or none", failure,
+                  filter, name.data());
+    }
+  }
+  return count > 0;
+}
+
+struct Cache {
+  Index bytes = 0;
+  Index slots = 1;
+};
+
+/// Reading in order comes back to every chunk of one layer until it has left that layer.
+Cache cache_for(const Shape& shape, const Shape& chunk, Index element_bytes, bool filtered) {
+  const bool long_runs =
+      chunk.back() >= shape.back() || chunk.back() * element_bytes >= direct_run_bytes;
+  if (element_count(shape) == 0 || (long_runs && !filtered)) return {};
+
+  Shape layer{element_bytes, element_count(chunk)};
+  Shape slots{2};
+  bool revisited = false;
+  for (std::size_t d = 0; d < shape.size(); ++d) {
+    if (revisited) {
+      const Index across = chunks_touched({0, shape[d]}, chunk[d]);
+      layer.push_back(across);
+      // HDF5 hashes a chunk by packing the bits of its coordinates.
+      slots.push_back(static_cast<Index>(
+          std::bit_ceil(static_cast<std::uint64_t>(std::min(across, max_cache_slots)))));
+    }
+    revisited = revisited || std::min(chunk[d], shape[d]) > 1;
+  }
+  return {std::min(element_count(layer), max_cache_bytes),
+          std::min(element_count(slots), max_cache_slots) + 1};
+}
+
+Handle dataset_access(Cache cache, std::string_view failure) {
+  Handle list(H5Pcreate(H5P_DATASET_ACCESS), failure);
+  check(H5Pset_chunk_cache(list.id(), static_cast<std::size_t>(cache.slots),
+                           static_cast<std::size_t>(cache.bytes), 0),
+        failure);
+  return list;
+}
+
+/// Chunks that are runs of consecutive elements, so that writing in order fills one at a time.
+std::vector<hsize_t> chunk_for_writing(const Shape& shape) {
+  std::vector<hsize_t> chunk(shape.size());
+  Index room = written_chunk_elements;
+  for (std::size_t d = shape.size(); d-- > 0;) {
+    const Index extent = std::clamp<Index>(room, 1, shape[d]);
+    chunk[d] = static_cast<hsize_t>(extent);
+    room /= extent;
+  }
+  return chunk;
+}
+
+}  // namespace
+
+DatasetReader::DatasetReader(const Handle& file, const std::string& name)
+    : name_(name),
+      failure_(fmt::format("cannot read dataset {}", name)),
+      dataset_(H5Dopen2(file.id(), name.c_str(), H5P_DEFAULT), failure_),
+      type_(H5Dget_type(dataset_.id()), failure_),
+      shape_(stored_shape(dataset_, failure_)) {
+  const H5T_class_t kind = H5Tget_class(type_.id());
+  if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM) {
+    throw Error("{} must hold real numbers, not {}", name,
+                kind == H5T_STRING ? "text" : "complex or compound values");
+  }
+  const Handle creation(H5Dget_create_plist(dataset_.id()), failure_);
+  chunk_ = stored_chunk(creation, shape_.size(), failure_);
+  if (chunk_.empty()) return;
+
+  const bool filtered = require_known_filters(creation, failure_);
+  const auto element_bytes = static_cast<Index>(H5Tget_size(type_.id()));
+  const Handle list = dataset_access(cache_for(shape_, chunk_, element_bytes, filtered), failure_);
+  // The cache is set when a dataset that is not open is opened.
+  dataset_ = {};
+  dataset_ = {H5Dopen2(file.id(), name.c_str(), list.id()), failure_};
+}
+
+void DatasetReader::read(Index first, std::span<float> values) const {
+  read_run({first, first + std::ssize(values)}, H5T_NATIVE_FLOAT, values.data());
+}
+
+std::vector<Index> DatasetReader::read_integers() const {
+  const Index count = element_count(shape_);
+  if (count > sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / Index{sizeof(Index)})) {
+    throw Error("{} has shape {}, which is more than this machine's memory holds", name_,
+                describe(shape_));
+  }
+  if (H5Tget_class(type_.id()) == H5T_FLOAT) {
+    return read_whole_floats(static_cast<std::size_t>(count));
+  }
+
+  std::vector<Index> values(static_cast<std::size_t>(count));
+  const bool is_unsigned = H5Tget_sign(type_.id()) == H5T_SGN_NONE;
+  read_run({0, count}, is_unsigned ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64, values.data());
+  const auto wrapped = std::ranges::find_if(values, [](Index value) { return value < 0; });
+  if (is_unsigned && wrapped != values.end()) {
+    throw Error("{} is {} at entry {}, which is too large; was it {} before it was stored?", name_,
+                static_cast<std::uint64_t>(*wrapped), wrapped - values.begin() + 1, *wrapped);
+  }
+  return values;
+}
+
+std::vector<Index> DatasetReader::read_whole_floats(std::size_t count) const {
+  std::size_t mantissa_bits = 0;
+  check(H5Tget_fields(type_.id(), nullptr, nullptr, nullptr, nullptr, &mantissa_bits), failure_);
+  const double exact_up_to =
+      std::ldexp(1.0, static_cast<int>(std::min<std::size_t>(mantissa_bits + 1, 53)));
+
+  std::vector<double> stored(count);
+  read_run({0, std::ssize(stored)}, H5T_NATIVE_DOUBLE, stored.data());
+  std::vector<Index> values;
+  values.reserve(count);
+  for (const double value : stored) {
+    if (!std::isfinite(value) || value != std::trunc(value)) {
+      throw Error("{} is {} at entry {}; it must be a whole number", name_, value,
+                  values.size() + 1);
+    }
+    if (std::abs(value) > exact_up_to) {
+      throw Error("{} is {} at entry {}, which its float type may have rounded; store it as uint64",
+                  name_, value, values.size() + 1);
+    }
+    values.push_back(static_cast<Index>(value));
+  }
+  return values;
+}
+
+void DatasetReader::read_run(Range elements, hid_t type, void* values) const {
+  require_within(shape_, elements, failure_);
+  auto* next = static_cast<std::byte*>(values);
+  for (const Box& box : boxes_of_run(shape_, elements)) {
+    read_box(box, box, type, next);
+    next += static_cast<std::size_t>(element_count(shape_of(box))) * H5Tget_size(type);
+  }
+}
+
+/// Reads `part` into its place in `values`, which is laid out as `whole`.
+// NOLINTNEXTLINE(misc-no-recursion): it halves, so the depth is a logarithm.
+void DatasetReader::read_box(const Box& whole, const Box& part, hid_t type, void* values) const {
+  Shape touched;
+  for (std::size_t d = 0; d < chunk_.size(); ++d) {
+    touched.push_back(chunks_touched(part[d], chunk_[d]));
+  }
+  if (element_count(touched) > max_chunks_per_read) {
+    std::size_t d = 0;
+    while (touched[d] == 1) ++d;
+    Box low = part;
+    Box high = part;
+    low[d].end = high[d].begin = (part[d].begin / chunk_[d] + touched[d] / 2) * chunk_[d];
+    read_box(whole, low, type, values);
+    read_box(whole, high, type, values);
+    return;
+  }
+
+  Box in_memory = part;
+  for (std::size_t d = 0; d < part.size(); ++d) {
+    in_memory[d] = {part[d].begin - whole[d].begin, part[d].end - whole[d].begin};
+  }
+  const Handle memory = dataspace(shape_of(whole));
+  select(memory, in_memory, failure_);
+  const Handle file(H5Dget_space(dataset_.id()), failure_);
+  select(file, part, failure_);
+  check(H5Dread(dataset_.id(), type, memory.id(), file.id(), H5P_DEFAULT, values), failure_);
+}
+
+DatasetWriter::DatasetWriter(const Handle& parent, const std::string& name, Shape shape, Type type,
+                             int deflate_level, std::string failure)
+    : failure_(std::move(failure)), shape_(std::move(shape)) {
+  const Handle creation(H5Pcreate(H5P_DATASET_CREATE), failure_);
+  check(H5Pset_obj_track_times(creation.id(), false), failure_);
+  if (deflate_level > 0 && element_count(shape_) > 0) {
+    const std::vector<hsize_t> chunk = chunk_for_writing(shape_);
+    check(H5Pset_chunk(creation.id(), static_cast<int>(chunk.size()), chunk.data()), failure_);
+    check(H5Pset_deflate(creation.id(), static_cast<unsigned>(deflate_level)), failure_);
+  } else {
+    check(H5Pset_alloc_time(creation.id(), H5D_ALLOC_TIME_EARLY), failure_);
+    check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER), failure_);
+  }
+  const bool real = type == Type::real;
+  const Handle list = dataset_access({written_chunk_elements * Index{sizeof(Index)}, 17}, failure_);
+  const Handle space = dataspace(shape_);
+  dataset_ = {H5Dcreate2(parent.id(), name.c_str(), real ? H5T_IEEE_F32LE : H5T_STD_U64LE,
+                         space.id(), H5P_DEFAULT, creation.id(), list.id()),
+              failure_};
+  write_text(dataset_, "data_type", real ? "float" : "long", failure_);
+  write_text(dataset_, "domain_type", "real", failure_);
+}
+
+void DatasetWriter::write(Index first, std::span<const float> values) {
+  write_run({first, first + std::ssize(values)}, H5T_NATIVE_FLOAT, values.data());
+}
+
+void DatasetWriter::write(Index first, std::span<const Index> values) {
+  write_run({first, first + std::ssize(values)}, H5T_NATIVE_INT64, values.data());
+}
+
+void DatasetWriter::write_run(Range elements, hid_t type, const void* values) {
+  require_within(shape_, elements, failure_);
+  const auto* next = static_cast<const std::byte*>(values);
+  for (const Box& box : boxes_of_run(shape_, elements)) {
+    const Shape extents = shape_of(box);
+    const Handle memory = dataspace(extents);
+    const Handle file = dataspace(shape_);
+    select(file, box, failure_);
+    check(H5Dwrite(dataset_.id(), type, memory.id(), file.id(), H5P_DEFAULT, next), failure_);
+    next += static_cast<std::size_t>(element_count(extents)) * H5Tget_size(type);
+  }
+  written_ += elements.size();
+}
+
+}  // namespace sonotile::hdf5

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "io/hdf5.hpp"
+#include "io/shape.hpp"
+
+namespace sonotile::hdf5 {
+
+/// A numeric dataset of any rank, type and layout, read as a flat array. Its chunk cache suits
+/// reading from first to last, and is freed with it.
+class DatasetReader {
+ public:
+  DatasetReader(const Handle& file, const std::string& name);
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// Fills `values` with the elements from `first` on.
+  void read(Index first, std::span<float> values) const;
+  /// All elements, which must be whole numbers that their type holds exactly.
+  [[nodiscard]] std::vector<Index> read_integers() const;
+
+ private:
+  void read_run(Range elements, hid_t type, void* values) const;
+  void read_box(const Box& whole, const Box& part, hid_t type, void* values) const;
+  [[nodiscard]] std::vector<Index> read_whole_floats(std::size_t count) const;
+
+  std::string name_;
+  std::string failure_;
+  Handle dataset_;
+  Handle type_;
+  Shape shape_;
+  /// Empty unless the dataset is chunked.
+  Shape chunk_;
+};
+
+/// A new dataset with k-Wave's two type attributes, written as a flat array.
+class DatasetWriter {
+ public:
+  enum class Type : std::uint8_t { real, integer };
+
+  /// Level 0 gives a contiguous dataset whose place in the file is fixed at once.
+  DatasetWriter(const Handle& parent, const std::string& name, Shape shape, Type type,
+                int deflate_level, std::string failure);
+
+  void write(Index first, std::span<const float> values);
+  void write(Index first, std::span<const Index> values);
+  [[nodiscard]] bool complete() const { return written_ >= element_count(shape_); }
+
+ private:
+  void write_run(Range elements, hid_t type, const void* values);
+
+  std::string failure_;
+  Shape shape_;
+  Handle dataset_;
+  Index written_ = 0;
+};
+
+}  // namespace sonotile::hdf5

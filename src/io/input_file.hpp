@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "model/problem.hpp"
+#include "model/streams.hpp"
+
+namespace sonotile {
+
+/// A k-Wave input file. Any thread may read from it; calls take turns.
+class InputFile final : public ProblemData {
+ public:
+  /// Checks everything but the values of fields and of large signals. Throws an Error.
+  explicit InputFile(const std::string& path);
+  ~InputFile() override;
+
+  [[nodiscard]] const Problem& problem() const;
+
+  /// Fastest in ascending order. A field's chunk cache is freed when its last row is read.
+  void read_field(InputField field, Range rows, std::span<float> values) override;
+  void read_signal(SourceKind kind, Range steps, std::span<float> values) override;
+
+ private:
+  class Reader;
+  std::string label_;
+  std::unique_ptr<Reader> reader_;
+};
+
+}  // namespace sonotile

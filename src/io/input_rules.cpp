@@ -1,0 +1,335 @@
+#include "io/input_rules.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "model/error.hpp"
+
+namespace sonotile {
+namespace {
+
+constexpr std::string_view axis_names = "xyz";
+// Far beyond any machine, and low enough that byte counts made from them cannot overflow.
+constexpr Index max_axis_points = (Index{1} << 31) - 1;
+constexpr Index max_points = Index{1} << 48;
+constexpr Index max_steps = Index{1} << 40;
+
+std::string source_prefix(SourceKind kind) {
+  constexpr std::array<const char*, source_kind_count> prefixes{"ux", "uy", "uz", "transducer",
+                                                                "p"};
+  return prefixes.at(static_cast<std::size_t>(kind));
+}
+
+void require_distinct(const std::string& name, const std::vector<Index>& points) {
+  if (std::ranges::adjacent_find(points, std::greater_equal()) == points.end()) return;
+  std::vector<Index> sorted = points;
+  std::ranges::sort(sorted);
+  const auto repeated = std::ranges::adjacent_find(sorted);
+  if (repeated == sorted.end()) return;
+  const auto first = std::ranges::find(points, *repeated);
+  const auto second = std::find(first + 1, points.end(), *repeated);
+  throw Error("{} repeats {} at entries {} and {}; a source may list a point only once", name,
+              *repeated + 1, first - points.begin() + 1, second - points.begin() + 1);
+}
+
+class Validator {
+ public:
+  explicit Validator(const InputContents& contents) : contents_(contents) {}
+
+  ValidInput run() && {
+    read_header();
+    read_grid();
+    problem_.steps = contents_.integer("Nt", 1, max_steps);
+    problem_.dt = contents_.real("dt", Bound::positive);
+    read_medium();
+    read_initial_pressure();
+    read_velocity_sources();
+    std::vector<Index> transducer_offsets = read_transducer();
+    read_pressure_source();
+    read_sensors();
+    return {std::move(problem_), std::move(transducer_offsets)};
+  }
+
+ private:
+  [[nodiscard]] std::size_t dimensions() const {
+    return static_cast<std::size_t>(problem_.grid.dimensions());
+  }
+
+  /// Reads an integer that the output repeats.
+  Index stored_flag(const std::string& name, Index highest = std::numeric_limits<Index>::max()) {
+    const Index value = contents_.integer(name, 0, highest);
+    problem_.stored_flags.push_back({name, value});
+    return value;
+  }
+
+  [[nodiscard]] std::string header_attribute(const std::string& name) const {
+    std::optional<std::string> text = contents_.attribute(name);
+    if (!text) throw Error("not a k-Wave input file: attribute {} is missing", name);
+    return *std::move(text);
+  }
+
+  void read_header() {
+    if (const std::string type = header_attribute("file_type"); type != "input") {
+      throw Error("not a k-Wave input file: attribute file_type is '{}' and must be 'input'", type);
+    }
+    const std::string major = header_attribute("major_version");
+    const std::string minor = header_attribute("minor_version");
+    if (major != "1" || (minor != "0" && minor != "1" && minor != "2")) {
+      throw Error("major_version is '{}' and minor_version '{}'; the version must be 1.0 to 1.2",
+                  major, minor);
+    }
+    problem_.file_version = minor[0] - '0';
+    problem_.description = contents_.attribute("file_description").value_or("");
+
+    if (const Index elastic =
+            contents_.find("elastic_flag") ? contents_.integer("elastic_flag") : 0;
+        elastic != 0) {
+      throw Error("elastic_flag is {}; it must be 0, as only fluid media are simulated", elastic);
+    }
+  }
+
+  void read_grid() {
+    Grid& grid = problem_.grid;
+    for (std::size_t a = 0; a < 3; ++a) {
+      grid.axes.at(a).points =
+          contents_.integer(fmt::format("N{}", axis_names[a]), 1, max_axis_points);
+    }
+    if (element_count(field_shape(grid)) > max_points) {
+      throw Error("Nx, Ny and Nz are {}, {} and {}; a grid may have at most 2^48 points",
+                  grid.axes[0].points, grid.axes[1].points, grid.axes[2].points);
+    }
+    if (problem_.file_version == 2 && contents_.integer("axisymmetric_flag") != 0 &&
+        dimensions() == 2) {
+      throw Error("axisymmetric_flag is set, and axisymmetric simulations are not supported");
+    }
+    const bool stretched = stored_flag("nonuniform_grid_flag") != 0;
+    for (std::size_t a = 0; a < dimensions(); ++a) {
+      read_axis(grid.axes.at(a), axis_names[a], stretched);
+    }
+  }
+
+  void read_axis(Axis& axis, char name, bool stretched) const {
+    axis.spacing = contents_.real(fmt::format("d{}", name), Bound::positive);
+    axis.pml_alpha = contents_.real(fmt::format("pml_{}_alpha", name), Bound::not_negative);
+    axis.pml_size = contents_.integer(fmt::format("pml_{}_size", name));
+    if (axis.pml_size > axis.points / 2) {
+      throw Error(
+          "pml_{0}_size is {1}, so the layers overlap; with N{0} = {2} it must be at most {3}",
+          name, axis.pml_size, axis.points, axis.points / 2);
+    }
+    if (!stretched) return;
+    axis.stretch = read_stretch(fmt::format("d{0}ud{0}n", name), axis.points);
+    axis.staggered_stretch = read_stretch(fmt::format("d{0}ud{0}n_sg{0}", name), axis.points);
+  }
+
+  [[nodiscard]] std::vector<float> read_stretch(const std::string& name, Index points) const {
+    if (const Index count = element_count(contents_.shape(name)); count != points) {
+      throw Error("{} has {} values; it must have {}, one for each point of its axis", name, count,
+                  points);
+    }
+    std::vector<float> factors = contents_.reals(name);
+    check_list(name, Bound::positive, 0, factors);
+    return factors;
+  }
+
+  std::optional<float>& uniform(InputField field) {
+    return problem_.medium.uniform.at(static_cast<std::size_t>(field));
+  }
+
+  void require_field(const std::string& name, std::string_view alternative) const {
+    const Shape shape = contents_.shape(name);
+    if (const Shape grid = field_shape(problem_.grid); !same_layout(shape, grid)) {
+      throw Error("{} has shape {}; it must be {}(Nz, Ny, Nx) = {}", name, describe(shape),
+                  alternative, describe(grid));
+    }
+  }
+
+  /// A single value or a field.
+  void read_property(InputField field) {
+    const FieldRule rule = rule_of(field);
+    if (element_count(contents_.shape(rule.dataset)) == 1) {
+      uniform(field) = contents_.real(rule.dataset, rule.bound);
+    } else {
+      require_field(rule.dataset, "a single value or ");
+      uniform(field).reset();
+    }
+  }
+
+  void read_medium() {
+    Medium& medium = problem_.medium;
+    medium.uniform.fill(0.0F);
+    read_property(InputField::sound_speed);
+    medium.reference_speed = contents_.real("c_ref", Bound::positive);
+    read_density();
+    medium.nonlinear = stored_flag("nonlinear_flag") != 0;
+    if (medium.nonlinear) read_property(InputField::nonlinearity);
+    medium.absorption = static_cast<Absorption>(stored_flag("absorbing_flag", 2));
+    if (medium.absorption != Absorption::none) read_absorption();
+  }
+
+  void read_density() {
+    constexpr std::array staggered{InputField::staggered_density_x, InputField::staggered_density_y,
+                                   InputField::staggered_density_z};
+    const auto kind = [this](InputField field) -> std::string_view {
+      return uniform(field) ? "a single value" : "a field";
+    };
+    read_property(InputField::density);
+    for (const InputField field : std::span(staggered).first(dimensions())) {
+      read_property(field);
+      if (kind(field) != kind(InputField::density)) {
+        throw Error("{} is {}; it must be {}, like rho0", rule_of(field).dataset, kind(field),
+                    kind(InputField::density));
+      }
+    }
+  }
+
+  void read_absorption() {
+    Medium& medium = problem_.medium;
+    read_property(InputField::absorption);
+    medium.alpha_power = contents_.real("alpha_power", Bound::not_negative);
+    if (medium.absorption == Absorption::stokes && medium.alpha_power != 2) {
+      throw Error("alpha_power is {}; it must be 2 with Stokes absorption (absorbing_flag = 2)",
+                  medium.alpha_power);
+    }
+    if (medium.alpha_power == 1) {
+      throw Error("alpha_power is 1, where the dispersion term is infinite; try 1.1");
+    }
+  }
+
+  void read_initial_pressure() {
+    problem_.initial_pressure = stored_flag("p0_source_flag", 1) == 1;
+    if (!problem_.initial_pressure) return;
+    require_field(rule_of(InputField::initial_pressure).dataset, "");
+    uniform(InputField::initial_pressure).reset();
+  }
+
+  Index signal_length(SourceKind kind) {
+    return stored_flag(source_prefix(kind) + "_source_flag", max_steps);
+  }
+
+  [[nodiscard]] std::vector<Index> read_source_points(const std::string& name) const {
+    std::vector<Index> points = contents_.positions(name, problem_.grid);
+    if (points.empty()) throw Error("{} is empty; a source needs at least one point", name);
+    require_distinct(name, points);
+    return points;
+  }
+
+  /// What the sources of one quantity, "p" or "u", share.
+  Source read_source_settings(const std::string& quantity) {
+    Source source;
+    source.mode = static_cast<SourceMode>(stored_flag(quantity + "_source_mode", 2));
+    source.signal_per_point = stored_flag(quantity + "_source_many") != 0;
+    source.points = read_source_points(quantity + "_source_index");
+    return source;
+  }
+
+  void add_source(Source source, SourceKind kind, Index steps) {
+    const std::string prefix = source_prefix(kind);
+    const Shape shape = contents_.shape(signal_dataset(kind));
+    if (const Shape expected{1, steps, source.columns()}; !same_layout(shape, expected)) {
+      throw Error("{} has shape {}; it must be {}, as {}_source_flag is {} and {}_source_many {}",
+                  signal_dataset(kind), describe(shape), describe(expected), prefix, steps,
+                  prefix[0],
+                  source.signal_per_point ? fmt::format("asks for a signal for each point of "
+                                                        "{}_source_index",
+                                                        prefix[0])
+                                          : "is 0");
+    }
+    source.kind = kind;
+    source.steps = steps;
+    problem_.sources.push_back(std::move(source));
+  }
+
+  void read_velocity_sources() {
+    std::optional<Source> settings;
+    for (std::size_t a = 0; a < dimensions(); ++a) {
+      const auto kind = static_cast<SourceKind>(a);
+      const Index steps = signal_length(kind);
+      if (steps == 0) continue;
+      if (!settings) settings = read_source_settings("u");
+      add_source(*settings, kind, steps);
+    }
+  }
+
+  void read_pressure_source() {
+    if (const Index steps = signal_length(SourceKind::pressure); steps > 0) {
+      add_source(read_source_settings("p"), SourceKind::pressure, steps);
+    }
+  }
+
+  std::vector<Index> read_transducer() {
+    const Index steps = signal_length(SourceKind::transducer);
+    if (steps == 0) return {};
+    std::vector<Index> points = read_source_points("u_source_index");
+    const Index length = element_count(contents_.shape(signal_dataset(SourceKind::transducer)));
+    if (length < steps) {
+      throw Error("transducer_source_input has {} values; transducer_source_flag needs at least {}",
+                  length, steps);
+    }
+    if (const Index count = element_count(contents_.shape("delay_mask"));
+        count != std::ssize(points)) {
+      throw Error("delay_mask has {} values; it must have {}, one for each of u_source_index",
+                  count, points.size());
+    }
+    std::vector<Index> offsets = contents_.integers("delay_mask");
+    for (std::size_t i = 0; i < offsets.size(); ++i) {
+      if (offsets[i] < 1 || offsets[i] > length - steps + 1) {
+        throw Error(
+            "delay_mask is {} at entry {}; it must be from 1 to {}, as transducer_source_input has "
+            "{} values and transducer_source_flag is {}",
+            offsets[i], i + 1, length - steps + 1, length, steps);
+      }
+      --offsets[i];
+    }
+    problem_.sources.push_back(
+        {SourceKind::transducer, SourceMode::additive, steps, true, std::move(points)});
+    return offsets;
+  }
+
+  void read_sensors() {
+    if (problem_.file_version == 0 || contents_.integer("sensor_mask_type", 0, 1) == 0) {
+      problem_.sensors.points = contents_.positions("sensor_mask_index", problem_.grid);
+      return;
+    }
+    const Shape shape = contents_.shape("sensor_mask_corners");
+    if (element_count(shape) != 6 && (shape.empty() || shape.back() != 6)) {
+      throw Error("sensor_mask_corners has shape {}; it must be (1, cuboids, 6)", describe(shape));
+    }
+    const std::vector<Index> corners = contents_.integers("sensor_mask_corners");
+    Index sensors = 0;
+    for (std::size_t first = 0; first < corners.size(); first += 6) {
+      const Cuboid cuboid = make_cuboid(std::span(corners).subspan(first, 6), first / 6 + 1);
+      sensors += cuboid.points();
+      if (sensors > max_points) throw Error("sensor_mask_corners covers more than 2^48 points");
+      problem_.sensors.cuboids.push_back(cuboid);
+    }
+  }
+
+  [[nodiscard]] Cuboid make_cuboid(std::span<const Index> corners, std::size_t number) const {
+    Cuboid cuboid;
+    for (std::size_t a = 0; a < 3; ++a) {
+      const Index low = corners[a];
+      const Index high = corners[a + 3];
+      const Index points = problem_.grid.axes.at(a).points;
+      if (low < 1 || high < low || points < high) {
+        throw Error(
+            "sensor_mask_corners gives cuboid {0} {1}1 = {2} and {1}2 = {3}; it must have "
+            "1 <= {1}1 <= {1}2 <= {4}",
+            number, axis_names[a], low, high, points);
+      }
+      cuboid.extent.at(a) = {low - 1, high};
+    }
+    return cuboid;
+  }
+
+  const InputContents& contents_;
+  Problem problem_;
+};
+
+}  // namespace
+
+ValidInput validate_input(const InputContents& contents) { return Validator(contents).run(); }
+
+std::string signal_dataset(SourceKind kind) { return source_prefix(kind) + "_source_input"; }
+
+}  // namespace sonotile

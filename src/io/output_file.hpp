@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "io/output_header.hpp"
+#include "model/problem.hpp"
+#include "model/recording.hpp"
+#include "model/streams.hpp"
+
+namespace sonotile {
+
+/// A k-Wave output file. Nothing appears at its path before commit(), and nothing is left behind
+/// without it. Any thread may write to it; calls take turns. Failures throw an Error.
+class OutputFile final : public ResultSink {
+ public:
+  /// Creates every dataset. At deflate level 0 it also claims their disk space, so a job that
+  /// cannot fit fails here. `problem.steps` is the number of steps that will be run.
+  OutputFile(const std::string& path, const Problem& problem, const Recording& recording,
+             int deflate_level);
+  ~OutputFile() override;
+
+  void write_series(Result result, Range samples, std::span<const float> values) override;
+  void write_summary(Result result, std::span<const float> values) override;
+  void write_field(Result result, Range rows, std::span<const float> values) override;
+
+  /// Adds the header, flushes the file and gives it its name. Every result must be complete.
+  void commit(const RunRecord& record);
+
+ private:
+  class Writer;
+  std::unique_ptr<Writer> writer_;
+};
+
+}  // namespace sonotile

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <utility>
+
+namespace sonotile {
+
+/// A file that is written beside its target and takes the target's name only when it is complete.
+/// It is removed if it is not published. If its process is killed, the next PendingFile in that
+/// folder removes it.
+class PendingFile {
+ public:
+  /// `failure` starts every error message.
+  PendingFile(std::filesystem::path target, std::string failure);
+  PendingFile(const PendingFile&) = delete;
+  PendingFile& operator=(const PendingFile&) = delete;
+  ~PendingFile();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// Throws an Error unless the disk has this much free.
+  void require_space(double bytes) const;
+  /// Claims disk space for the file's present length, where the file system can.
+  void reserve() const;
+  /// Flushes the file to the disk and renames it.
+  void publish();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path target_;
+  std::string failure_;
+  std::filesystem::path path_;
+  /// Holds a lock, which tells other processes that the file is in use.
+  int descriptor_ = -1;
+  bool published_ = false;
+};
+
+}  // namespace sonotile

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/problem.hpp"
+
+namespace sonotile {
+
+/// The extents of an array, slowest dimension first. Empty for rank 0.
+using Shape = std::vector<Index>;
+
+/// A block of an array: a range for each dimension.
+using Box = std::vector<Range>;
+
+/// Saturates at the largest Index, because a file may declare any shape.
+[[nodiscard]] Index element_count(const Shape& shape);
+[[nodiscard]] Shape shape_of(const Box& box);
+/// (Nz, Ny, Nx).
+[[nodiscard]] Shape field_shape(const Grid& grid);
+/// Whether the two differ only by dimensions of length 1, and so order their elements alike.
+[[nodiscard]] bool same_layout(const Shape& a, const Shape& b);
+/// As in "(1, 20, 30)".
+[[nodiscard]] std::string describe(const Shape& shape);
+
+/// The boxes that hold a run of consecutive elements, in order.
+[[nodiscard]] std::vector<Box> boxes_of_run(const Shape& shape, Range elements);
+
+}  // namespace sonotile
