@@ -1,0 +1,125 @@
+#include "cli/console.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+namespace sonotile {
+namespace {
+
+/// Bytes kept at each end of a long line. Escaping makes at most four of each.
+constexpr std::size_t kept_end_bytes = 1000;
+/// With the longest error line, this stays well under a pipe's 64 KiB.
+constexpr std::size_t max_warning_bytes = std::size_t{16} << 10;
+constexpr std::string_view erase_line = "\r\033[K";
+
+/// The length of the well-formed UTF-8 character that starts `text`; 0 if there is none, or if it
+/// is a control character or a line separator.
+std::size_t printable_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  if (text.size() < length) return 0;
+
+  unsigned code = lead & (0x7fU >> length);
+  for (const char byte : text.substr(1, length - 1)) {
+    if ((byte & 0xc0) != 0x80) return 0;
+    code = code << 6U | static_cast<unsigned>(byte & 0x3f);
+  }
+  const unsigned lowest = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
+  const bool surrogate = code >= 0xd800 && code < 0xe000;
+  const bool separator = code == 0x2028 || code == 0x2029;
+  return code < lowest || code > 0x10ffff || surrogate || separator ? 0 : length;
+}
+
+std::string escaped(std::string_view text) {
+  std::string line;
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    if (length > 0) {
+      line += text.substr(0, length);
+    } else if (text.front() == '\n') {
+      line += "\\n";
+    } else {
+      line += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+    }
+    text.remove_prefix(length > 0 ? length : 1);
+  }
+  return line;
+}
+
+void write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written <= 0) return;
+    text.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+std::size_t terminal_width(int descriptor) {
+  winsize size{};
+  return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+void protect_standard_streams() {
+  (void)std::signal(SIGPIPE, SIG_IGN);
+  (void)std::signal(SIGXFSZ, SIG_IGN);
+  // open takes the lowest free descriptor, so this fills exactly the closed ones.
+  int descriptor = 0;
+  while (descriptor >= 0 && descriptor <= STDERR_FILENO) descriptor = open("/dev/null", O_RDWR);
+  if (descriptor >= 0) close(descriptor);
+}
+
+std::string printable(std::string_view text) {
+  if (text.size() <= 2 * kept_end_bytes) return escaped(text);
+  return escaped(text.substr(0, kept_end_bytes)) + " ... " +
+         escaped(text.substr(text.size() - kept_end_bytes));
+}
+
+Console::Console(int verbosity, int out, int err)
+    : verbosity_(verbosity), out_(out), err_(err), on_terminal_(isatty(out) == 1) {}
+
+void Console::emit(int descriptor, std::string_view text) {
+  if (status_shown_) write_all(out_, erase_line);
+  status_shown_ = false;
+  write_all(descriptor, text);
+}
+
+void Console::print(std::string_view text) {
+  const std::scoped_lock lock(mutex_);
+  emit(out_, text);
+}
+
+void Console::log(std::string_view line, int level) {
+  if (level <= verbosity_) print(printable(line) + '\n');
+}
+
+void Console::warn(std::string_view line) {
+  const std::string text = fmt::format("sonotile: warning: {}\n", printable(line));
+  const std::scoped_lock lock(mutex_);
+  warning_bytes_ += text.size();
+  emit(warning_bytes_ <= max_warning_bytes ? err_ : out_, text);
+}
+
+void Console::error(std::string_view line) {
+  const std::scoped_lock lock(mutex_);
+  emit(err_, fmt::format("sonotile: error: {}\n", printable(line)));
+}
+
+void Console::show_status(std::string_view line) {
+  if (!on_terminal_) return;
+  const std::scoped_lock lock(mutex_);
+  // A line that wraps could not be erased.
+  emit(out_, printable(line.substr(0, terminal_width(out_) - 1)));
+  status_shown_ = !line.empty();
+}
+
+}  // namespace sonotile

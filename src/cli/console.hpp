@@ -1,0 +1,50 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <string_view>
+
+namespace sonotile {
+
+/// Call first in main. A closed pipe or a file size limit then fails a write in place of killing
+/// the process, and no file can be opened onto a standard stream that was closed.
+void protect_standard_streams();
+
+/// One line of valid UTF-8: control characters and stray bytes become escapes such as \n and \xff,
+/// and the middle of a very long text is left out.
+[[nodiscard]] std::string printable(std::string_view text);
+
+/// Everything that the user is told. Any thread may use it, and a stream that fails is ignored.
+/// All text but print()'s is made printable, so it may quote files and arguments.
+class Console {
+ public:
+  /// `out` and `err` are file descriptors.
+  explicit Console(int verbosity, int out = 1, int err = 2);
+
+  /// Our own text of any number of lines, such as the help, to stdout as it is.
+  void print(std::string_view text);
+  /// A line on stdout, if --verbose is at least `level`.
+  void log(std::string_view line, int level = 0);
+  /// A line on stderr, or on stdout once many have been written: k-wave-python hangs if the
+  /// stderr pipe fills.
+  void warn(std::string_view line);
+  /// The line on stderr that says why the run failed.
+  void error(std::string_view line);
+
+  [[nodiscard]] bool on_terminal() const { return on_terminal_; }
+  /// Shows a line on the terminal until the next output of any kind. Empty text just erases it.
+  void show_status(std::string_view line);
+
+ private:
+  void emit(int descriptor, std::string_view text);
+
+  int verbosity_;
+  int out_;
+  int err_;
+  bool on_terminal_;
+  std::mutex mutex_;
+  bool status_shown_ = false;
+  std::size_t warning_bytes_ = 0;
+};
+
+}  // namespace sonotile

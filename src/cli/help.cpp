@@ -1,0 +1,70 @@
+#include "cli/help.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "cli/option_table.hpp"
+
+namespace sonotile {
+namespace {
+
+constexpr std::size_t flag_width = 26;
+
+/// By OptionGroup. Refused options have no heading, and are not listed.
+constexpr std::array headings{"Files", "Results (--p_raw if none is given)", "Steps", "Hardware",
+                              "Messages"};
+
+constexpr std::string_view introduction = R"(Usage: sonotile -i INPUT.h5 -o OUTPUT.h5 [options]
+
+Runs a k-Wave acoustic simulation, with the files and flags of kspaceFirstOrder.
+)";
+
+constexpr std::string_view closing = R"(
+The variable shown under a flag sets it too, and the flag wins.
+The exit status is 0 if the output file is complete, and 1 after an error.
+
+Examples:
+  sonotile -i in.h5 -o out.h5                       pressure at the sensors
+  sonotile -i in.h5 -o out.h5 --p_max_all -s 500    peak map from step 500 on
+  sonotile -i in.h5 -o out.h5 -g 1 --benchmark 100  time 100 steps on GPU 1
+  SONOTILE_BACKEND=cpu python3 simulate.py          keep a wrapper on the CPU
+)";
+
+std::string help_line(std::string_view flags, std::string_view help) {
+  if (flags.size() < flag_width) return fmt::format("  {:{}}{}\n", flags, flag_width, help);
+  return fmt::format("  {}\n  {:{}}{}\n", flags, "", flag_width, help);
+}
+
+std::string help_line(const OptionSpec& spec) {
+  std::string flags = spec.flag();
+  if (spec.letter != 0 && spec.name != nullptr) flags = fmt::format("-{}, {}", spec.letter, flags);
+  if (!spec.value.empty()) flags += fmt::format(" {}", spec.value);
+  return help_line(flags, spec.help);
+}
+
+}  // namespace
+
+std::string help_text() {
+  std::string text(introduction);
+  for (std::size_t number = 0; number < headings.size(); ++number) {
+    const auto group = static_cast<OptionGroup>(number);
+    text += fmt::format("\n{}:\n", headings.at(number));
+    for (const OptionSpec& spec : kwave_options()) {
+      if (spec.group == group) text += help_line(spec);
+    }
+    for (const OptionSpec& spec : own_options()) {
+      if (spec.group == group) text += help_line(spec) + help_line("", spec.variable());
+    }
+  }
+  return text.append(closing);
+}
+
+std::string version_text() {
+  // Some callers search the executable for the second name to learn which flags it takes.
+  return "sonotile v" SONOTILE_VERSION
+         "\nTakes the files and flags of kspaceFirstOrder-OMP v1.3 and kspaceFirstOrder-CUDA "
+         "v1.3\n";
+}
+
+}  // namespace sonotile

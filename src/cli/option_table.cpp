@@ -1,0 +1,150 @@
+#include "cli/option_table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <climits>
+#include <cstdlib>
+
+#include "model/error.hpp"
+
+namespace sonotile {
+namespace {
+
+using enum OptionGroup;
+using Value = const OptionValue&;
+
+constexpr Index max_steps = Index{1} << 40;
+constexpr std::string_view backends = "auto|gpu|cpu";
+constexpr std::string_view instruction_sets = "auto|generic|avx2|avx512";
+
+template <Measure Kept>
+void record_p(Options& options, Value /*none*/) {
+  options.pressure.add(Kept);
+}
+
+template <Measure Kept>
+void record_u(Options& options, Value /*none*/) {
+  options.velocity.add(Kept);
+}
+
+void refuse_checkpoints(Options& /*options*/, Value value) {
+  throw Error("{} is given, and checkpoints are not supported", value.origin());
+}
+
+void set_kernel_cache(Options& options, Value value) {
+  options.cache_kernels = value.path() != "off";
+  options.kernel_cache = options.cache_kernels ? value.path() : "";
+}
+
+// clang-format off
+constexpr auto own_table = std::to_array<OptionSpec>({
+  {hardware, 0, "backend", backends, "where to run; auto takes a GPU if one is usable",
+   [](Options& o, Value v) { o.backend = v.choice<BackendChoice>(backends); }},
+  {hardware, 0, "cpu_isa", instruction_sets, "the CPU solver's instruction set",
+   [](Options& o, Value v) { o.cpu_isa = v.choice<CpuIsaChoice>(instruction_sets); }},
+  {hardware, 0, "kernel_cache", "DIR|off", "where compiled GPU kernels are kept", set_kernel_cache},
+});
+
+constexpr auto kwave_table = std::to_array<OptionSpec>({
+  {files, 'i', nullptr, "FILE", "the k-Wave input file",
+   [](Options& o, Value v) { o.input = v.path(); }},
+  {files, 'o', nullptr, "FILE", "the output file; an older one is removed at the start",
+   [](Options& o, Value v) { o.output = v.path(); }},
+  {files, 'c', nullptr, "0..9", "deflate level of the results (default 0)",
+   [](Options& o, Value v) { o.deflate_level = v.integer(0, 9); }},
+  {files, 0, "copy_sensor_mask", "", "copy the sensor mask to the output",
+   [](Options& o, Value) { o.copy_sensor_mask = true; }},
+
+  {outputs, 'p', "p_raw", "", "pressure at the sensors, at every step", record_p<Measure::raw>},
+  {outputs, 0, "p_rms", "", "its root mean square", record_p<Measure::rms>},
+  {outputs, 0, "p_max", "", "its maximum", record_p<Measure::max>},
+  {outputs, 0, "p_min", "", "its minimum", record_p<Measure::min>},
+  {outputs, 0, "p_max_all", "", "maximum pressure on the whole grid", record_p<Measure::max_all>},
+  {outputs, 0, "p_min_all", "", "minimum pressure on the whole grid", record_p<Measure::min_all>},
+  {outputs, 0, "p_final", "", "last pressure on the whole grid", record_p<Measure::final>},
+  {outputs, 'u', "u_raw", "", "velocity at the sensors, at every step", record_u<Measure::raw>},
+  {outputs, 0, "u_rms", "", "its root mean square", record_u<Measure::rms>},
+  {outputs, 0, "u_max", "", "its maximum", record_u<Measure::max>},
+  {outputs, 0, "u_min", "", "its minimum", record_u<Measure::min>},
+  {outputs, 0, "u_max_all", "", "maximum velocity on the whole grid", record_u<Measure::max_all>},
+  {outputs, 0, "u_min_all", "", "minimum velocity on the whole grid", record_u<Measure::min_all>},
+  {outputs, 0, "u_final", "", "last velocity on the whole grid", record_u<Measure::final>},
+  {outputs, 0, "u_non_staggered_raw", "", "as --u_raw, moved onto the pressure's grid points",
+   record_u<Measure::non_staggered_raw>},
+
+  {sampling, 's', nullptr, "STEP", "first step that is sampled, from 1 (default 1)",
+   [](Options& o, Value v) { o.first_sampled_step = v.integer<Index>(1, max_steps); }},
+  {sampling, 0, "benchmark", "STEPS", "run this many steps in place of the file's Nt",
+   [](Options& o, Value v) { o.benchmark_steps = v.integer<Index>(1, max_steps); }},
+
+  {hardware, 'g', nullptr, "DEVICE", "run on this GPU, from 0; implies --backend gpu",
+   [](Options& o, Value v) { o.gpu = v.integer(0, INT_MAX); }},
+  {hardware, 't', nullptr, "THREADS", "CPU threads (default OMP_NUM_THREADS, or all)",
+   [](Options& o, Value v) { o.threads = v.integer(1, INT_MAX); }},
+
+  {messages, 'r', nullptr, "PERCENT", "interval between progress lines (default 5)",
+   [](Options& o, Value v) { o.progress_percent = v.integer(1, 100); }},
+  {messages, 0, "verbose", "0..2", "amount of logging (default 0)",
+   [](Options& o, Value v) { o.verbosity = v.integer(0, 2); }},
+  {messages, 'h', "help", "", "print this text",
+   [](Options& o, Value) { o.action = Action::show_help; }},
+  {messages, 0, "version", "", "print the version",
+   [](Options& o, Value) { o.action = Action::show_version; }},
+
+  {refused, 0, "checkpoint_file", "FILE", "", refuse_checkpoints},
+  {refused, 0, "checkpoint_interval", "SECONDS", "", refuse_checkpoints},
+  {refused, 0, "checkpoint_timesteps", "STEPS", "", refuse_checkpoints},
+});
+// clang-format on
+
+}  // namespace
+
+Index OptionValue::leading_integer(Index lowest, Index highest) const {
+  char* end = nullptr;
+  const Index number = std::strtoll(text_.c_str(), &end, 10);
+  if (end == text_.c_str() || number < lowest || number > highest) {
+    if (highest < INT_MAX || number > highest) {
+      throw Error("{} is '{}'; it must be a whole number from {} to {}", origin_, text_, lowest,
+                  highest);
+    }
+    throw Error("{} is '{}'; it must be a whole number of at least {}", origin_, text_, lowest);
+  }
+  if (std::string_view(end).find_first_not_of(" \t") != std::string_view::npos) {
+    warnings_->push_back(fmt::format("{} is '{}', which is read as {}", origin_, text_, number));
+  }
+  return number;
+}
+
+const std::string& OptionValue::path() const {
+  if (text_.empty()) throw Error("{} is empty; it must be a path", origin_);
+  if (text_.starts_with('-')) {
+    throw Error("{0} is '{1}'; it must be a path (write './{1}' if that is one)", origin_, text_);
+  }
+  return text_;
+}
+
+int OptionValue::position_in(std::string_view names) const {
+  int position = 0;
+  for (std::size_t begin = 0; begin <= names.size(); ++position) {
+    const std::size_t end = std::min(names.find('|', begin), names.size());
+    if (names.substr(begin, end - begin) == text_) return position;
+    begin = end + 1;
+  }
+  throw Error("{} is '{}'; it must be one of {}", origin_, text_, names);
+}
+
+std::string OptionSpec::flag() const {
+  return name != nullptr ? fmt::format("--{}", name) : fmt::format("-{}", letter);
+}
+
+std::string OptionSpec::variable() const {
+  std::string text = fmt::format("sonotile_{}", name);
+  for (char& c : text) c = static_cast<char>(std::toupper(c));
+  return text;
+}
+
+std::span<const OptionSpec> kwave_options() { return kwave_table; }
+std::span<const OptionSpec> own_options() { return own_table; }
+
+}  // namespace sonotile

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/options.hpp"
+
+namespace sonotile {
+
+/// An option's value, which reads itself as what the option needs or throws an Error.
+class OptionValue {
+ public:
+  /// `origin` is the flag or variable that gave it.
+  OptionValue(std::string origin, std::string text, std::vector<std::string>& warnings)
+      : origin_(std::move(origin)), text_(std::move(text)), warnings_(&warnings) {}
+
+  [[nodiscard]] const std::string& origin() const { return origin_; }
+  [[nodiscard]] const std::string& text() const { return text_; }
+  /// The leading decimal integer. What follows it is dropped with a warning.
+  template <typename Integer>
+  [[nodiscard]] Integer integer(Integer lowest, Integer highest) const {
+    return static_cast<Integer>(leading_integer(lowest, highest));
+  }
+  [[nodiscard]] const std::string& path() const;
+  /// `names` is like "auto|gpu|cpu", in the order of the enum.
+  template <typename Enum>
+  [[nodiscard]] Enum choice(std::string_view names) const {
+    return static_cast<Enum>(position_in(names));
+  }
+
+ private:
+  [[nodiscard]] Index leading_integer(Index lowest, Index highest) const;
+  [[nodiscard]] int position_in(std::string_view names) const;
+
+  std::string origin_;
+  std::string text_;
+  std::vector<std::string>* warnings_;
+};
+
+/// The headings of --help, in order.
+enum class OptionGroup : std::uint8_t { files, outputs, sampling, hardware, messages, refused };
+
+struct OptionSpec {
+  OptionGroup group;
+  /// 0 or null where the option has no such form.
+  char letter;
+  const char* name;
+  /// What --help calls the value. Empty for an option that takes none.
+  std::string_view value;
+  std::string_view help;
+  void (*apply)(Options&, const OptionValue&);
+
+  /// As in "--benchmark" or "-i".
+  [[nodiscard]] std::string flag() const;
+  /// As in "SONOTILE_BACKEND". Only Sonotile's own options have one.
+  [[nodiscard]] std::string variable() const;
+};
+
+/// k-Wave's options, whose long names may be abbreviated.
+[[nodiscard]] std::span<const OptionSpec> kwave_options();
+/// Sonotile's own. They count only when spelled in full, so no new one can take an abbreviation
+/// away. Each takes a value and has a variable, as k-Wave's wrappers cannot pass unknown flags.
+[[nodiscard]] std::span<const OptionSpec> own_options();
+
+}  // namespace sonotile

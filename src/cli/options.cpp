@@ -1,0 +1,206 @@
+#include "cli/options.hpp"
+
+#include <fmt/ranges.h>
+#include <getopt.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+#include <set>
+
+#include "cli/option_table.hpp"
+#include "model/error.hpp"
+
+namespace sonotile {
+namespace {
+
+/// One of our tables in the two forms that getopt_long takes.
+class GetoptTable {
+ public:
+  explicit GetoptTable(std::span<const OptionSpec> specs) : specs_(specs) {
+    for (const OptionSpec& spec : specs) {
+      const bool takes_value = !spec.value.empty();
+      if (spec.letter != 0) letters_ += fmt::format("{}{}", spec.letter, takes_value ? ":" : "");
+      if (spec.name == nullptr) continue;
+      names_.push_back(
+          {spec.name, takes_value ? required_argument : no_argument, nullptr, code_of(spec)});
+    }
+    names_.push_back({});
+  }
+
+  int next(std::vector<char*>& argv) const {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): parse_command_line says so.
+    return getopt_long(static_cast<int>(argv.size()) - 1, argv.data(), letters_.c_str(),
+                       names_.data(), nullptr);
+  }
+
+  [[nodiscard]] const OptionSpec* find(int code) const {
+    const auto found =
+        std::ranges::find_if(specs_, [&](const OptionSpec& spec) { return code_of(spec) == code; });
+    return found == specs_.end() ? nullptr : &*found;
+  }
+
+ private:
+  [[nodiscard]] int code_of(const OptionSpec& spec) const {
+    return spec.letter != 0 ? spec.letter : UCHAR_MAX + 1 + static_cast<int>(&spec - specs_.data());
+  }
+
+  std::span<const OptionSpec> specs_;
+  /// '-' returns stray arguments in place, as code 1; ':' tells a missing value from a bad flag.
+  std::string letters_ = "-:";
+  std::vector<option> names_;
+};
+
+std::string_view without_value(std::string_view argument) {
+  return argument.substr(0, argument.find('='));
+}
+
+bool names_own_option(std::string_view argument) {
+  return std::ranges::any_of(own_options(), [&](const OptionSpec& spec) {
+    return spec.flag() == without_value(argument);
+  });
+}
+
+std::vector<std::string> completions(std::span<const OptionSpec> specs, std::string_view start) {
+  std::vector<std::string> flags;
+  for (const OptionSpec& spec : specs) {
+    if (spec.flag().starts_with(start)) flags.push_back(spec.flag());
+  }
+  return flags;
+}
+
+std::string explain_unknown(std::string_view argument, int letter) {
+  if (!argument.starts_with("--")) {
+    const std::string flag{'-', static_cast<char>(letter)};
+    if (flag == argument) return fmt::format("unknown flag '{}'; see --help", flag);
+    return fmt::format("unknown flag '{}' in '{}'; see --help", flag, argument);
+  }
+  const std::string_view flag = without_value(argument);
+  if (const auto flags = completions(kwave_options(), flag); !flags.empty()) {
+    return fmt::format("'{}' is ambiguous; it could be {}", flag, fmt::join(flags, ", "));
+  }
+  if (const auto flags = completions(own_options(), flag); !flags.empty()) {
+    return fmt::format("unknown flag '{}'; write {} in full", flag, fmt::join(flags, " or "));
+  }
+  return fmt::format("unknown flag '{}'; see --help", flag);
+}
+
+class Parser {
+ public:
+  CommandLine run(std::span<const std::string> arguments, const Environment& environment) && {
+    read_arguments(arguments);
+    if (line_.options.action != Action::run) return {line_.options, {}, std::nullopt};
+    read_environment(environment);
+    settle();
+    return std::move(line_);
+  }
+
+ private:
+  void refuse(std::string reason) {
+    if (!line_.error) line_.error = std::move(reason);
+  }
+
+  bool apply(const OptionSpec& spec, std::string origin, std::string text) {
+    try {
+      spec.apply(line_.options, OptionValue(std::move(origin), std::move(text), line_.warnings));
+      return true;
+    } catch (const Error& error) {
+      refuse(error.what());
+      return false;
+    }
+  }
+
+  void ignore(std::string_view argument) {
+    // Older releases of k-wave-python pass empty arguments in every run.
+    if (argument.empty()) return;
+    line_.warnings.push_back(fmt::format("ignoring the stray argument '{}'", argument));
+  }
+
+  /// Acts on one answer of getopt_long. Returns false if `argument` is at fault.
+  bool take(const GetoptTable& table, int code, std::string_view argument) {
+    if (code == 1) {
+      ignore(argument);
+      return true;
+    }
+    if (const OptionSpec* spec = table.find(code)) {
+      given_.insert(spec->flag());
+      return apply(*spec, spec->flag(), optarg != nullptr ? optarg : "");
+    }
+    const OptionSpec* spec = table.find(optopt);
+    if (spec == nullptr) {
+      refuse(explain_unknown(argument, optopt));
+    } else if (code == ':') {
+      refuse(fmt::format("{} needs a value, {}", spec->flag(), spec->value));
+    } else {
+      refuse(fmt::format("{} takes no value, and is given as '{}'", spec->flag(), argument));
+    }
+    return false;
+  }
+
+  /// Reads on past a fault, to find -o.
+  void read_arguments(std::span<const std::string> arguments) {
+    std::vector<std::string> words{"sonotile"};
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    std::vector<char*> argv;
+    argv.reserve(words.size() + 1);
+    for (std::string& word : words) argv.push_back(word.data());
+    argv.push_back(nullptr);
+
+    const GetoptTable kwave(kwave_options());
+    const GetoptTable own(own_options());
+    const auto position = [] { return static_cast<std::size_t>(std::max(optind, 1)); };
+    std::size_t faulty = 0;
+    for (optind = 0; position() < words.size();) {
+      const std::size_t at = position();
+      const GetoptTable& table = names_own_option(words[at]) ? own : kwave;
+      const int code = table.next(argv);
+      if (code == -1) break;
+      // The rest of a mistyped "-foo" must not be read as "-o o".
+      if (at == faulty || take(table, code, words[at])) continue;
+      faulty = at;
+      // In "-s -o out.h5", the flag without a value has swallowed the next one.
+      if (position() == at + 2 && (words[at + 1] == "-o" || words[at + 1] == "-i")) --optind;
+    }
+    for (std::size_t rest = position(); rest < words.size(); ++rest) ignore(words[rest]);
+  }
+
+  void read_environment(const Environment& environment) {
+    for (const OptionSpec& spec : own_options()) {
+      const char* text = environment(spec.variable().c_str());
+      if (text != nullptr && *text != '\0' && !given_.contains(spec.flag())) {
+        apply(spec, spec.variable(), text);
+      }
+    }
+    if (const char* text = environment("OMP_NUM_THREADS");
+        text != nullptr && !line_.options.threads) {
+      const long threads = std::strtol(text, nullptr, 10);
+      if (threads > 0 && threads <= INT_MAX) line_.options.threads = static_cast<int>(threads);
+    }
+  }
+
+  /// The rules that concern more than one option.
+  void settle() {
+    Options& options = line_.options;
+    if (options.input.empty()) refuse("no input file: give -i FILE, or see --help");
+    if (options.output.empty()) refuse("no output file: give -o FILE, or see --help");
+    if (!options.pressure.any() && !options.velocity.any()) options.pressure.add(Measure::raw);
+    if (options.gpu) {
+      if (options.backend == BackendChoice::cpu && given_.contains("--backend")) {
+        refuse("-g asks for a GPU and --backend cpu for none; drop one of them");
+      }
+      options.backend = BackendChoice::gpu;
+    }
+  }
+
+  CommandLine line_;
+  std::set<std::string> given_;
+};
+
+}  // namespace
+
+CommandLine parse_command_line(std::span<const std::string> arguments,
+                               const Environment& environment) {
+  return Parser().run(arguments, environment);
+}
+
+}  // namespace sonotile

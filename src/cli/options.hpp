@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/problem.hpp"
+#include "model/recording.hpp"
+
+namespace sonotile {
+
+enum class Action : std::uint8_t { run, show_help, show_version };
+enum class BackendChoice : std::uint8_t { automatic, gpu, cpu };
+enum class CpuIsaChoice : std::uint8_t { automatic, generic, avx2, avx512 };
+
+struct Options {
+  Action action = Action::run;
+  std::string input;
+  std::string output;
+
+  /// -t, or else OMP_NUM_THREADS. Empty means all processors; it may exceed their number.
+  std::optional<int> threads;
+  /// -g. With it, `backend` is gpu.
+  std::optional<int> gpu;
+  int progress_percent = 5;
+  int deflate_level = 0;
+  int verbosity = 0;
+
+  // These reach the solver through apply_options.
+  Index first_sampled_step = 1;
+  std::optional<Index> benchmark_steps;
+  Measures pressure;
+  Measures velocity;
+  bool copy_sensor_mask = false;
+
+  BackendChoice backend = BackendChoice::automatic;
+  CpuIsaChoice cpu_isa = CpuIsaChoice::automatic;
+  bool cache_kernels = true;
+  /// Empty means the default folder.
+  std::string kernel_cache;
+};
+
+struct CommandLine {
+  Options options;
+  std::vector<std::string> warnings;
+  /// The first reason to refuse the line. Even then `options.input` and `options.output` hold what
+  /// could be made out, so that an older result can be cleared before this is reported.
+  std::optional<std::string> error;
+};
+
+/// Gives a variable's value, or null, as std::getenv does.
+using Environment = std::function<const char*(const char* name)>;
+
+/// `arguments` leaves out the program's name. Not thread-safe, because getopt_long is not.
+[[nodiscard]] CommandLine parse_command_line(std::span<const std::string> arguments,
+                                             const Environment& environment);
+
+}  // namespace sonotile

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "model/problem.hpp"
+#include "model/recording.hpp"
+
+namespace sonotile {
+
+/// Applies --benchmark to `problem`, and gives what is to be recorded. Throws an Error if the
+/// options do not suit the problem.
+[[nodiscard]] Recording apply_options(const Options& options, Problem& problem);
+
+}  // namespace sonotile
