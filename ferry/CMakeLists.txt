@@ -22,3 +22,6 @@ find_package(Threads REQUIRED)
 find_package(CUDAToolkit QUIET)
 
 add_subdirectory(src)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()
