@@ -5,9 +5,20 @@ import subprocess
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pytest
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("SONOTILE_TEST_BINARY", REPOSITORY / "build/bin/sonotile")).resolve()
 EMULATOR = BINARY.parents[1] / "emulator"
+
+
+def runs_on(**values_by_backend):
+    """Parameters ("backend", value), for a test that gives each back end its own share of work."""
+    return [
+        pytest.param(backend, value, marks=[pytest.mark.gpu] if backend == "gpu" else [])
+        for backend, values in values_by_backend.items()
+        for value in values
+    ]
 
 
 @dataclass(frozen=True)
