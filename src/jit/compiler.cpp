@@ -86,13 +86,11 @@ Compiler::Compiler(const Target& target, const Settings& settings)
   }
   if (!best) {
     if (obstacles.empty()) obstacles.emplace_back("found no libnvrtc.so.12 or libnvrtc.so.13");
-    // CUDA 13 dropped the devices before Turing.
-    const bool needs_12 = target.driver_version < 13000 || target.architecture < 75;
+    // NVRTC 12 serves the drivers of CUDA 12 and 13, and the devices that 13 dropped.
     throw Error(
-        "no usable NVRTC, the GPU kernel compiler ({}); install the CUDA {} toolkit and set "
-        "CUDA_HOME, or run `pip install {}`",
-        fmt::join(obstacles, "; "), needs_12 ? 12 : 13,
-        needs_12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc==13.*");
+        "no usable NVRTC, the GPU kernel compiler ({}); set CUDA_HOME to a toolkit that suits the "
+        "driver, or run `pip install nvidia-cuda-nvrtc-cu12`",
+        fmt::join(obstacles, "; "));
   }
   chosen_ = std::move(*best);
 }
