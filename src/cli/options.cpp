@@ -29,7 +29,6 @@ class GetoptTable {
   }
 
   int next(std::vector<char*>& argv) const {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): parse_command_line says so.
     return getopt_long(static_cast<int>(argv.size()) - 1, argv.data(), letters_.c_str(),
                        names_.data(), nullptr);
   }

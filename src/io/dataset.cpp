@@ -15,6 +15,7 @@ namespace {
 
 /// HDF5 keeps some kilobytes for each chunk that a call touches, and chunks may be one element.
 constexpr Index max_chunks_per_read = 1024;
+constexpr Index max_element_bytes = 16;
 constexpr Index max_cache_bytes = Index{4} << 30;
 constexpr Index max_cache_slots = Index{1} << 20;
 /// Runs of this many bytes are read from the file faster than through the cache.
@@ -49,8 +50,12 @@ Shape stored_shape(const Handle& dataset, std::string_view failure) {
   const Handle space(H5Dget_space(dataset.id()), failure);
   if (H5Sget_simple_extent_type(space.id()) == H5S_NULL) return {0};
   std::array<hsize_t, H5S_MAX_RANK> extents{};
-  const int rank = H5Sget_simple_extent_dims(space.id(), extents.data(), nullptr);
+  std::array<hsize_t, H5S_MAX_RANK> limits{};
+  const int rank = H5Sget_simple_extent_dims(space.id(), extents.data(), limits.data());
   check(rank, failure);
+  if (!std::ranges::equal(extents, limits, std::less_equal())) {
+    throw Error("{}: its shape is damaged", failure);
+  }
   Shape shape;
   for (const hsize_t extent : std::span(extents).first(static_cast<std::size_t>(rank))) {
     shape.push_back(static_cast<Index>(std::min<hsize_t>(extent, INT64_MAX)));
@@ -143,12 +148,13 @@ DatasetReader::DatasetReader(const Handle& file, const std::string& name)
     throw Error("{} must hold real numbers, not {}", name,
                 kind == H5T_STRING ? "text" : "complex or compound values");
   }
+  const auto element_bytes = static_cast<Index>(H5Tget_size(type_.id()));
+  if (element_bytes > max_element_bytes) throw Error("{}: its type is damaged", failure_);
   const Handle creation(H5Dget_create_plist(dataset_.id()), failure_);
   chunk_ = stored_chunk(creation, shape_.size(), failure_);
   if (chunk_.empty()) return;
 
   const bool filtered = require_known_filters(creation, failure_);
-  const auto element_bytes = static_cast<Index>(H5Tget_size(type_.id()));
   const Handle list = dataset_access(cache_for(shape_, chunk_, element_bytes, filtered), failure_);
   // The cache is set when a dataset that is not open is opened.
   dataset_ = {};
@@ -214,7 +220,6 @@ void DatasetReader::read_run(Range elements, hid_t type, void* values) const {
 }
 
 /// Reads `part` into its place in `values`, which is laid out as `whole`.
-// NOLINTNEXTLINE(misc-no-recursion): it halves, so the depth is a logarithm.
 void DatasetReader::read_box(const Box& whole, const Box& part, hid_t type, void* values) const {
   Shape touched;
   for (std::size_t d = 0; d < chunk_.size(); ++d) {

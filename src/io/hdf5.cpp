@@ -47,7 +47,12 @@ Cause last_cause() {
   constexpr std::string_view marker = "error message = '";
   if (const auto at = cause.text.rfind(marker); at != std::string::npos) {
     const auto begin = at + marker.size();
-    cause.text = cause.text.substr(begin, cause.text.find("',", begin) - begin);
+    cause.text = cause.text.substr(begin, cause.text.find('\'', begin) - begin);
+  }
+  if (cause.text.find("version") != std::string::npos) {
+    cause.text += fmt::format(
+        "; if HDF5 newer than {}.{} wrote it, write it again in the default format (no libver)",
+        H5_VERS_MAJOR, H5_VERS_MINOR);
   }
   return cause;
 }

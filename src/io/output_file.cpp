@@ -15,8 +15,8 @@ using hdf5::DatasetWriter;
 
 /// Direct I/O and memory mapping want whole-grid results to start on a page.
 constexpr hsize_t page_bytes = 4096;
-/// Samples of pressure rarely deflate further than this.
-constexpr double best_compression = 1000;
+/// Deflate cannot shrink data by a larger factor.
+constexpr double best_compression = 1032;
 constexpr std::size_t mask_entries_per_write = std::size_t{1} << 18;
 
 hdf5::Handle create_file(const std::string& path, const Grid& grid, int deflate_level,

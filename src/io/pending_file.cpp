@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 // A name is TARGET.TOKEN.HOST.sonotile-partial.
 constexpr std::string_view extension = ".sonotile-partial";
 constexpr std::size_t max_target_bytes = 128;
+constexpr std::size_t token_digits = 8;
 
 fs::path folder_of(const fs::path& file) {
   return file.has_parent_path() ? file.parent_path() : ".";
@@ -28,7 +29,8 @@ fs::path folder_of(const fs::path& file) {
 
 std::string name_start(const fs::path& target) {
   const std::string name = target.filename();
-  return (name.size() <= max_target_bytes ? name : "output") + ".";
+  if (name.size() <= max_target_bytes) return name + ".";
+  return fmt::format("{:x}.", std::hash<std::string>()(name));
 }
 
 std::string name_end() {
@@ -58,8 +60,8 @@ void remove_abandoned(const fs::path& target) {
        entry.increment(error)) {
     const std::string name = entry->path().filename();
     if (!name.ends_with(extension)) continue;
-    const bool same_target = name.starts_with(target.filename().string() + ".") &&
-                             name.find('.', start.size()) == start.size() + 8;
+    const bool same_target =
+        name.starts_with(start) && name.find('.', start.size()) == start.size() + token_digits;
     if (!same_target && !name.ends_with(end)) continue;
     const int descriptor = open(entry->path().c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW);
     if (descriptor < 0) continue;
@@ -89,8 +91,8 @@ PendingFile::PendingFile(fs::path target, std::string failure)
   remove_abandoned(target_);
   std::random_device random;
   for (int attempt = 0; attempt < 16; ++attempt) {
-    path_ =
-        folder_of(target_) / fmt::format("{}{:08x}{}", name_start(target_), random(), name_end());
+    path_ = folder_of(target_) /
+            fmt::format("{}{:0{}x}{}", name_start(target_), random(), token_digits, name_end());
     descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ < 0) fail();
     if (claim(descriptor_)) return;
