@@ -25,3 +25,5 @@ include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 add_subdirectory(emulator)
 add_subdirectory(jit)
+add_subdirectory(cli)
+add_subdirectory(io)
