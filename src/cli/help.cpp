@@ -62,9 +62,9 @@ std::string help_text() {
 
 std::string version_text() {
   // Some callers search the executable for the second name to learn which flags it takes.
-  return "sonotile v" SONOTILE_VERSION
-         "\nTakes the files and flags of kspaceFirstOrder-OMP v1.3 and kspaceFirstOrder-CUDA "
-         "v1.3\n";
+  return fmt::format(
+      "sonotile v{}\n{}\n", SONOTILE_VERSION,
+      "Takes the files and flags of kspaceFirstOrder-OMP v1.3 and kspaceFirstOrder-CUDA v1.3");
 }
 
 }  // namespace sonotile

@@ -78,9 +78,9 @@ bool claim(int descriptor) {
 }
 
 std::string describe_bytes(double bytes) {
-  constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB"};
+  constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
   std::size_t unit = 0;
-  for (bytes /= 1024; bytes >= 1024 && unit + 1 < units.size(); bytes /= 1024) ++unit;
+  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
   return fmt::format("{:.1f} {}", bytes, units.at(unit));
 }
 
