@@ -11,7 +11,31 @@ add_library(
   cuda/kernel.cpp
   cuda/memory.cpp
   cuda/pipeline.cpp
-  cuda/stream.cpp)
+  cuda/stream.cpp
+  exchange/direct_link.cpp
+  exchange/exchange.cpp
+  exchange/fabric.cpp
+  exchange/message_link.cpp
+  exchange/nccl.cpp
+  exchange/nccl_link.cpp
+  exchange/network.cpp
+  exchange/planning.cpp
+  exchange/probe.cpp
+  exchange/routing.cpp
+  exchange/sharing.cpp
+  exchange/signal.cpp
+  exchange/window.cpp
+  ranks/collectives.cpp
+  ranks/communicator.cpp
+  ranks/launcher.cpp
+  ranks/member.cpp
+  ranks/mpi.cpp
+  ranks/mpi_discovery.cpp
+  ranks/placement.cpp
+  ranks/wire.cpp
+  storage/cufile.cpp
+  storage/posix_file.cpp
+  storage/storage.cpp)
 add_library(ferry::ferry ALIAS ferry)
 set_target_properties(ferry PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(ferry PUBLIC cxx_std_20)

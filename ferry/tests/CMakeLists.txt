@@ -10,16 +10,15 @@ find_package(GTest REQUIRED)
 
 add_library(ferry_test_host_kernels MODULE support/host_kernels.cpp)
 
-add_library(ferry_test_support STATIC support/support.cpp)
-target_include_directories(ferry_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(ferry_test_support PUBLIC ferry::ferry GTest::gmock)
-
-add_executable(ferry_device_tests device/device_test.cpp)
-target_link_libraries(ferry_device_tests PRIVATE ferry_test_support GTest::gtest_main)
-add_dependencies(ferry_device_tests ferry_host_driver ferry_test_host_kernels)
-add_test(NAME ferry.device COMMAND ferry_device_tests)
+add_executable(ferry_tests support/main.cpp support/support.cpp device/device_test.cpp
+  ranks/communicator_test.cpp ranks/exchange_test.cpp)
+target_include_directories(ferry_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(ferry_tests PRIVATE ferry::ferry GTest::gmock)
+target_compile_options(ferry_tests PRIVATE -O1)
+add_dependencies(ferry_tests ferry_host_driver ferry_test_host_kernels)
+add_test(NAME ferry.alone COMMAND ferry_tests --gtest_filter=-Large*)
 set_tests_properties(
-  ferry.device
+  ferry.alone
   PROPERTIES
     ENVIRONMENT
     "LD_LIBRARY_PATH=${CMAKE_BINARY_DIR}/emulator;FERRY_TEST_MODULE=$<TARGET_FILE:ferry_test_host_kernels>"

@@ -23,6 +23,7 @@ class Context {
 
   [[nodiscard]] const Driver& driver() const;
   [[nodiscard]] const DeviceInfo& device() const;
+  [[nodiscard]] ContextKind kind() const;
   [[nodiscard]] std::size_t free_memory() const;
 
   /// Waits for all of the context's streams.

@@ -41,6 +41,7 @@ Context::Context(const Driver& driver, int ordinal, ContextKind kind)
 
 const Driver& Context::driver() const { return state_->driver; }
 const DeviceInfo& Context::device() const { return state_->info; }
+ContextKind Context::kind() const { return state_->kind; }
 void* Context::native() const { return state_->handle; }
 
 std::size_t Context::free_memory() const {

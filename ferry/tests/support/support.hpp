@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "ferry/communicator.hpp"
 #include "ferry/context.hpp"
 #include "ferry/error.hpp"
 #include "ferry/kernel.hpp"
@@ -16,6 +17,9 @@
 namespace ferry::test {
 
 using Bytes = std::vector<std::uint8_t>;
+
+/// All the processes that run this test program.
+const Communicator& world();
 
 /// Bytes with no short period, different for each seed.
 Bytes pattern(std::size_t size, std::uint64_t seed);

@@ -1,0 +1,253 @@
+#include "ranks/mpi.hpp"
+
+#include <dlfcn.h>
+
+#include <array>
+#include <mutex>
+#include <type_traits>
+
+#include "core/text.hpp"
+#include "ferry/shared_library.hpp"
+#include "ranks/mpi_abi.hpp"
+
+namespace ferry::mpi {
+namespace {
+
+// The global scope, so that a profiler's wrappers and the program's own copies of Open MPI's
+// objects are the ones found.
+void* find(const char* symbol) { return dlsym(RTLD_DEFAULT, symbol); }
+
+void* require(const char* symbol) {
+  void* address = find(symbol);
+  if (address == nullptr) fail(Failure::unavailable, "the MPI library has no ", symbol);
+  return address;
+}
+
+template <typename... Arguments>
+int invoke(void* function, Arguments... arguments) {
+  return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
+}
+
+bool flag(const char* query) {
+  int value = 0;
+  invoke(require(query), &value);
+  return value != 0;
+}
+
+std::string version_text() {
+  std::array<char, longest_text> version{};
+  int length = 0;
+  invoke(require("MPI_Get_library_version"), version.data(), &length);
+  return version.data();
+}
+
+template <typename Abi>
+class LibraryOf final : public Library {
+  using Native = typename Abi::Handle;
+  static constexpr bool open_mpi = std::is_same_v<Abi, OpenMpiAbi>;
+
+ public:
+  LibraryOf() {
+    if (flag("MPI_Finalized")) fail(Failure::unavailable, "MPI has ended and cannot start again");
+    if (!flag("MPI_Initialized")) {
+      call("MPI_Init_thread", nullptr, nullptr, thread_serialized, &thread_level_);
+      finalize_ = true;
+    }
+    call("MPI_Query_thread", &thread_level_);
+    if constexpr (open_mpi) {
+      world_ = require("ompi_mpi_comm_world");
+      byte_ = require("ompi_mpi_byte");
+      info_null_ = require("ompi_mpi_info_null");
+      errors_return_ = require("ompi_mpi_errors_return");
+    } else {
+      world_ = Abi::comm_world;
+      byte_ = Abi::byte;
+      info_null_ = Abi::info_null;
+      errors_return_ = Abi::errors_return;
+    }
+    std::optional<bool> cuda;
+    if (void* query = find("MPIX_Query_cuda_support")) cuda = invoke(query) == 1;
+    info_ = describe(version_text(), cuda, process_environment());
+  }
+
+  ~LibraryOf() override {
+    if (finalize_) attempt("MPI_Finalize");
+  }
+
+  [[nodiscard]] const MpiInfo& info() const override { return info_; }
+  [[nodiscard]] bool allows_threads() const override { return thread_level_ >= thread_serialized; }
+  [[nodiscard]] Handle world() const override { return wrap(world_); }
+
+  int largest_tag() override {
+    constexpr int guaranteed = 32767;
+    int* value = nullptr;
+    int found = 0;
+    call("MPI_Comm_get_attr", world_, Abi::tag_ub, &value, &found);
+    return found != 0 ? *value : guaranteed;
+  }
+
+  Handle from_fortran(int handle) override {
+    if constexpr (open_mpi) {
+      return wrap(reinterpret_cast<Native (*)(int)>(require("MPI_Comm_f2c"))(handle));
+    }
+    return handle;
+  }
+
+  Handle duplicate(Handle comm) override {
+    Native copy{};
+    call("MPI_Comm_dup", native(comm), &copy);
+    call("MPI_Comm_set_errhandler", copy, errors_return_);
+    return wrap(copy);
+  }
+
+  void release(Handle comm) noexcept override {
+    Native handle = native(comm);
+    attempt("MPI_Comm_free", &handle);
+  }
+
+  int rank(Handle comm) override { return number("MPI_Comm_rank", comm); }
+  int size(Handle comm) override { return number("MPI_Comm_size", comm); }
+
+  std::vector<int> node_leaders(Handle comm) override {
+    constexpr int bytes = sizeof(int);
+    int leader = rank(comm);
+    Native node{};
+    call("MPI_Comm_split_type", native(comm), Abi::type_shared, leader, info_null_, &node);
+    call("MPI_Bcast", &leader, bytes, byte_, 0, node);
+    release(wrap(node));
+    std::vector<int> leaders(size(comm));
+    call("MPI_Allgather", &leader, bytes, byte_, leaders.data(), bytes, byte_, native(comm));
+    return leaders;
+  }
+
+  Handle send(Handle comm, int to, int tag, const void* data, int bytes) override {
+    Native request{};
+    call(send_, "MPI_Isend", data, bytes, byte_, to, tag, native(comm), &request);
+    return wrap(request);
+  }
+
+  Handle receive(Handle comm, int from, int tag, void* data, int bytes) override {
+    Native request{};
+    const int source = from == any_process ? Abi::any_source : from;
+    call(receive_, "MPI_Irecv", data, bytes, byte_, source, tag, native(comm), &request);
+    return wrap(request);
+  }
+
+  bool test(Handle request) override {
+    Native handle = native(request);
+    int complete = 0;
+    call(test_, "MPI_Test", &handle, &complete, Abi::status_ignore);
+    return complete != 0;
+  }
+
+  void forget(Handle request, bool is_receive) noexcept override {
+    Native handle = native(request);
+    if (is_receive) attempt("MPI_Cancel", &handle);
+    attempt("MPI_Request_free", &handle);
+  }
+
+  void skip_finalize() noexcept override {
+    const std::lock_guard lock(mutex_);
+    finalize_ = false;
+  }
+
+  void abort(int status) noexcept override { attempt("MPI_Abort", world_, status); }
+
+ private:
+  static Handle wrap(Native handle) {
+    if constexpr (open_mpi) {
+      return reinterpret_cast<Handle>(handle);
+    } else {
+      return handle;
+    }
+  }
+
+  static Native native(Handle handle) {
+    if constexpr (open_mpi) {
+      return reinterpret_cast<Native>(handle);  // NOLINT(performance-no-int-to-ptr)
+    } else {
+      return static_cast<Native>(handle);
+    }
+  }
+
+  template <typename... Arguments>
+  void call(void* function, const char* name, Arguments... arguments) {
+    const std::lock_guard lock(mutex_);
+    const int result = invoke(function, arguments...);
+    if (result == success) return;
+    std::array<char, longest_text> message{};
+    int length = 0;
+    invoke(require("MPI_Error_string"), result, message.data(), &length);
+    fail(Failure::communication, name, ": ", join(split(message.data(), '\n'), " "));
+  }
+
+  template <typename... Arguments>
+  void call(const char* name, Arguments... arguments) {
+    call(require(name), name, arguments...);
+  }
+
+  /// For destructors, which may run after the program has ended its own MPI.
+  template <typename... Arguments>
+  void attempt(const char* name, Arguments... arguments) noexcept {
+    const std::lock_guard lock(mutex_);
+    int ended = 0;
+    invoke(finalized_, &ended);
+    if (void* function = find(name); function != nullptr && ended == 0) {
+      invoke(function, arguments...);
+    }
+  }
+
+  int number(const char* name, Handle comm) {
+    int value = 0;
+    call(name, native(comm), &value);
+    return value;
+  }
+
+  void* send_ = require("MPI_Isend");
+  void* receive_ = require("MPI_Irecv");
+  void* test_ = require("MPI_Test");
+  void* finalized_ = require("MPI_Finalized");
+  Native world_{};
+  Native byte_{};
+  Native info_null_{};
+  Native errors_return_{};
+  std::mutex mutex_;
+  int thread_level_ = 0;
+  bool finalize_ = false;
+  MpiInfo info_;
+};
+
+std::shared_ptr<Library> library_in_process() {
+  if (find("ompi_mpi_comm_world") != nullptr) return std::make_shared<LibraryOf<OpenMpiAbi>>();
+  const std::string version = version_text();
+  for (const char* relative : {"MPICH", "Intel(R) MPI", "MVAPICH", "ParaStation"}) {
+    if (version.find(relative) != std::string::npos) return std::make_shared<LibraryOf<MpichAbi>>();
+  }
+  fail(Failure::unavailable, version.substr(0, version.find('\n')),
+       " has the interface of neither Open MPI nor MPICH");
+}
+
+}  // namespace
+
+std::shared_ptr<Library> Library::start(const Launcher& launcher) {
+  if (find("MPI_Init_thread") == nullptr) {
+    try {
+      const SharedLibrary library(
+          library_candidates(launcher, process_environment(), launcher_prefix()),
+          {.global = true, .resident = true});
+    } catch (const Error& error) {
+      fail(Failure::unavailable, "no MPI library (", error.what(),
+           "); load its module or set FERRY_MPI_LIBRARY");
+    }
+  }
+  return library_in_process();
+}
+
+std::shared_ptr<Library> Library::attach() {
+  if (find("MPI_Initialized") == nullptr || !flag("MPI_Initialized")) {
+    fail(Failure::invalid_argument, "a communicator was handed in before MPI_Init");
+  }
+  return library_in_process();
+}
+
+}  // namespace ferry::mpi

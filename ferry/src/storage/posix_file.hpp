@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace ferry {
+
+/// An open file whose errors name it. Any thread may read and write.
+class PosixFile {
+ public:
+  PosixFile(std::string name, int flags);
+  PosixFile(const PosixFile&) = delete;
+  PosixFile& operator=(const PosixFile&) = delete;
+  ~PosixFile();
+
+  void read(std::span<std::byte> into, std::uint64_t offset) const;
+  void write(std::span<const std::byte> from, std::uint64_t offset) const;
+  void clear() const;
+  void flush() const;
+  [[nodiscard]] std::uint64_t size() const;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+ private:
+  [[noreturn]] void throw_errno(const char* action) const;
+
+  std::string name_;
+  int descriptor_;
+};
+
+}  // namespace ferry
