@@ -44,23 +44,33 @@ bool run_compiler(const TemporaryFolder& folder, std::vector<std::string> argume
   return status == 0;
 }
 
-/// Removes each `__global__` from preprocessed text, and appends a launcher for that kernel.
+/// The position after the first pair of braces that opens at or after `at`.
+std::size_t end_of_body(std::string_view text, std::size_t at) {
+  int depth = 0;
+  do {
+    at = text.find_first_of("{}", at);
+    depth += text.at(at++) == '{' ? 1 : -1;
+  } while (depth > 0);
+  return at;
+}
+
+/// Removes each `__global__` from preprocessed text, and puts a launcher right after that kernel:
+/// in its namespace, and on its last line, so that line numbers hold.
 std::string add_launchers(std::string text) {
   constexpr std::string_view marker = "__global__", blanks = " \t\n";
-  std::string launchers;
   for (auto at = text.find(marker); at != std::string::npos; at = text.find(marker, at)) {
     text.erase(at, marker.size());
     const auto last = text.find_last_not_of(blanks, text.find('(', at) - 1);
     const auto first = text.find_last_of(blanks, last) + 1;
-    launchers += fmt::format(R"(
-extern "C" __attribute__((visibility("default"))) void {0}_launch(
-    const unsigned grid[3], const unsigned block[3], unsigned shared_bytes, void** parameters) {{
-  sonotile::emulator::launch("{0}", grid, block, shared_bytes,
-      [](void** values) {{ sonotile::emulator::run_thread({0}, values); }}, parameters);
-}})",
-                             text.substr(first, last + 1 - first));
+    text.insert(
+        end_of_body(text, last),
+        fmt::format("extern \"C\" [[gnu::visibility(\"default\")]] void {0}_launch("
+                    "const unsigned* grid, const unsigned* block, unsigned shared, void** p) {{"
+                    "::sonotile::emulator::launch(\"{0}\", grid, block, shared,"
+                    "[](void** q) {{ ::sonotile::emulator::run_thread({0}, q); }}, p); }}",
+                    text.substr(first, last + 1 - first)));
   }
-  return text + launchers;
+  return text;
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 extern __shared__ float2 shared_memory[];
 
+namespace example {
+
 struct Args {
   float* data;
 };
@@ -64,3 +66,5 @@ extern "C" __global__ void use_intrinsics(float* data, unsigned* count, long lon
             fmaf(sinf(x), sinf(x), cosf(x) * cosf(x)) + fminf(x, 0) + fmaxf(x, 0) +
             __int_as_float(0x3f800000);
 }
+
+}  // namespace example
