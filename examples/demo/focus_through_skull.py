@@ -26,9 +26,9 @@ SOURCE_PRESSURE = 60e3
 FOCAL_LENGTH = 32e-3
 APERTURE = 36e-3
 
-SKULL_CENTRE = (56e-3, 8e-3, 0.0)  # Off the beam's axis, so that the bone bends the beam.
-SKULL_RADIUS = 42e-3
-SKULL_THICKNESS = 5e-3
+SKULL_CENTRE = (35e-3, 3e-3, 0.0)  # Off the beam's axis, so that the bone bends the beam.
+SKULL_RADIUS = 27e-3
+SKULL_THICKNESS = 4e-3
 
 # Water, bone and brain.
 SOUND_SPEED = (1500.0, 2800.0, 1560.0)
@@ -112,7 +112,7 @@ def draw(amplitude: Field, path: Path) -> None:
         Line2D([], [], color="white", label="Skull"),
         *side.plot(radius, 0, "c+", markersize=10, label="Geometric focus"),
     ]
-    side.legend(handles=marks, loc="lower right", facecolor="0.2", labelcolor="white")
+    side.legend(handles=marks, loc="lower center", facecolor="0.2", labelcolor="white")
     figure.savefig(path, dpi=110)
 
 
