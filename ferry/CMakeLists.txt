@@ -22,6 +22,7 @@ find_package(Threads REQUIRED)
 find_package(CUDAToolkit QUIET)
 
 add_subdirectory(src)
+add_subdirectory(tool)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

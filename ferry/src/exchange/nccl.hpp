@@ -51,6 +51,7 @@ class Nccl {
   using Result = nccl::Result;
   using Handle = nccl::Handle;
   using UniqueId = nccl::UniqueId;
+  using Config = nccl::Config;
   FERRY_NCCL_ENTRY_POINTS(FERRY_DECLARE_ENTRY)
 #undef FERRY_DECLARE_ENTRY
 

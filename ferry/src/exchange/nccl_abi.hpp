@@ -28,16 +28,16 @@ struct Config {
 };
 
 /// X(our name, NCCL's symbol, its result, its parameters...).
-#define FERRY_NCCL_ENTRY_POINTS(X)                                                  \
-  X(unique_id, ncclGetUniqueId, Result, UniqueId*)                                  \
-  X(initialise, ncclCommInitRankConfig, Result, Handle*, int, UniqueId, int, void*) \
-  X(abort, ncclCommAbort, Result, Handle)                                           \
-  X(state, ncclCommGetAsyncError, Result, Handle, Result*)                          \
-  X(error_string, ncclGetErrorString, const char*, Result)                          \
-  X(last_error, ncclGetLastError, const char*, Handle)                              \
-  X(group_start, ncclGroupStart, Result, void)                                      \
-  X(group_end, ncclGroupEnd, Result, void)                                          \
-  X(send, ncclSend, Result, const void*, size_t, int, int, Handle, Handle)          \
+#define FERRY_NCCL_ENTRY_POINTS(X)                                                    \
+  X(unique_id, ncclGetUniqueId, Result, UniqueId*)                                    \
+  X(initialise, ncclCommInitRankConfig, Result, Handle*, int, UniqueId, int, Config*) \
+  X(abort, ncclCommAbort, Result, Handle)                                             \
+  X(state, ncclCommGetAsyncError, Result, Handle, Result*)                            \
+  X(error_string, ncclGetErrorString, const char*, Result)                            \
+  X(last_error, ncclGetLastError, const char*, Handle)                                \
+  X(group_start, ncclGroupStart, Result, void)                                        \
+  X(group_end, ncclGroupEnd, Result, void)                                            \
+  X(send, ncclSend, Result, const void*, size_t, int, int, Handle, Handle)            \
   X(receive, ncclRecv, Result, void*, size_t, int, int, Handle, Handle)
 
 }  // namespace ferry::nccl

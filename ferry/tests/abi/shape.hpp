@@ -22,6 +22,11 @@ constexpr Shape shape_of() {
   return shape;
 }
 
+template <>
+constexpr Shape shape_of<void>() {
+  return {};
+}
+
 template <typename A, typename B>
 constexpr bool same_shape() {
   constexpr Shape a = shape_of<A>();

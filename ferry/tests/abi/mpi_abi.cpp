@@ -1,0 +1,23 @@
+// Compiled against each MPI's own header. Open MPI's handles are symbols, checked when they load.
+
+#include <mpi.h>
+
+#include "ranks/mpi_abi.hpp"
+
+using namespace ferry::mpi;
+
+#ifdef OPEN_MPI
+using Abi = OpenMpiAbi;
+#else
+using Abi = MpichAbi;
+static_assert(Abi::comm_world == MPI_COMM_WORLD && Abi::byte == MPI_BYTE);
+static_assert(Abi::info_null == MPI_INFO_NULL && Abi::errors_return == MPI_ERRORS_RETURN);
+#endif
+
+static_assert(sizeof(Abi::Handle) == sizeof(MPI_Comm) &&
+              sizeof(Abi::Handle) == sizeof(MPI_Request));
+static_assert(Abi::any_source == MPI_ANY_SOURCE && Abi::type_shared == MPI_COMM_TYPE_SHARED);
+static_assert(Abi::tag_ub == MPI_TAG_UB && thread_serialized == MPI_THREAD_SERIALIZED);
+static_assert(success == MPI_SUCCESS && sizeof(int) == sizeof(MPI_Fint));
+static_assert(longest_text >= MPI_MAX_LIBRARY_VERSION_STRING &&
+              longest_text >= MPI_MAX_ERROR_STRING);

@@ -1,0 +1,127 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "arguments.hpp"
+#include "core/text.hpp"
+#include "ferry/launcher.hpp"
+#include "ferry/placement.hpp"
+#include "output.hpp"
+#include "survey.hpp"
+
+namespace ferry::tool {
+namespace {
+
+Json describe(const DeviceInfo& d) {
+  return {{"ordinal", d.ordinal},
+          {"uuid", d.uuid},
+          {"name", d.name},
+          {"capability", text(d.capability_major, '.', d.capability_minor)},
+          {"memory_bytes", d.memory_bytes},
+          {"l2_bytes", d.l2_bytes},
+          {"multiprocessors", d.multiprocessors},
+          {"clock_khz", d.clock_khz},
+          {"memory_clock_khz", d.memory_clock_khz},
+          {"memory_bus_bits", d.memory_bus_bits},
+          {"max_threads_per_block", d.max_threads_per_block},
+          {"max_block", d.max_block},
+          {"max_grid", d.max_grid},
+          {"shared_bytes_per_block_opt_in", d.shared_bytes_per_block_opt_in},
+          {"pci_address", d.pci_address},
+          {"numa_node", d.numa_node},
+          {"network_adapter", d.network_adapter},
+          {"peers", d.peers}};
+}
+
+Json describe(const Survey& survey) {
+  Json visible = Json::array();
+  for (const DeviceInfo& device : survey.devices) visible.push_back(describe(device));
+  return {{"visible", visible}, {"obstacle", survey.obstacle}};
+}
+
+Json report(const Communicator& ranks, const Launcher& launcher, Placement placement,
+            const std::vector<std::string>& surveys) {
+  Json rows = Json::array();
+  std::vector<std::string>& warnings = placement.warnings;
+  for (const RankPlace& place : placement.ranks) {
+    const Json survey = Json::parse(surveys.at(rows.size()));
+    const std::string obstacle = survey["obstacle"];
+    const std::string warning = text(place.view.host, ": ", obstacle);
+    if (!obstacle.empty() && std::count(warnings.begin(), warnings.end(), warning) == 0) {
+      warnings.push_back(warning);
+    }
+    rows.push_back({{"rank", rows.size()},
+                    {"host", place.view.host},
+                    {"node", place.view.node},
+                    {"local_rank", place.local_rank},
+                    {"chosen", place.gpu ? Json(*place.gpu) : Json()},
+                    {"sharers", place.sharers},
+                    {"visible", survey["visible"]}});
+  }
+  if (launcher.size > 1 && !launcher.mpi) {
+    warnings.push_back(text("this is task ", launcher.rank.value_or(0), " of ", *launcher.size,
+                            ", which cannot reach the others; give srun --mpi=pmix or --mpi=pmi2"));
+  }
+  return {{"node_count", placement.nodes}, {"rank_count", ranks.size()},
+          {"launcher", launcher.name},     {"scheduler", launcher.scheduler},
+          {"mpi", ranks.mpi().version},    {"ranks", rows},
+          {"warnings", warnings}};
+}
+
+std::string counted(int count, const char* thing) {
+  return text(count, ' ', thing, count == 1 ? "" : "s");
+}
+
+void print(const Json& document) {
+  std::vector<std::string> facts{counted(document["node_count"], "node"),
+                                 counted(document["rank_count"], "rank")};
+  for (const char* key : {"scheduler", "launcher", "mpi"}) {
+    const std::string value = document[key];
+    if (!value.empty()) facts.push_back(text(key, ": ", value));
+  }
+  fmt::print("{}\n\n", join(facts, ", "));
+  std::vector<Row> table{
+      {"host", "rank", "local", "visible", "chosen", "name", "pci", "numa", "adapter", "uuid"}};
+  for (const Json& rank : document["ranks"]) {
+    Row& row = table.emplace_back(Row{rank["host"], rank["rank"].dump(), rank["local_rank"].dump(),
+                                      text(rank["visible"].size()), "-"});
+    if (rank["chosen"].is_null()) continue;
+    const Json& gpu = rank["visible"][rank["chosen"].get<int>()];
+    const std::string adapter = gpu["network_adapter"];
+    row.back() = rank["chosen"].dump();
+    row.insert(row.end(), {gpu["name"], gpu["pci_address"],
+                           gpu["numa_node"] < 0 ? "-" : gpu["numa_node"].dump(),
+                           adapter.empty() ? "-" : adapter, gpu["uuid"]});
+  }
+  print_table(table);
+  if (!document["warnings"].empty()) fmt::print("\n");
+  for (const Json& warning : document["warnings"]) {
+    fmt::print("warning: {}\n", warning.get<std::string>());
+  }
+}
+
+int list_devices(const Arguments& arguments) {
+  const Survey survey;
+  const Communicator ranks = Communicator::world();
+  const Placement placement = place(ranks, survey.devices, GpuNeed::optional);
+  const auto surveys =
+      ranks.gather(describe(survey).dump(-1, ' ', false, Json::error_handler_t::replace));
+  if (ranks.rank() == 0) {
+    const Json document = report(ranks, detect_launcher(), placement, surveys);
+    arguments.has("json") ? print_json(document) : print(document);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Subcommand devices_command() {
+  return {"devices",
+          "List the ranks of a launch and the GPU that each gets",
+          false,
+          {{"json", nullptr, "print JSON, with every visible GPU in full"}},
+          list_devices};
+}
+
+}  // namespace ferry::tool
