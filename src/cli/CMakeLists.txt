@@ -7,3 +7,4 @@ add_library(sonotile_cli STATIC
   run_request.cpp
 )
 target_link_libraries(sonotile_cli PUBLIC sonotile_model)
+target_compile_definitions(sonotile_cli PRIVATE SONOTILE_VERSION="${PROJECT_VERSION}")

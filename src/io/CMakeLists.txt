@@ -15,3 +15,4 @@ add_library(sonotile_io STATIC
   value_rules.cpp
 )
 target_link_libraries(sonotile_io PUBLIC sonotile_model PRIVATE sonotile::hdf5)
+target_compile_definitions(sonotile_io PRIVATE SONOTILE_VERSION="${PROJECT_VERSION}")

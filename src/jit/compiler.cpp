@@ -1,6 +1,5 @@
 #include "jit/compiler.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <optional>
@@ -17,15 +16,13 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The first word of each key names the layout of its value, so that versions can share a cache.
-std::string release_key(std::string_view identity) { return fmt::format("release-1 {}", identity); }
+std::string release_key(std::string_view identity) { return formatted("release-1 {}", identity); }
 
 std::string binary_key(std::string_view identity, Output output, const Program& program) {
-  std::string key = fmt::format("binary-1 {} {} {} {} ", output.architecture, output.ptx,
-                                program.headers.size(), program.options.size());
+  std::string key = formatted("binary-1 {} {} {} {} ", output.architecture, output.ptx,
+                              program.headers.size(), program.options.size());
   // With its length before each part, no two programs give the same text.
-  const auto add = [&key](std::string_view part) {
-    key += fmt::format("{}:{}", part.size(), part);
-  };
+  const auto add = [&key](std::string_view part) { key += formatted("{}:{}", part.size(), part); };
   add(identity);
   add(program.name);
   add(program.source);
@@ -38,8 +35,7 @@ std::string binary_key(std::string_view identity, Output output, const Program& 
 }
 
 std::string encode(const Release& release) {
-  return fmt::format("{} {} {}", release.major, release.minor,
-                     fmt::join(release.architectures, " "));
+  return formatted("{} {} {}", release.major, release.minor, fmt::join(release.architectures, " "));
 }
 
 Release decode_release(const std::string& text) {
@@ -98,8 +94,8 @@ Compiler::Compiler(const Target& target, const Settings& settings)
 Compiler::Candidate Compiler::examine(const fs::path& library) const {
   Candidate candidate{};
   candidate.library = library;
-  candidate.identity = fmt::format("{} {} {}", library.string(), fs::file_size(library),
-                                   fs::last_write_time(library).time_since_epoch().count());
+  candidate.identity = formatted("{} {} {}", library.string(), fs::file_size(library),
+                                 fs::last_write_time(library).time_since_epoch().count());
   const std::string key = release_key(candidate.identity);
   if (const auto known = cache_.load(key)) {
     candidate.release = decode_release(*known);
@@ -126,8 +122,8 @@ Binary Compiler::compile(const Program& program) const {
 }
 
 std::string Compiler::description() const {
-  return fmt::format("NVRTC {}.{} ({}) for {}", chosen_.release.major, chosen_.release.minor,
-                     chosen_.library.string(), architecture_name(chosen_.output));
+  return formatted("NVRTC {}.{} ({}) for {}", chosen_.release.major, chosen_.release.minor,
+                   chosen_.library.string(), architecture_name(chosen_.output));
 }
 
 }  // namespace sonotile::jit

@@ -1,6 +1,5 @@
 #include "jit/disk_cache.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
@@ -13,6 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "model/text.hpp"
+
 namespace sonotile::jit {
 namespace {
 
@@ -23,7 +24,7 @@ constexpr std::string_view entry_suffix = ".kernel";
 
 std::string digest(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+  return formatted("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 std::string entry_name(std::string_view key) { return digest(key).append(entry_suffix); }

@@ -1,7 +1,5 @@
 #include "jit/nvrtc.hpp"
 
-#include <fmt/format.h>
-
 #include <memory>
 #include <string>
 #include <vector>
@@ -32,7 +30,7 @@ Release query_release(const ferry::SharedLibrary& library) {
 
 /// One of a program's products: "ProgramLog", "CUBIN" or "PTX".
 std::string fetch(const ferry::SharedLibrary& library, NvrtcProgram* program, const char* product) {
-  const std::string getter = fmt::format("nvrtcGet{}", product);
+  const std::string getter = formatted("nvrtcGet{}", product);
   std::size_t size = 0;
   check(library,
         library.require<decltype(nvrtcGetCUBINSize)>((getter + "Size").c_str())(program, &size));
@@ -48,7 +46,7 @@ Nvrtc::Nvrtc(const std::filesystem::path& library)
   // NVRTC opens its companion by bare name, which works only if that is on the loader's path or
   // already loaded.
   const auto builtins = library.parent_path() /
-                        fmt::format("libnvrtc-builtins.so.{}.{}", release_.major, release_.minor);
+                        formatted("libnvrtc-builtins.so.{}.{}", release_.major, release_.minor);
   if (std::filesystem::exists(builtins)) builtins_.emplace(std::vector{builtins.string()});
 }
 

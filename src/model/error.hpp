@@ -1,9 +1,9 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <stdexcept>
 #include <utility>
+
+#include "model/text.hpp"
 
 namespace sonotile {
 
@@ -12,7 +12,7 @@ class Error : public std::runtime_error {
  public:
   template <typename... Args>
   explicit Error(fmt::format_string<Args...> format, Args&&... args)
-      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+      : std::runtime_error(formatted(format, std::forward<Args>(args)...)) {}
 };
 
 }  // namespace sonotile

@@ -5,6 +5,6 @@
 #define SONOTILE_INLINE __forceinline__
 #define SONOTILE_UNROLL _Pragma("unroll")
 #else
-#define SONOTILE_INLINE [[gnu::always_inline]] inline
+#define SONOTILE_INLINE inline __attribute__((always_inline))
 #define SONOTILE_UNROLL _Pragma("GCC unroll 16")
 #endif
