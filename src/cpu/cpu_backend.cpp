@@ -1,0 +1,178 @@
+#include "cpu/cpu_backend.hpp"
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+
+#include "cpu/host_memory.hpp"
+#include "cpu/kernels.hpp"
+#include "cpu/line_plan.hpp"
+#include "model/error.hpp"
+#include "stages/sample_work.hpp"
+
+namespace sonotile::cpu {
+namespace {
+
+struct InstructionSet {
+  std::string_view name;
+  Kernels (*kernels)();
+};
+
+/// Those that this processor has, best first.
+std::vector<InstructionSet> instruction_sets() {
+  std::vector<InstructionSet> sets;
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    if (__builtin_cpu_supports("avx512f")) sets.push_back({"avx512", avx512::kernels});
+    sets.push_back({"avx2", avx2::kernels});
+  }
+#endif
+  sets.push_back({"generic", generic::kernels});
+  return sets;
+}
+
+InstructionSet find_instruction_set(std::string_view wanted) {
+  for (const InstructionSet& set : instruction_sets()) {
+    if (wanted == "auto" || wanted == set.name) return set;
+  }
+  throw Error("--cpu_isa: this processor does not have {}", wanted);
+}
+
+/// The fields ahead of a wave are full of subnormal numbers, which x86 handles very slowly.
+class FlushSubnormals {
+#ifdef __x86_64__
+ public:
+  FlushSubnormals() { _mm_setcsr(saved_ | 0x8040U); }
+  ~FlushSubnormals() { _mm_setcsr(saved_); }
+  FlushSubnormals(const FlushSubnormals&) = delete;
+  FlushSubnormals& operator=(const FlushSubnormals&) = delete;
+
+ private:
+  unsigned saved_ = _mm_getcsr();
+#endif
+};
+
+class HostMirror final : public Mirror {
+ public:
+  explicit HostMirror(std::size_t bytes) : memory_(bytes) {}
+
+  std::byte* on_host() override { return memory_.data(); }
+  std::byte* on_device() override { return memory_.data(); }
+  void send(std::size_t /*bytes*/) override {}
+  void fetch(std::size_t /*bytes*/) override {}
+  void wait() override {}
+
+ private:
+  HostMemory memory_;
+};
+
+class CpuBackend final : public Backend {
+ public:
+  CpuBackend(Kernels kernels, ThreadPool& pool) : kernels_(kernels), pool_(pool) {}
+
+  [[nodiscard]] Preferences preferences() const override {
+    return {.bin_alignment = kernels_.lanes,
+            .row_end_alignment = kernels_.lanes,
+            .batch_work = Index{1} << 24};
+  }
+
+  void* allocate_bytes(std::size_t bytes) override {
+    // Fields that are walked together should not share their cache sets.
+    const std::size_t offset = memory_.size() * 5 % 64 * 64;
+    return memory_.emplace_back(bytes, offset).data();
+  }
+
+  void fill(float* values, Index count, float value) override {
+    pool_.for_pieces(count,
+                     [&](Range part) { std::fill_n(values + part.begin, part.size(), value); });
+  }
+
+  void upload(void* to, const void* from, std::size_t bytes) override {
+    pool_.for_pieces(static_cast<Index>(bytes), [&](Range part) {
+      std::memcpy(static_cast<std::byte*>(to) + part.begin,
+                  static_cast<const std::byte*>(from) + part.begin, part.size());
+    });
+  }
+
+  void download(void* to, const void* from, std::size_t bytes) override { upload(to, from, bytes); }
+
+  std::unique_ptr<Mirror> mirror(std::size_t bytes) override {
+    return std::make_unique<HostMirror>(bytes);
+  }
+
+  void bind(const SlabTraits& traits, const SlabView& slab, const PencilView& pencils,
+            std::span<const Stage> /*examples*/) override {
+    const auto plan = [&](int length) { return plans_.emplace_back(length).view(); };
+    context_ = {traits,
+                slab,
+                pencils,
+                plan(traits.points[0]),
+                plan(traits.dimensions == 3 ? traits.points[1] : 1),
+                plan(pencils.length)};
+    for (int thread = 0; thread < pool_.threads(); ++thread) {
+      scratch_.push_back(allocate<float>(kernels_.scratch_floats(context_)));
+    }
+  }
+
+  void run(const Stage& stage, const Frame& frame) override {
+    std::visit([&](const auto& kind) { run(kind, frame); }, stage);
+  }
+
+  void finish() override {}
+
+ private:
+  template <typename Task>
+  void in_parallel(Index tasks, const Task& task) {
+    pool_.for_each(tasks, [&](Index item, int thread) {
+      [[maybe_unused]] const FlushSubnormals flush;
+      task(item, scratch_[thread]);
+    });
+  }
+
+  void run(const PlaneStage& stage, const Frame& frame) {
+    const int rows = context_.slab.rows;
+    const int share = context_.traits.dimensions == 3 ? context_.y.length : 2 * kernels_.lanes;
+    in_parallel(ceil_div(rows, share), [&](Index item, float* scratch) {
+      const int first = static_cast<int>(item) * share;
+      kernels_.plane(context_, stage, frame, first, std::min(rows, first + share), scratch);
+    });
+  }
+
+  void run(const PencilStage& stage, const Frame& /*frame*/) {
+    const auto tasks = ceil_div<Index>(2 * context_.pencils.columns, pencil_task_floats);
+    in_parallel(tasks * stage.lines.count, [&](Index item, float* scratch) {
+      kernels_.pencil(context_, stage.lines.jobs[item / tasks], item % tasks, scratch);
+    });
+  }
+
+  void run(const SampleStage& stage, const Frame& frame) {
+    pool_.for_pieces(context_.slab.sensors.count, [&](Range sensors) {
+      for (Index sensor = sensors.begin; sensor < sensors.end; ++sensor) {
+        sample_work::sample(context_.traits, context_.slab, stage, frame, sensor);
+      }
+    });
+  }
+
+  Kernels kernels_;
+  ThreadPool& pool_;
+  std::deque<HostMemory> memory_;
+  std::deque<PlannedLine> plans_;
+  std::vector<float*> scratch_;
+  Context context_;
+};
+
+}  // namespace
+
+std::string choose_instruction_set(std::string_view wanted) {
+  return std::string(find_instruction_set(wanted).name);
+}
+
+std::unique_ptr<Backend> make_backend(std::string_view instruction_set, ThreadPool& pool) {
+  return std::make_unique<CpuBackend>(find_instruction_set(instruction_set).kernels(), pool);
+}
+
+}  // namespace sonotile::cpu

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "solver/backend.hpp"
+#include "support/thread_pool.hpp"
+
+namespace sonotile::cpu {
+
+/// The instruction set that `wanted` (auto, generic, avx2 or avx512) comes to on this processor.
+[[nodiscard]] std::string choose_instruction_set(std::string_view wanted);
+
+[[nodiscard]] std::unique_ptr<Backend> make_backend(std::string_view instruction_set,
+                                                    ThreadPool& pool);
+
+}  // namespace sonotile::cpu

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "model/kinds.hpp"
+#include "model/portable.hpp"
+
+// The pointwise updates of a time step. T holds the values of several grid points.
+//
+// k-Wave splits the density by axis so that each PML can damp its own part. Elsewhere only the
+// sum matters, so the state is the total density, and an axis's part inside that axis's layers.
+
+namespace sonotile::physics {
+
+/// `step` is dt over the staggered ambient density.
+template <typename T>
+SONOTILE_INLINE T next_velocity(T velocity, T damping, T step, T pressure_gradient) {
+  return damping * (damping * velocity - step * pressure_gradient);
+}
+
+/// What turns a velocity gradient into one step's fall in density.
+template <typename T>
+SONOTILE_INLINE T compression_weight(bool nonlinear, T ambient, T density, float dt) {
+  return (nonlinear ? ambient + density * 2.0F : ambient) * dt;
+}
+
+/// P (P part - fall) less the undamped part - fall, written so that P = 1 gives exactly 0.
+template <typename T>
+SONOTILE_INLINE T layer_loss(T part, T damping, T fall) {
+  return (damping - 1.0F) * ((damping + 1.0F) * part - fall);
+}
+
+/// For the total density and for a part of it alike.
+template <typename T>
+SONOTILE_INLINE T next_density(T density, T fall, T loss) {
+  return density - fall + loss;
+}
+
+/// A source point in Dirichlet or additive mode.
+SONOTILE_INLINE float injected(SourceMode mode, float field, float signal) {
+  return mode == SourceMode::dirichlet ? signal : field + signal;
+}
+
+template <typename T>
+SONOTILE_INLINE T nonlinear_term(T b_on_a, T density, T ambient) {
+  return b_on_a * density * density / (ambient * 2.0F);
+}
+
+/// `compression` is the ambient density times the velocity's divergence.
+template <typename T>
+SONOTILE_INLINE T stokes_term(T tau, T compression) {
+  return tau * compression;
+}
+
+/// tau L1 G - eta L2 R, where eta = -tau c tan(pi y / 2) and `dispersion` is that tangent.
+template <typename T>
+SONOTILE_INLINE T power_law_term(T tau, T speed, float dispersion, T filtered_compression,
+                                 T filtered_density) {
+  return tau * (filtered_compression + speed * dispersion * filtered_density);
+}
+
+/// `density` includes the nonlinear and absorbing terms.
+template <typename T>
+SONOTILE_INLINE T pressure_of(T density, T speed) {
+  return speed * speed * density;
+}
+
+template <typename T>
+SONOTILE_INLINE T density_of(T pressure, T speed) {
+  return pressure / (speed * speed);
+}
+
+}  // namespace sonotile::physics

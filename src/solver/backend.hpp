@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "stages/schedule.hpp"
+#include "stages/slab_view.hpp"
+
+namespace sonotile {
+
+/// What a back end asks of the data that it is given.
+struct Preferences {
+  /// Of SlabTraits::pitch, and of a share of the pencils.
+  int bin_alignment = 1;
+  /// Of the bounds in SlabTraits::row_ends.
+  int row_end_alignment = 1;
+  /// The grid points times steps that keep it busy for a fraction of a second.
+  Index batch_work = 1;
+};
+
+/// A buffer that both the host and the stages see. Copies are queued, not waited for.
+class Mirror {
+ public:
+  virtual ~Mirror() = default;
+
+  [[nodiscard]] virtual std::byte* on_host() = 0;
+  [[nodiscard]] virtual std::byte* on_device() = 0;
+  /// Stages that are run later see the host's first `bytes`.
+  virtual void send(std::size_t bytes) = 0;
+  /// Brings back what the stages run so far leave there, without holding up later ones.
+  virtual void fetch(std::size_t bytes) = 0;
+  /// Until the last fetch has arrived.
+  virtual void wait() = 0;
+};
+
+/// The memory and the processor of one slab. Everything happens in the order of the calls.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual Preferences preferences() const = 0;
+
+  /// Zeroed memory that lives as long as the back end.
+  [[nodiscard]] virtual void* allocate_bytes(std::size_t bytes) = 0;
+  virtual void fill(float* values, Index count, float value) = 0;
+  /// The host's memory is free again, or filled, when these return.
+  virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void download(void* to, const void* from, std::size_t bytes) = 0;
+  [[nodiscard]] virtual std::unique_ptr<Mirror> mirror(std::size_t bytes) = 0;
+
+  /// Gets ready to run stages like `examples` on this slab.
+  virtual void bind(const SlabTraits& traits, const SlabView& slab, const PencilView& pencils,
+                    std::span<const Stage> examples) = 0;
+  /// May return before the stage has run.
+  virtual void run(const Stage& stage, const Frame& frame) = 0;
+  virtual void finish() = 0;
+
+  template <typename T>
+  [[nodiscard]] T* allocate(Index count) {
+    return count == 0 ? nullptr : static_cast<T*>(allocate_bytes(sizeof(T) * count));
+  }
+
+  [[nodiscard]] float* allocate_filled(Index count, float value) {
+    auto* values = allocate<float>(count);
+    if (count > 0) fill(values, count, value);
+    return values;
+  }
+
+  template <typename T>
+  [[nodiscard]] T* copy_of(const std::vector<T>& values) {
+    T* copy = allocate<T>(std::ssize(values));
+    if (!values.empty()) upload(copy, values.data(), sizeof(T) * values.size());
+    return copy;
+  }
+};
+
+}  // namespace sonotile

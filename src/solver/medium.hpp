@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/streams.hpp"
+#include "solver/backend.hpp"
+#include "support/thread_pool.hpp"
+
+namespace sonotile {
+
+/// How many rows of a field pass through the host at a time.
+[[nodiscard]] Index rows_per_piece(const Grid& grid);
+
+/// Puts a slab's coefficients on its back end, each in the smallest form that holds it exactly,
+/// and its initial pressure in the place of the density.
+void load_medium(const Problem& problem, ProblemData& data, ThreadPool& pool, Backend& backend,
+                 SlabTraits& traits, SlabView& slab);
+
+}  // namespace sonotile

@@ -1,0 +1,226 @@
+#include "solver/slab.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <numeric>
+
+#include "physics/operators.hpp"
+#include "solver/layout.hpp"
+#include "solver/medium.hpp"
+#include "solver/tables.hpp"
+
+namespace sonotile {
+namespace {
+
+constexpr float infinity = std::numeric_limits<float>::infinity();
+constexpr long long no_bad_step = std::numeric_limits<long long>::max();
+
+template <typename Sensors>
+auto& channel_of(Sensors& sensors, Result result) {
+  return result.measure == Measure::non_staggered_raw
+             ? sensors.unstaggered[ordinal(result.quantity) - 1]
+             : sensors.channels[ordinal(result.quantity)];
+}
+
+}  // namespace
+
+Slab::Slab(const Problem& problem, const Recording& recording, Range planes, Index steps_per_batch,
+           std::unique_ptr<Backend> backend)
+    : problem_(problem), recording_(recording), planes_(planes), backend_(std::move(backend)) {
+  const Range own{planes.begin * rows_per_plane(problem.grid),
+                  planes.end * rows_per_plane(problem.grid)};
+  traits_ = traits_of(problem, recording, own, backend_->preferences());
+  view_.first_row = static_cast<int>(own.begin);
+  view_.rows = static_cast<int>(own.size());
+  view_.dt = problem.dt;
+  view_.dispersion = physics::dispersion(problem.medium);
+
+  allocate_state();
+  for (int axis = 0; axis < traits_.dimensions; ++axis) describe_axis(axis);
+  for (const Source& source : problem.sources) place_source(source);
+  place_sensors();
+  for (Slot& slot : slots_) {
+    slot.signals = backend_->mirror(sizeof(float) * (1 + steps_per_batch * signals_per_step_));
+    slot.samples = backend_->mirror(samples_offset({}, steps_per_batch));
+    std::memcpy(slot.samples->on_host(), &no_bad_step, sizeof no_bad_step);
+    slot.samples->send(sizeof no_bad_step);
+  }
+}
+
+void Slab::load(ProblemData& data, ThreadPool& pool) {
+  load_medium(problem_, data, pool, *backend_, traits_, view_);
+}
+
+void Slab::allocate_state() {
+  for (Bin*& field : view_.work) field = backend_->allocate<Bin>(Index{view_.rows} * traits_.pitch);
+  for (int axis = 0; axis < traits_.dimensions; ++axis) {
+    view_.velocity[axis] = backend_->allocate<float>(points());
+  }
+  view_.density = backend_->allocate<float>(points());
+  for (const Result result : results_of(problem_.grid, recording_, {Measure::max_all})) {
+    view_.max_all[ordinal(result.quantity)] = backend_->allocate_filled(points(), -infinity);
+  }
+  for (const Result result : results_of(problem_.grid, recording_, {Measure::min_all})) {
+    view_.min_all[ordinal(result.quantity)] = backend_->allocate_filled(points(), infinity);
+  }
+}
+
+void Slab::describe_axis(int axis) {
+  const Axis& along = problem_.grid.axes.at(axis);
+  AxisView& view = view_.axes[axis];
+  view.factors = upload_factors(*backend_, along.points, along.spacing);
+  view.density_damping = backend_->copy_of(physics::pml_profile(problem_, axis, 0));
+  view.velocity_damping = backend_->copy_of(physics::pml_profile(problem_, axis, 0.5));
+  view.no_damping = backend_->allocate_filled(along.points, 1);
+  view.stretch = backend_->copy_of(along.stretch);
+  view.staggered_stretch = backend_->copy_of(along.staggered_stretch);
+  if (axis == 0) {
+    view.split_density = backend_->allocate<float>(Index{view_.rows} * traits_.row_ends.stored);
+    return;
+  }
+  const std::vector<int> numbers = layer_rows(problem_.grid, axis, rows());
+  view.layer_rows = backend_->copy_of(numbers);
+  const Index count = *std::max_element(numbers.begin(), numbers.end()) + 1;
+  view.split_density = backend_->allocate<float>(count * traits_.points[0]);
+}
+
+void Slab::place_source(const Source& source) {
+  LocalPoints local = local_points(problem_.grid, source.points, rows());
+  std::vector<Index> row_start(view_.rows + 1);
+  std::vector<int> x;
+  for (const Index position : local.positions) {
+    ++row_start[position / traits_.points[0] + 1];
+    x.push_back(static_cast<int>(position % traits_.points[0]));
+  }
+  std::partial_sum(row_start.begin(), row_start.end(), row_start.begin());
+  view_.sources[ordinal(source.kind)] = {
+      .mode = source.mode,
+      .signal_per_point = source.signal_per_point,
+      .row_start = backend_->copy_of(row_start),
+      .x = backend_->copy_of(x),
+      .first_signal = signals_per_step_,
+      .filtered = backend_->allocate<float>(source.mode == SourceMode::corrected ? points() : 0)};
+  std::vector<Index>& columns = signal_columns_.at(ordinal(source.kind));
+  columns = source.signal_per_point ? std::move(local.numbers) : std::vector<Index>{0};
+  signals_per_step_ += std::ssize(columns);
+}
+
+void Slab::place_sensors() {
+  const std::vector<Result> series = series_results(problem_.grid, recording_);
+  const std::vector<Result> summaries = summary_results(problem_.grid, recording_);
+  if (series.empty() && summaries.empty()) return;
+
+  LocalPoints local = local_sensors(problem_.grid, problem_.sensors, rows());
+  std::vector<unsigned char> has_sensor(view_.rows);
+  for (const Index position : local.positions) has_sensor[position / traits_.points[0]] = 1;
+  SensorView& sensors = view_.sensors;
+  sensors.count = std::ssize(local.positions);
+  sensors.positions = backend_->copy_of(local.positions);
+  sensors.rows = backend_->copy_of(has_sensor);
+  sensor_numbers_ = std::move(local.numbers);
+
+  for (const Result result : series) {
+    channel_of(sensors, result).first_sample = samples_per_step_;
+    samples_per_step_ += sensors.count;
+  }
+  for (const Result result : summaries) {
+    ChannelView& channel = channel_of(sensors, result);
+    if (result.measure == Measure::rms) {
+      channel.sum_of_squares = backend_->allocate<double>(sensors.count);
+    } else if (result.measure == Measure::max) {
+      channel.max = backend_->allocate_filled(sensors.count, -infinity);
+    } else {
+      channel.min = backend_->allocate_filled(sensors.count, infinity);
+    }
+  }
+}
+
+Index Slab::samples_offset(const Batch& batch, Index step) const {
+  return Index{sizeof no_bad_step} +
+         Index{sizeof(float)} * (step - batch.steps.begin) * samples_per_step_;
+}
+
+void Slab::set_signal(const Batch& batch, const Source& source, std::span<const float> signal) {
+  const std::vector<Index>& columns = signal_columns_.at(ordinal(source.kind));
+  float* row = reinterpret_cast<float*>(slots_.at(batch.slot).signals->on_host()) +
+               view_.sources[ordinal(source.kind)].first_signal;
+  for (; !signal.empty(); signal = signal.subspan(source.columns()), row += signals_per_step_) {
+    std::transform(columns.begin(), columns.end(), row,
+                   [&](Index column) { return signal[column]; });
+  }
+}
+
+void Slab::send_signals(const Batch& batch) {
+  if (signals_per_step_ == 0) return;
+  slots_.at(batch.slot).signals->send(sizeof(float) * batch.steps.size() * signals_per_step_);
+}
+
+Frame Slab::frame(const Batch& batch, Index step) const {
+  const Slot& slot = slots_.at(batch.slot);
+  std::byte* samples = slot.samples->on_device();
+  return {.step = step,
+          .signals = reinterpret_cast<const float*>(slot.signals->on_device()) +
+                     (step - batch.steps.begin) * signals_per_step_,
+          .samples = reinterpret_cast<float*>(samples + samples_offset(batch, step)),
+          .first_bad_step = reinterpret_cast<long long*>(samples)};
+}
+
+void Slab::fetch_samples(const Batch& batch) {
+  const bool sampled = batch.steps.end > recording_.first_step;
+  slots_.at(batch.slot)
+      .samples->fetch(samples_offset(batch, sampled ? batch.steps.end : batch.steps.begin));
+}
+
+std::optional<Index> Slab::wait(const Batch& batch) {
+  Mirror& samples = *slots_.at(batch.slot).samples;
+  samples.wait();
+  long long step = 0;
+  std::memcpy(&step, samples.on_host(), sizeof step);
+  return step == no_bad_step ? std::nullopt : std::optional<Index>(step);
+}
+
+std::span<const float> Slab::samples(const Batch& batch, Index step, Result result) const {
+  const std::byte* row = slots_.at(batch.slot).samples->on_host() + samples_offset(batch, step);
+  return {reinterpret_cast<const float*>(row) + channel_of(view_.sensors, result).first_sample,
+          sensor_numbers_.size()};
+}
+
+std::vector<float> Slab::summary(Result result) const {
+  const ChannelView& channel = channel_of(view_.sensors, result);
+  std::vector<float> values(sensor_numbers_.size());
+  if (values.empty()) return values;
+  if (result.measure != Measure::rms) {
+    backend_->download(values.data(), result.measure == Measure::max ? channel.max : channel.min,
+                       sizeof(float) * values.size());
+    return values;
+  }
+  std::vector<double> sums(values.size());
+  backend_->download(sums.data(), channel.sum_of_squares, sizeof(double) * sums.size());
+  const auto count = static_cast<double>(problem_.steps - recording_.first_step);
+  std::transform(sums.begin(), sums.end(), values.begin(),
+                 [&](double sum) { return static_cast<float>(std::sqrt(sum / count)); });
+  return values;
+}
+
+void Slab::read_field(Result result, Range rows, std::span<float> values) const {
+  const Index first_row = rows.begin - view_.first_row;
+  const Index length = traits_.points[0];
+  const int quantity = ordinal(result.quantity);
+  if (result == Result{Quantity::pressure, Measure::final}) {
+    std::vector<Bin> padded(rows.size() * traits_.pitch);
+    backend_->download(padded.data(), view_.work[pressure_field] + first_row * traits_.pitch,
+                       sizeof(Bin) * padded.size());
+    for (Index row = 0; row < rows.size(); ++row) {
+      std::memcpy(&values[row * length], &padded[row * traits_.pitch], sizeof(float) * length);
+    }
+    return;
+  }
+  const float* field =
+      result.measure == Measure::max_all ? view_.max_all[quantity] : view_.min_all[quantity];
+  if (result.measure == Measure::final) field = view_.velocity[quantity - 1];
+  backend_->download(values.data(), field + first_row * length, values.size_bytes());
+}
+
+}  // namespace sonotile

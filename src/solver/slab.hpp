@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "model/streams.hpp"
+#include "solver/backend.hpp"
+#include "support/thread_pool.hpp"
+
+namespace sonotile {
+
+/// Consecutive steps that are queued together. Two slots take turns, so that the host deals
+/// with one batch while the back end runs the next.
+struct Batch {
+  Range steps;
+  int slot = 0;
+};
+
+/// Some consecutive planes of the grid on one back end: their state, medium, sources and sensors.
+class Slab {
+ public:
+  Slab(const Problem& problem, const Recording& recording, Range planes, Index steps_per_batch,
+       std::unique_ptr<Backend> backend);
+
+  void load(ProblemData& data, ThreadPool& pool);
+
+  [[nodiscard]] Backend& backend() const { return *backend_; }
+  [[nodiscard]] Range planes() const { return planes_; }
+  [[nodiscard]] Range rows() const { return {view_.first_row, view_.first_row + view_.rows}; }
+  [[nodiscard]] const SlabTraits& traits() const { return traits_; }
+  [[nodiscard]] const SlabView& view() const { return view_; }
+
+  /// Takes this slab's columns of a signal, whose first row is that of the batch's first step.
+  void set_signal(const Batch& batch, const Source& source, std::span<const float> signal);
+  void send_signals(const Batch& batch);
+  [[nodiscard]] Frame frame(const Batch& batch, Index step) const;
+  void fetch_samples(const Batch& batch);
+  /// Waits for the batch, and gives the step at which the pressure stopped being finite, if any.
+  [[nodiscard]] std::optional<Index> wait(const Batch& batch);
+
+  /// The number of each of this slab's sensors in the whole mask.
+  [[nodiscard]] const std::vector<Index>& sensor_numbers() const { return sensor_numbers_; }
+  /// A value for each of this slab's sensors.
+  [[nodiscard]] std::span<const float> samples(const Batch& batch, Index step, Result result) const;
+  [[nodiscard]] std::vector<float> summary(Result result) const;
+  /// `rows` count from the grid's first.
+  void read_field(Result result, Range rows, std::span<float> values) const;
+
+ private:
+  struct Slot {
+    std::unique_ptr<Mirror> signals;
+    /// Frame::first_bad_step, then the samples.
+    std::unique_ptr<Mirror> samples;
+  };
+
+  void allocate_state();
+  void describe_axis(int axis);
+  void place_source(const Source& source);
+  void place_sensors();
+  [[nodiscard]] Index points() const { return Index{view_.rows} * traits_.points[0]; }
+  [[nodiscard]] Index samples_offset(const Batch& batch, Index step) const;
+
+  const Problem& problem_;
+  const Recording& recording_;
+  Range planes_;
+  std::unique_ptr<Backend> backend_;
+  SlabTraits traits_;
+  SlabView view_;
+  /// By SourceKind: the columns of the file's signal that this slab uses, in its own order.
+  std::array<std::vector<Index>, source_kind_count> signal_columns_;
+  std::vector<Index> sensor_numbers_;
+  Index signals_per_step_ = 0;
+  Index samples_per_step_ = 0;
+  std::array<Slot, 2> slots_;
+};
+
+}  // namespace sonotile

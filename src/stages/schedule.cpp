@@ -1,0 +1,183 @@
+#include "stages/schedule.hpp"
+
+#include <cmath>
+#include <initializer_list>
+
+#include "physics/operators.hpp"
+
+namespace sonotile {
+namespace {
+
+LineJobs lines_of(std::initializer_list<LineJob> jobs) {
+  LineJobs lines;
+  for (const LineJob& job : jobs) lines.jobs[lines.count++] = job;
+  return lines;
+}
+
+bool records_at_sensors(const Measures& measures) {
+  return measures.has(Measure::raw) || measures.has(Measure::rms) || measures.has(Measure::max) ||
+         measures.has(Measure::min);
+}
+
+class Schedule {
+ public:
+  explicit Schedule(const Problem& problem)
+      : problem_(problem), pencil_axis_(problem.grid.dimensions() - 1) {}
+
+  std::vector<Stage> take() { return std::move(stages_); }
+
+  void correct_source(SourceKind kind) {
+    RowJob job{.subject = Subject::source, .index = ordinal(kind), .field = scratch_field};
+    const LineJobs scratch = lines_of({{.field = scratch_field}});
+    job.work = RowWork::analyse;
+    plane({}, job, scratch);
+    pencil(lines_of(
+        {{.field = scratch_field, .filter = Filter::source_correction, .scale = normalised(1)}}));
+    job.work = RowWork::synthesise;
+    plane(scratch, job, {});
+  }
+
+  /// An initial pressure erases all else that step 0 would do, so only this is left of it.
+  void start_from_pressure(RowJob job) {
+    const LineJobs pressure = lines_of({{.field = pressure_spectrum}});
+    plane({}, {.work = RowWork::analyse, .subject = Subject::initial_pressure}, pressure);
+    job.damped = false;
+    advance_velocity(job, -0.5);
+    job.work = RowWork::analyse;
+    job.subject = Subject::adopted_pressure;
+    plane({}, job, pressure);
+  }
+
+  /// The x derivatives are applied on the rows, so work field a ends up as the spectrum of
+  /// component a's derivative along a, but for the pencil's factor and the correction.
+  void advance_velocity(RowJob job, double steps) {
+    pencil(lines_of({{.field = pressure_spectrum,
+                      .factor = Factor::gradient,
+                      .branch = pencil_axis_,
+                      .filter = Filter::derivative_correction,
+                      .scale = normalised(steps)}}));
+    job.work = RowWork::velocity;
+    plane(lines_of({{.field = 0, .factor = Factor::gradient, .branch = 1}, {.field = 2}}), job,
+          lines_of({{.field = 0}, {.field = 1, .factor = Factor::divergence}, {.field = 2}}));
+  }
+
+  void advance_pressure(RowJob job) {
+    LineJobs components;
+    LineJobs divergence;
+    for (int axis = 0; axis <= pencil_axis_; ++axis) {
+      components.jobs[components.count++] = {.field = axis};
+      divergence.jobs[divergence.count++] = {
+          .field = axis,
+          .factor = axis == pencil_axis_ ? Factor::divergence : Factor::none,
+          .filter = Filter::derivative_correction,
+          .scale = normalised(1)};
+    }
+    pencil(divergence);
+
+    const LineJobs pressure = lines_of({{.field = pressure_spectrum}});
+    job.work = RowWork::density;
+    if (physics::effective_absorption(problem_.medium) != Absorption::power_law) {
+      plane(components, job, pressure);
+      return;
+    }
+    const LineJobs terms = lines_of({{.field = 0}, {.field = 1}});
+    plane(components, job, terms);
+    const float y = problem_.medium.alpha_power;
+    pencil(lines_of({wavenumber_power(0, y - 2), wavenumber_power(1, y - 1)}));
+    job.work = RowWork::pressure;
+    plane(terms, job, pressure);
+  }
+
+  void sample() { stages_.emplace_back(SampleStage{}); }
+
+  /// Transforms along x, since all spectra start there, and along the component's own axis.
+  void sample_unstaggered(int axis) {
+    const LineJob shift{.field = scratch_field, .factor = Factor::unstagger};
+    const bool along_y = axis == 1 && axis != pencil_axis_;
+    RowJob job{.work = RowWork::analyse,
+               .index = axis,
+               .field = scratch_field,
+               .factor = axis == 0 ? Factor::unstagger : Factor::none};
+    plane({}, job, along_y ? lines_of({shift}) : LineJobs{});
+    if (axis == pencil_axis_) pencil(lines_of({shift}));
+    job.work = RowWork::synthesise;
+    job.factor = Factor::none;
+    job.scale = static_cast<float>(1 / points(0) / (along_y ? points(1) : 1));
+    plane(along_y ? lines_of({{.field = scratch_field}}) : LineJobs{}, job, {});
+    stages_.emplace_back(SampleStage{.unstaggered_axis = axis});
+  }
+
+ private:
+  [[nodiscard]] double points(int axis) const {
+    return static_cast<double>(problem_.grid.axes.at(axis).points);
+  }
+
+  /// Includes the factor that the transforms within a plane leave out.
+  [[nodiscard]] float normalised(double scale) const {
+    return static_cast<float>(scale / points(0) / (pencil_axis_ == 2 ? points(1) : 1));
+  }
+
+  [[nodiscard]] LineJob wavenumber_power(int field, float exponent) const {
+    return {.field = field,
+            .filter = Filter::power,
+            .exponent = exponent,
+            .scale = normalised(std::pow(physics::angle_per_wavenumber(problem_), -exponent))};
+  }
+
+  void pencil(const LineJobs& lines) { stages_.emplace_back(PencilStage{lines}); }
+
+  void plane(const LineJobs& before, const RowJob& rows, const LineJobs& after) {
+    const bool has_y = pencil_axis_ == 2;
+    stages_.emplace_back(PlaneStage{has_y ? before : LineJobs{}, rows, has_y ? after : LineJobs{}});
+  }
+
+  const Problem& problem_;
+  int pencil_axis_;
+  std::vector<Stage> stages_;
+};
+
+}  // namespace
+
+std::vector<Stage> preparation_stages(const Problem& problem) {
+  Schedule schedule(problem);
+  for (const Source& source : problem.sources) {
+    if (source.mode == SourceMode::corrected && !source.signal_per_point) {
+      schedule.correct_source(source.kind);
+    }
+  }
+  return schedule.take();
+}
+
+std::vector<Stage> step_stages(const Problem& problem, const Recording& recording, Index step) {
+  RowJob job{.sampled = step >= recording.first_step};
+  if (job.sampled && records_at_sensors(recording.pressure)) job.kept_pressure = KeptRows::sensors;
+  if (step == problem.steps - 1 && recording.pressure.has(Measure::final)) {
+    job.kept_pressure = KeptRows::all;
+  }
+
+  Schedule schedule(problem);
+  if (step == 0 && problem.initial_pressure) {
+    schedule.start_from_pressure(job);
+  } else {
+    for (const Source& source : problem.sources) {
+      if (step >= source.steps) continue;
+      job.driving[ordinal(source.kind)] = true;
+      if (source.mode == SourceMode::corrected && source.signal_per_point) {
+        schedule.correct_source(source.kind);
+      }
+    }
+    schedule.advance_velocity(job, 1);
+    schedule.advance_pressure(job);
+  }
+
+  if (!job.sampled) return schedule.take();
+  if (records_at_sensors(recording.pressure) || records_at_sensors(recording.velocity)) {
+    schedule.sample();
+  }
+  if (recording.velocity.has(Measure::non_staggered_raw)) {
+    for (int axis = 0; axis < problem.grid.dimensions(); ++axis) schedule.sample_unstaggered(axis);
+  }
+  return schedule.take();
+}
+
+}  // namespace sonotile

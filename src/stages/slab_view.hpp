@@ -1,0 +1,163 @@
+#pragma once
+
+#include "fft/complex.hpp"
+#include "stages/stage.hpp"
+
+// What kernels know of a slab. The pointers are in the back end's memory. Rows count from the
+// slab's first; a real field has `points[0]` values a row.
+
+namespace sonotile {
+
+/// The properties of the medium, as the equations use them.
+enum class Coefficient : unsigned char {
+  speed,
+  ambient_density,
+  b_on_a,
+  tau,
+  velocity_step_x,
+  velocity_step_y,
+  velocity_step_z,
+};
+inline constexpr int coefficient_count = 7;
+
+constexpr Coefficient velocity_step_along(int axis) {
+  return static_cast<Coefficient>(ordinal(Coefficient::velocity_step_x) + axis);
+}
+
+enum class MapKind : unsigned char {
+  uniform,
+  /// A table, indexed by the byte that each point has in SlabView::segments.
+  segmented,
+  field,
+};
+
+struct Map {
+  const float* values = nullptr;
+  float uniform = 0;
+};
+
+/// The split density along x is kept for x < low_end and x >= high_begin. That covers the PML;
+/// keeping more changes nothing.
+struct RowEnds {
+  int low_end = 0;
+  int high_begin = 0;
+  /// The values stored for a row.
+  int stored = 0;
+
+  [[nodiscard]] constexpr bool contains(int x) const { return x < low_end || x >= high_begin; }
+  [[nodiscard]] constexpr int slot(int x) const {
+    return x < low_end ? x : x - high_begin + low_end;
+  }
+};
+
+/// What is fixed for a run, and compiled into the GPU's kernels.
+struct SlabTraits {
+  int dimensions = 3;
+  int points[3] = {1, 1, 1};
+  /// The bins in a row of a work field: points[0] / 2 + 1, and padding that is kept at zero.
+  int pitch = 0;
+  RowEnds row_ends;
+  bool odd_rows = false;
+  bool stretched = false;
+  bool nonlinear = false;
+  Absorption absorption = Absorption::none;
+  /// The three velocity steps are of one kind.
+  MapKind maps[coefficient_count] = {};
+  bool velocity_sources = false;
+  bool pressure_source = false;
+  bool velocity_extremes = false;
+  bool pressure_extremes = false;
+};
+
+/// A value for each bin of a line, for each Factor.
+struct FactorTables {
+  const Bin* tables[factor_count] = {};
+
+  /// Null for Factor::none.
+  constexpr const Bin* operator[](Factor factor) const { return tables[ordinal(factor)]; }
+};
+
+struct AxisView {
+  FactorTables factors;
+  const float* density_damping = nullptr;
+  const float* velocity_damping = nullptr;
+  const float* no_damping = nullptr;
+  const float* stretch = nullptr;
+  const float* staggered_stretch = nullptr;
+  float* split_density = nullptr;
+  /// For y and z: each row's row in `split_density`, or -1 outside the layers.
+  const int* layer_rows = nullptr;
+};
+
+struct SourceView {
+  SourceMode mode = SourceMode::additive;
+  bool signal_per_point = false;
+  /// The points of row r are entries row_start[r] to row_start[r + 1] of `x`, and of the signals.
+  const Index* row_start = nullptr;
+  const int* x = nullptr;
+  /// Where its values begin in Frame::signals.
+  Index first_signal = 0;
+  /// In corrected mode, the source after its correction; with one signal, for a value of 1.
+  float* filtered = nullptr;
+};
+
+/// What is kept of one quantity at the sensors.
+struct ChannelView {
+  /// Where its series begins in Frame::samples, or -1.
+  Index first_sample = -1;
+  double* sum_of_squares = nullptr;
+  float* max = nullptr;
+  float* min = nullptr;
+};
+
+struct SensorView {
+  Index count = 0;
+  const Index* positions = nullptr;
+  /// Non-zero for the rows that have a sensor.
+  const unsigned char* rows = nullptr;
+  ChannelView channels[quantity_count];
+  ChannelView unstaggered[3];
+};
+
+struct SlabView {
+  int first_row = 0;
+  int rows = 0;
+  float dt = 0;
+  float dispersion = 0;
+  /// The order of the floats within a row is the back end's own.
+  Bin* work[work_field_count] = {};
+  float* velocity[3] = {};
+  float* density = nullptr;
+  AxisView axes[3];
+  Map maps[coefficient_count];
+  const unsigned char* segments = nullptr;
+  SourceView sources[source_kind_count];
+  SensorView sensors;
+  float* max_all[quantity_count] = {};
+  float* min_all[quantity_count] = {};
+};
+
+/// The lines along the slowest axis that one slab transforms.
+struct PencilView {
+  int length = 0;
+  /// The argument of kspace_corrections.
+  int angle_halvings = 0;
+  Index columns = 0;
+  /// For each work field, the first column at each position along the line.
+  Bin* const* planes[work_field_count] = {};
+  /// The shares of theta^2 that depend on the column, and on the bin along the line.
+  const float* column_angles = nullptr;
+  const float* line_angles = nullptr;
+  FactorTables factors;
+};
+
+/// What changes from step to step.
+struct Frame {
+  Index step = 0;
+  const float* signals = nullptr;
+  float* samples = nullptr;
+  /// Lowered to `step` if the pressure is not finite.
+  long long* first_bad_step = nullptr;
+};
+
+}  // namespace sonotile

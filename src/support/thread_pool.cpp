@@ -1,0 +1,81 @@
+#include "support/thread_pool.hpp"
+
+#include <algorithm>
+#include <system_error>
+#include <utility>
+
+#include "model/error.hpp"
+
+namespace sonotile {
+namespace {
+
+/// Stages follow one another within microseconds, so look for a while before going to sleep.
+/// Yielding keeps that cheap when there are more threads than processors.
+int wait_for_change(const std::atomic<int>& value, int old) {
+  for (int look = 0; look < 200 && value.load() == old; ++look) std::this_thread::yield();
+  value.wait(old);
+  return value.load();
+}
+
+}  // namespace
+
+ThreadPool::ThreadPool(int threads) {
+  try {
+    for (int thread = 1; thread < threads; ++thread) {
+      workers_.emplace_back([this, thread] { serve(thread); });
+    }
+  } catch (const std::system_error& error) {
+    stop();
+    throw Error("-t: cannot start {} threads: {}", threads, error.what());
+  }
+}
+
+ThreadPool::~ThreadPool() { stop(); }
+
+void ThreadPool::stop() {
+  task_ = nullptr;
+  ++round_;
+  round_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+void ThreadPool::for_each(Index items, const Task& task) {
+  if (items == 1) {
+    task(0, 0);
+    return;
+  }
+  task_ = &task;
+  items_ = items;
+  next_item_ = 0;
+  busy_ = threads() - 1;
+  ++round_;
+  round_.notify_all();
+  work(0);
+  for (int busy = busy_; busy != 0;) busy = wait_for_change(busy_, busy);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void ThreadPool::for_pieces(Index count, const std::function<void(Range)>& task) {
+  constexpr Index piece = Index{1} << 16;
+  for_each(ceil_div(count, piece),
+           [&](Index item, int) { task({item * piece, std::min(count, (item + 1) * piece)}); });
+}
+
+void ThreadPool::serve(int thread) {
+  for (int round = wait_for_change(round_, 0); task_ != nullptr;
+       round = wait_for_change(round_, round)) {
+    work(thread);
+    if (--busy_ == 0) busy_.notify_one();
+  }
+}
+
+void ThreadPool::work(int thread) {
+  try {
+    for (Index item = next_item_++; item < items_; item = next_item_++) (*task_)(item, thread);
+  } catch (...) {
+    const std::lock_guard lock(failure_mutex_);
+    if (!failure_) failure_ = std::current_exception();
+  }
+}
+
+}  // namespace sonotile

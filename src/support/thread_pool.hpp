@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "model/problem.hpp"
+
+namespace sonotile {
+
+/// Runs loops on a fixed set of threads, of which the caller is one. It is not OpenMP, whose
+/// variables k-Wave's wrappers set to values that would pin every thread to one core.
+class ThreadPool {
+ public:
+  /// Called with an item's number, and the number of the thread that has it.
+  using Task = std::function<void(Index item, int thread)>;
+
+  explicit ThreadPool(int threads);
+  ~ThreadPool();
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  [[nodiscard]] int threads() const { return static_cast<int>(workers_.size()) + 1; }
+
+  /// Returns when every item is done, and throws what one of them threw.
+  void for_each(Index items, const Task& task);
+
+  /// Cuts [0, count) into pieces that are worth a thread's while.
+  void for_pieces(Index count, const std::function<void(Range)>& task);
+
+ private:
+  void serve(int thread);
+  void work(int thread);
+  void stop();
+
+  const Task* task_ = nullptr;
+  Index items_ = 0;
+  std::atomic<Index> next_item_ = 0;
+  std::atomic<int> round_ = 0;
+  std::atomic<int> busy_ = 0;
+  std::mutex failure_mutex_;
+  std::exception_ptr failure_;
+  std::vector<std::thread> workers_;
+};
+
+}  // namespace sonotile
