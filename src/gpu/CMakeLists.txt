@@ -1,0 +1,28 @@
+include(EmbedSources)
+
+add_library(sonotile_gpu STATIC gpu_backend.cpp kernel_set.cpp programs.cpp tiling.cpp)
+target_link_libraries(sonotile_gpu PUBLIC sonotile_solver sonotile_jit ferry::ferry)
+
+sonotile_embed_sources(sonotile_gpu
+  FUNCTION kernel_sources NAMESPACE sonotile::gpu BASE ${PROJECT_SOURCE_DIR}/src
+  FILES
+    fft/butterfly.hpp
+    fft/complex.hpp
+    gpu/kernels/arguments.hpp
+    gpu/kernels/block.cuh
+    gpu/kernels/columns.cu
+    gpu/kernels/device.cuh
+    gpu/kernels/line_fft.cuh
+    gpu/kernels/pencils.cu
+    gpu/kernels/row_pair.cuh
+    gpu/kernels/rows.cu
+    gpu/kernels/sample.cu
+    model/kinds.hpp
+    model/portable.hpp
+    physics/equations.hpp
+    physics/multipliers.hpp
+    stages/pencil_work.hpp
+    stages/row_work.hpp
+    stages/sample_work.hpp
+    stages/slab_view.hpp
+    stages/stage.hpp)

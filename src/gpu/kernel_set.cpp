@@ -1,0 +1,118 @@
+#include "gpu/kernel_set.hpp"
+
+#include <algorithm>
+
+#include "gpu/programs.hpp"
+#include "model/error.hpp"
+
+namespace sonotile::gpu {
+
+DeviceLimits limits_of(const ferry::DeviceInfo& device) {
+  return {.multiprocessors = device.multiprocessors,
+          .threads_per_multiprocessor = device.max_threads_per_multiprocessor,
+          .shared_bytes_per_block = static_cast<Index>(device.shared_bytes_per_block_opt_in),
+          .shared_bytes_per_multiprocessor =
+              static_cast<Index>(device.shared_bytes_per_multiprocessor)};
+}
+
+KernelSet::KernelSet(const ferry::Stream& stream, const SlabTraits& traits, const SlabView& slab,
+                     const PencilView& pencils)
+    : stream_(stream),
+      slab_(slab),
+      pencils_(pencils),
+      geometry_{.traits = traits,
+                .rows = slab.rows,
+                .pencil_length = pencils.length,
+                .pencil_columns = pencils.columns,
+                .angle_halvings = pencils.angle_halvings} {}
+
+void KernelSet::build(std::span<const Pass> passes, const jit::Compiler& compiler,
+                      ThreadPool& pool) {
+  std::vector<Tiling> tilings(passes.size());
+  std::vector<jit::Binary> binaries(passes.size());
+  pool.for_each(std::ssize(passes), [&](Index i, int /*thread*/) {
+    tilings[i] = choose_tiling(passes[i], geometry_, limits_of(stream_.context().device()));
+    binaries[i] = compiler.compile(program_of(passes[i], geometry_, tilings[i]));
+  });
+  for (std::size_t i = 0; i < passes.size(); ++i) load(passes[i], tilings[i], binaries[i]);
+}
+
+const ferry::Kernel& KernelSet::load(Pass pass, const Tiling& tiling, const jit::Binary& binary) {
+  const ferry::Context& context = stream_.context();
+  const std::vector<Bin> tables = fft::tables(tiling.plan);
+  Loaded kernel{tiling, ferry::Module(context, binary.image.data()).kernel(entry_of(pass)),
+                ferry::DeviceBuffer(context, sizeof(Bin) * tables.size())};
+  stream_.copy(kernel.tables.data(), tables.data(), kernel.tables.size());
+  stream_.synchronize();
+  if (tiling.exchange_in_global) {
+    const std::size_t bytes = tiling.exchange_bytes() * blocks(pass, tiling, work_field_count);
+    if (bytes > scratch_.size()) scratch_ = ferry::DeviceBuffer(context, bytes);
+  } else {
+    kernel.kernel.allow_shared_bytes(tiling.exchange_bytes());
+  }
+  return kernels_.at(ordinal(pass)).emplace(std::move(kernel)).kernel;
+}
+
+const KernelSet::Loaded& KernelSet::loaded(Pass pass) const {
+  const std::optional<Loaded>& kernel = kernels_.at(ordinal(pass));
+  if (!kernel) throw Error("internal error: the {} kernel was not built", name_of(pass));
+  return *kernel;
+}
+
+Index KernelSet::blocks(Pass pass, const Tiling& tiling, int fields) const {
+  return ceil_div<Index>(geometry_.line_count(pass), tiling.lines) * fields;
+}
+
+template <typename Arguments>
+void KernelSet::launch(Pass pass, int fields, Arguments arguments, const Observer& observe) {
+  const auto& [tiling, kernel, tables] = loaded(pass);
+  const Index count = blocks(pass, tiling, fields);
+  if (count == 0) return;
+  backwards_ = !backwards_;
+  arguments.line = {tables.template as<Bin>(), scratch_.as<Bin>(), backwards_};
+  kernel(stream_,
+         {.grid = {static_cast<unsigned>(count)},
+          .block = {static_cast<unsigned>(tiling.block_threads())},
+          .shared_bytes =
+              tiling.exchange_in_global ? 0 : static_cast<std::size_t>(tiling.exchange_bytes()),
+          .overlap_previous = true},
+         arguments);
+  if (observe) observe(pass, fields);
+}
+
+void KernelSet::run(const Stage& stage, const Frame& frame, const Observer& observe) {
+  std::visit([&](const auto& kind) { run(kind, frame, observe); }, stage);
+}
+
+void KernelSet::run_columns(Pass pass, const LineJobs& jobs, const Observer& observe) {
+  if (jobs.count == 0) return;
+  ColumnArguments arguments{
+      .jobs = jobs, .factors = slab_.axes[1].factors, .columns = geometry_.line_count(pass)};
+  std::copy_n(slab_.work, work_field_count, arguments.work);
+  launch(pass, jobs.count, arguments, observe);
+}
+
+void KernelSet::run(const PlaneStage& stage, const Frame& frame, const Observer& observe) {
+  run_columns(Pass::inverse_y, stage.before, observe);
+  launch(pass_of(stage.rows),
+         stage.rows.work == RowWork::velocity ? geometry_.traits.dimensions : 1,
+         RowArguments{.job = stage.rows, .frame = frame, .slab = slab_}, observe);
+  run_columns(Pass::forward_y, stage.after, observe);
+}
+
+void KernelSet::run(const PencilStage& stage, const Frame& /*frame*/, const Observer& observe) {
+  PencilArguments arguments{.jobs = stage.lines, .view = pencils_};
+  std::copy_n(slab_.work, work_field_count, arguments.work);
+  launch(pass_of(stage), stage.lines.count, arguments, observe);
+}
+
+void KernelSet::run(const SampleStage& stage, const Frame& frame, const Observer& observe) {
+  if (slab_.sensors.count == 0) return;
+  const auto count = static_cast<unsigned>(ceil_div<Index>(slab_.sensors.count, sample_threads));
+  loaded(Pass::sample)
+      .kernel(stream_, {.grid = {count}, .block = {sample_threads}, .overlap_previous = true},
+              SampleArguments{stage, frame, slab_});
+  if (observe) observe(Pass::sample, 1);
+}
+
+}  // namespace sonotile::gpu

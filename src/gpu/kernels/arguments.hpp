@@ -1,0 +1,47 @@
+#pragma once
+
+#include "stages/slab_view.hpp"
+
+// The kernels' parameters, as both the host and the device see them.
+
+namespace sonotile::gpu {
+
+struct LineArguments {
+  const Bin* tables = nullptr;
+  /// Where blocks exchange their lines, if those do not fit in shared memory.
+  Bin* scratch = nullptr;
+  /// Takes the blocks in descending order, to begin with what the last kernel left in the cache.
+  bool backwards = false;
+};
+
+struct ColumnArguments {
+  LineArguments line;
+  LineJobs jobs;
+  Bin* work[work_field_count] = {};
+  FactorTables factors;
+  Index columns = 0;
+};
+
+struct PencilArguments {
+  LineArguments line;
+  LineJobs jobs;
+  Bin* work[work_field_count] = {};
+  PencilView view;
+};
+
+struct RowArguments {
+  LineArguments line;
+  RowJob job;
+  Frame frame;
+  SlabView slab;
+};
+
+struct SampleArguments {
+  SampleStage stage;
+  Frame frame;
+  SlabView slab;
+};
+
+inline constexpr int sample_threads = 256;
+
+}  // namespace sonotile::gpu

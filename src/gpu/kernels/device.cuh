@@ -1,0 +1,44 @@
+#pragma once
+
+#include "gpu/kernels/arguments.hpp"
+
+extern __shared__ float2 shared_memory[];
+
+namespace sonotile::gpu {
+
+/// For data that no kernel writes.
+template <typename T>
+SONOTILE_INLINE T constant(const T* value) {
+  return __ldg(value);
+}
+
+SONOTILE_INLINE Bin constant(const Bin* bin) {
+  const float2 value = __ldg(reinterpret_cast<const float2*>(bin));
+  return {value.x, value.y};
+}
+
+SONOTILE_INLINE void prefetch_to_l2([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
+/// Every kernel begins with this. It lets the next one be launched while this one runs, and waits
+/// until the one before has ended.
+SONOTILE_INLINE void follow_previous_kernel() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+SONOTILE_INLINE unsigned block_number(const LineArguments& line) {
+  return line.backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+}
+
+struct Math {
+  static SONOTILE_INLINE float log2(float x) { return __log2f(x); }
+  static SONOTILE_INLINE float exp2(float x) { return exp2f(x); }
+};
+
+}  // namespace sonotile::gpu

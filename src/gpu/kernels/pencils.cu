@@ -1,0 +1,81 @@
+// A pencil stage: forward transform, multipliers and inverse transform, without leaving the chip.
+
+#include "gpu/kernels/block.cuh"
+#include "stages/pencil_work.hpp"
+
+namespace sonotile::gpu {
+
+SONOTILE_INLINE Bin& bin_at(const PencilArguments& args, int field, int position, Index column) {
+  if constexpr (plane_bins > 0) {
+    return args.work[field][position * plane_bins + column];
+  } else {
+    const auto* plane = reinterpret_cast<const unsigned long long*>(args.view.planes[field]);
+    return reinterpret_cast<Bin*>(constant(plane + position))[column];
+  }
+}
+
+/// Few blocks fit on a multiprocessor, and memory would idle while they compute. So each block
+/// starts the loads of one that comes later.
+SONOTILE_INLINE void prefetch_later_block(const PencilArguments& args, const SideBySide& at) {
+  const Index distance = Index{tiling::lookahead / args.jobs.count} * tiling::lines;
+  const Index column =
+      at.column - threadIdx.x % tiling::lines + (args.line.backwards ? -distance : distance);
+  if (column < 0 || column >= args.view.columns) return;
+  for (int position = threadIdx.x; position < Line::length; position += block_threads) {
+    prefetch_to_l2(&bin_at(args, at.job.field, position, column));
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks)
+    transform_pencils(const __grid_constant__ PencilArguments args) {
+  follow_previous_kernel();
+  const SideBySide at(args.line, args.jobs);
+  if (at.column >= args.view.columns) return;
+  const LineJob& job = at.job;
+  const int thread = at.member.thread;
+
+  Registers<Line::Space> points;
+  Registers<Line::Spectrum> bins;
+  Line::Space::each(thread, [&](const Slot& slot) {
+    points[slot] = bin_at(args, job.field, slot.index, at.column);
+  });
+  if constexpr (tiling::lookahead > 0) prefetch_later_block(args, at);
+  const float across = constant(args.view.column_angles + at.column);
+  Line::forward(at.member, points, bins);
+  pencil_work::filter<Math>(job, Line::length, angle_halvings, [&](const auto& f) {
+    Line::Spectrum::each(thread, [&](const Slot& slot) {
+      f(bins[slot], across + constant(args.view.line_angles + slot.index));
+    });
+  });
+
+  const auto finish = [&](Registers<Line::Spectrum>& spectrum, int field) {
+    Line::inverse(at.member, spectrum, points);
+    Line::Space::each(thread, [&](const Slot& slot) {
+      bin_at(args, field, slot.index, at.column) = points[slot];
+    });
+  };
+  if constexpr (!branches) {
+    multiply(thread, bins, args.view.factors[job.factor]);
+    finish(bins, job.field);
+  } else if constexpr (tiling::parks_spectrum) {
+    // Two lines do not fit in registers, so one waits in the cache, where its result will go.
+    const auto parked = [&](const Slot& slot) -> Bin& {
+      return bin_at(args, job.field, slot.index, at.column);
+    };
+    Line::Spectrum::each(thread, [&](const Slot& slot) { parked(slot) = bins[slot]; });
+    multiply(thread, bins, args.view.factors[job.factor]);
+#pragma unroll 1
+    for (int field = job.branch;; field = job.field) {
+      finish(bins, field);
+      if (field == job.field) break;
+      Line::Spectrum::each(thread, [&](const Slot& slot) { bins[slot] = parked(slot); });
+    }
+  } else {
+    Registers<Line::Spectrum> factored = bins;
+    multiply(thread, factored, args.view.factors[job.factor]);
+    finish(factored, job.branch);
+    finish(bins, job.field);
+  }
+}
+
+}  // namespace sonotile::gpu

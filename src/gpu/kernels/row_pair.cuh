@@ -1,0 +1,314 @@
+#pragma once
+
+#include "gpu/kernels/block.cuh"
+
+// The GPU's `Rows` of stages/row_work.hpp: two consecutive rows, which travel as the real and
+// imaginary parts of one line and stay in their threads' registers.
+
+namespace sonotile::gpu {
+
+/// A value for each of the two rows.
+struct Pair {
+  float first;
+  float second;
+
+  Pair() = default;
+  SONOTILE_INLINE Pair(float a, float b) : first(a), second(b) {}
+  SONOTILE_INLINE Pair(float both) : first(both), second(both) {}
+};
+
+SONOTILE_INLINE Pair operator+(Pair a, Pair b) { return {a.first + b.first, a.second + b.second}; }
+SONOTILE_INLINE Pair operator-(Pair a, Pair b) { return {a.first - b.first, a.second - b.second}; }
+SONOTILE_INLINE Pair operator*(Pair a, Pair b) { return {a.first * b.first, a.second * b.second}; }
+SONOTILE_INLINE Pair operator/(Pair a, Pair b) {
+  return {__fdividef(a.first, b.first), __fdividef(a.second, b.second)};
+}
+
+inline constexpr int row_length = Line::length;
+
+/// Where the two rows are.
+struct RowPlace {
+  const SlabView& slab;
+  int row;
+  /// Only the last pair of an odd number of rows has none.
+  bool has_second;
+
+  [[nodiscard]] SONOTILE_INLINE Index start() const { return Index{row} * row_length; }
+  [[nodiscard]] SONOTILE_INLINE int layer_row(int axis, int which) const {
+    return which == 0 || has_second ? constant(slab.axes[axis].layer_rows + row + which) : -1;
+  }
+};
+
+/// A point of each row.
+struct PointPair {
+  const RowPlace& place;
+  Slot slot;
+  /// The two rows' starts in the split density at hand, or null outside its layers.
+  float* split[2] = {};
+
+  [[nodiscard]] SONOTILE_INLINE Index point() const { return place.start() + slot.index; }
+  [[nodiscard]] static SONOTILE_INLINE Pair zero() { return 0.0F; }
+
+  /// A missing second row borrows the first one's values, which keeps them finite.
+  template <typename Read>
+  [[nodiscard]] SONOTILE_INLINE Pair both(const Read& read) const {
+    return {read(point()), read(place.has_second ? point() + row_length : point())};
+  }
+
+  [[nodiscard]] SONOTILE_INLINE Pair load(const float* field) const {
+    return both([&](Index i) { return field[i]; });
+  }
+  SONOTILE_INLINE void store(float* field, Pair values) const {
+    field[point()] = values.first;
+    if (place.has_second) field[point() + row_length] = values.second;
+  }
+  /// Extremes seldom change, and what is not written need not go back to memory.
+  SONOTILE_INLINE void store_changes(float* field, Pair old, Pair values) const {
+    if (values.first != old.first) field[point()] = values.first;
+    if (place.has_second && values.second != old.second)
+      field[point() + row_length] = values.second;
+  }
+  [[nodiscard]] static SONOTILE_INLINE Pair larger(Pair a, Pair b) {
+    return {fmaxf(a.first, b.first), fmaxf(a.second, b.second)};
+  }
+  [[nodiscard]] static SONOTILE_INLINE Pair smaller(Pair a, Pair b) {
+    return {fminf(a.first, b.first), fminf(a.second, b.second)};
+  }
+
+  [[nodiscard]] SONOTILE_INLINE int split_slot(int axis) const {
+    return axis == 0 ? slab_traits.row_ends.slot(slot.index) : slot.index;
+  }
+  [[nodiscard]] SONOTILE_INLINE Pair load_split(int axis) const {
+    const int i = split_slot(axis);
+    return {split[0] ? split[0][i] : 0.0F, split[1] ? split[1][i] : 0.0F};
+  }
+  SONOTILE_INLINE void store_split(int axis, Pair values) const {
+    if (split[0]) split[0][split_slot(axis)] = values.first;
+    if (split[1]) split[1][split_slot(axis)] = values.second;
+  }
+
+  [[nodiscard]] SONOTILE_INLINE Pair coefficient(Coefficient which, int axis = 0) const {
+    const Map& map = place.slab.maps[ordinal(which) + axis];
+    const MapKind kind = slab_traits.maps[ordinal(which)];
+    if (kind == MapKind::uniform) return map.uniform;
+    return both([&](Index i) {
+      return constant(map.values +
+                      (kind == MapKind::field ? i : constant(place.slab.segments + i)));
+    });
+  }
+
+  [[nodiscard]] SONOTILE_INLINE Pair along(int axis, const float* table) const {
+    const unsigned row = place.slab.first_row + place.row;
+    const auto across = [&](unsigned r) {
+      return constant(table + (axis == 2 ? r / slab_traits.points[1] : r % slab_traits.points[1]));
+    };
+    const Pair of_rows = axis == 0 ? zero() : Pair{across(row), across(row + place.has_second)};
+    return axis == 0 ? Pair(constant(table + slot.index)) : of_rows;
+  }
+};
+
+struct Tile : Registers<Line::Space, Pair> {
+  using Registers::operator[];
+  SONOTILE_INLINE Pair& operator[](const PointPair& at) { return (*this)[at.slot]; }
+};
+
+class RowPair {
+ public:
+  SONOTILE_INLINE RowPair(const RowArguments& args, int first_row_of_block)
+      : slab(args.slab),
+        frame(args.frame),
+        block_row_(first_row_of_block),
+        place_(place_of(args.slab, first_row_of_block + 2 * line_in_block())),
+        member_{static_cast<int>(threadIdx.x % Line::threads),
+                block_exchange(args.line) + line_in_block() * tiling::exchange_bins,
+                args.line.tables} {}
+
+  static constexpr SlabTraits traits = slab_traits;
+  const SlabView& slab;
+  const Frame& frame;
+
+  [[nodiscard]] SONOTILE_INLINE bool exists() const { return place_.row < slab.rows; }
+  [[nodiscard]] static SONOTILE_INLINE Tile tile(int /*number*/) { return {}; }
+
+  SONOTILE_INLINE void inverse(Tile& tile, int field, Factor factor) const {
+    inverse<1>(tile, field, factor);
+  }
+  SONOTILE_INLINE void inverse_of_sum(Tile& tile) const {
+    inverse<traits.dimensions>(tile, 0, Factor::none);
+  }
+
+  SONOTILE_INLINE bool forward(Tile& tile, int field, Factor factor) const {
+    const int thread = member_.thread;
+    Registers<Line::Space> points;
+    Registers<Line::Spectrum> bins;
+    Line::Space::each(thread, [&](const Slot& slot) {
+      points[slot] = {tile[slot].first, place_.has_second ? tile[slot].second : 0.0F};
+    });
+    Line::forward(member_, points, bins);
+    // A value that is not finite spoils its row's sum.
+    const bool finite = thread != 0 || (bins.values[0][0].re + bins.values[0][0].im) * 0.0F == 0;
+    multiply(thread, bins, slab.axes[0].factors[factor]);
+
+    __syncthreads();
+    Line::Spectrum::each(thread, [&](const Slot& slot) {
+      if (!below(slot, ceil_div(row_length, 2))) member_[row_length - slot.index] = bins[slot];
+    });
+    __syncthreads();
+    Bin* out = spectrum(field);
+    Line::Spectrum::each(thread, [&](const Slot& slot) {
+      if (!below(slot, row_length / 2 + 1)) return;
+      const bool own_mirror = slot.least == 0 && slot.index == 0;
+      const auto rows = separate(bins[slot], own_mirror ? bins[slot] : member_[slot.index]);
+      out[slot.index] = rows.first;
+      if (place_.has_second) out[traits.pitch + slot.index] = rows.second;
+    });
+    return finite;
+  }
+
+  template <typename F>
+  SONOTILE_INLINE void each(const F& f) const {
+    Line::Space::each(member_.thread, [&](const Slot& slot) { f(PointPair{place_, slot}); });
+  }
+
+  /// x has code of its own, most of which falls away; y and z share theirs.
+  template <typename F>
+  SONOTILE_INLINE void each_axis(const F& f) const {
+    f(0);
+#pragma unroll 1
+    for (int axis = 1; axis < traits.dimensions; ++axis) f(axis);
+  }
+
+  /// The answer is the block's, since a transform has barriers.
+  [[nodiscard]] SONOTILE_INLINE bool touches_layer(int axis) const {
+    if (axis == 0) return traits.row_ends.stored > 0;
+    return __syncthreads_or(place_.layer_row(axis, 0) >= 0 || place_.layer_row(axis, 1) >= 0) != 0;
+  }
+
+  template <typename F>
+  SONOTILE_INLINE void each_in_layer(int axis, const F& f) const {
+    constexpr RowEnds ends = traits.row_ends;
+    const auto start = [&](int which) -> float* {
+      float* split = slab.axes[axis].split_density;
+      if (axis == 0) {
+        return which == 0 || place_.has_second ? split + Index{place_.row + which} * ends.stored
+                                               : nullptr;
+      }
+      const Index row = place_.layer_row(axis, which);
+      return row < 0 ? nullptr : split + row * row_length;
+    };
+    float* const first = start(0);
+    float* const second = start(1);
+    Line::Space::each(member_.thread, [&](const Slot& slot) {
+      if (axis != 0 || below(slot, ends.low_end) || !below(slot, ends.high_begin)) {
+        f(PointPair{place_, slot, {first, second}});
+      }
+    });
+  }
+
+  template <typename F>
+  SONOTILE_INLINE bool each_source_point(const SourceView& source, const F& f) const {
+    const auto entries_before = [&](int row) {
+      return constant(source.row_start + (row < slab.rows ? row : slab.rows));
+    };
+    if (entries_before(block_row_) == entries_before(block_row_ + 2 * tiling::lines)) return false;
+    __syncthreads();
+    const Index second = entries_before(place_.row + 1);
+    const Index end = entries_before(place_.row + 2);
+#pragma unroll 1
+    for (Index entry = entries_before(place_.row) + member_.thread; entry < end;
+         entry += Line::threads) {
+      f(place_.row + (entry < second ? 0 : 1), constant(source.x + entry), entry);
+    }
+    __syncthreads();
+    return true;
+  }
+
+  SONOTILE_INLINE void keep(Tile& tile, int field, KeptRows which) const {
+    if (which == KeptRows::none) return;
+    if (which == KeptRows::sensors) {
+      const unsigned char* has_sensor = slab.sensors.rows + place_.row;
+      if ((constant(has_sensor) | constant(has_sensor + place_.has_second)) == 0) return;
+    }
+    auto* row = reinterpret_cast<float*>(spectrum(field));
+    Line::Space::each(member_.thread, [&](const Slot& slot) {
+      row[slot.index] = tile[slot].first;
+      if (place_.has_second) row[2 * traits.pitch + slot.index] = tile[slot].second;
+    });
+  }
+
+  // Loads that follow a transform would otherwise start only once it is over.
+
+  SONOTILE_INLINE void prefetch(const float* field) const {
+    prefetch_rows<row_length>(field + place_.start());
+  }
+  SONOTILE_INLINE void prefetch(Coefficient which, int axis = 0) const {
+    const MapKind kind = traits.maps[ordinal(which)];
+    if (kind == MapKind::field) prefetch(slab.maps[ordinal(which) + axis].values);
+    if (kind == MapKind::segmented) prefetch_rows<row_length>(slab.segments + place_.start());
+  }
+  SONOTILE_INLINE void prefetch_spectrum(int field) const {
+    prefetch_rows<traits.pitch>(spectrum(field));
+  }
+
+  SONOTILE_INLINE void report_divergence() const {
+    atomicMin(frame.first_bad_step, static_cast<long long>(frame.step));
+  }
+
+ private:
+  static SONOTILE_INLINE int line_in_block() { return threadIdx.x / Line::threads; }
+
+  static SONOTILE_INLINE RowPlace place_of(const SlabView& view, int row) {
+    return {view, row, !traits.odd_rows || row + 1 < view.rows};
+  }
+
+  /// Decided by the compiler wherever all threads agree.
+  static SONOTILE_INLINE bool below(const Slot& slot, int bound) {
+    return slot.most < bound || (slot.least < bound && slot.index < bound);
+  }
+
+  [[nodiscard]] SONOTILE_INLINE Bin* spectrum(int field) const {
+    return slab.work[field] + Index{place_.row} * traits.pitch;
+  }
+
+  template <int Length, typename T>
+  SONOTILE_INLINE void prefetch_rows(const T* first) const {
+    constexpr int step = tiling::prefetch_bytes / sizeof(T);
+    if constexpr (step > 0) {
+      const int count = place_.has_second ? 2 * Length : Length;
+      for (int i = 0; i < 2 * Length; i += step * Line::threads) {
+        if (i + step * member_.thread < count) prefetch_to_l2(first + i + step * member_.thread);
+      }
+    }
+  }
+
+  template <int Fields>
+  SONOTILE_INLINE void inverse(Tile& tile, int first_field, Factor factor) const {
+    const int thread = member_.thread;
+    Registers<Line::Spectrum> bins;
+    Registers<Line::Space> points;
+    Line::Spectrum::each(thread, [&](const Slot& slot) {
+      const bool stored = below(slot, row_length / 2 + 1);
+      const auto read = [&](int field) {
+        const Bin* bin = spectrum(field) + (stored ? slot.index : row_length - slot.index);
+        return fft::RowBins<float>{bin[0], place_.has_second ? bin[traits.pitch] : Bin{0, 0}};
+      };
+      fft::RowBins<float> rows = read(first_field);
+#pragma unroll
+      for (int field = 1; field < Fields; ++field) {
+        const fft::RowBins<float> more = read(first_field + field);
+        rows = {rows.first + more.first, rows.second + more.second};
+      }
+      bins[slot] = stored ? combine(rows) : combine_mirror(rows);
+    });
+    multiply(thread, bins, slab.axes[0].factors[factor]);
+    Line::inverse(member_, bins, points);
+    Line::Space::each(thread,
+                      [&](const Slot& slot) { tile[slot] = {points[slot].re, points[slot].im}; });
+  }
+
+  int block_row_;
+  RowPlace place_;
+  Member<1> member_;
+};
+
+}  // namespace sonotile::gpu

@@ -1,0 +1,16 @@
+#include "gpu/kernels/device.cuh"
+#include "specialisation.cuh"
+#include "stages/sample_work.hpp"
+
+namespace sonotile::gpu {
+
+extern "C" __global__ void __launch_bounds__(sample_threads)
+    sample_sensors(const __grid_constant__ SampleArguments args) {
+  follow_previous_kernel();
+  const Index sensor = Index{blockIdx.x} * sample_threads + threadIdx.x;
+  if (sensor < args.slab.sensors.count) {
+    sample_work::sample(slab_traits, args.slab, args.stage, args.frame, sensor);
+  }
+}
+
+}  // namespace sonotile::gpu

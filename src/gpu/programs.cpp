@@ -1,0 +1,117 @@
+#include "gpu/programs.hpp"
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "embedded/kernel_sources.hpp"
+#include "model/text.hpp"
+
+namespace sonotile::gpu {
+namespace {
+
+struct KernelFile {
+  const char* path;
+  const char* entry;
+};
+
+KernelFile file_of(Pass pass) {
+  if (works_on_rows(pass)) return {"gpu/kernels/rows.cu", "work_on_rows"};
+  if (works_on_pencils(pass)) return {"gpu/kernels/pencils.cu", "transform_pencils"};
+  if (pass == Pass::sample) return {"gpu/kernels/sample.cu", "sample_sensors"};
+  return {"gpu/kernels/columns.cu", "transform_columns"};
+}
+
+std::string define(std::string_view type, std::string_view name, const auto& value) {
+  return formatted("inline constexpr {} {}{{{}}};\n", type, name, value);
+}
+
+std::string define_traits(const SlabTraits& traits) {
+  std::vector<std::string> maps;
+  for (const MapKind kind : traits.maps) maps.push_back(formatted("MapKind{{{}}}", ordinal(kind)));
+  const RowEnds& ends = traits.row_ends;
+  return define(
+      "SlabTraits", "slab_traits",
+      formatted(".dimensions = {}, .points = {{{}}}, .pitch = {}, .row_ends = {{{}, {}, {}}}, "
+                ".odd_rows = {}, .stretched = {}, .nonlinear = {}, .absorption = Absorption{{{}}}, "
+                ".maps = {{{}}}, .velocity_sources = {}, .pressure_source = {}, "
+                ".velocity_extremes = {}, .pressure_extremes = {}",
+                traits.dimensions, fmt::join(traits.points, ", "), traits.pitch, ends.low_end,
+                ends.high_begin, ends.stored, traits.odd_rows, traits.stretched, traits.nonlinear,
+                ordinal(traits.absorption), fmt::join(maps, ", "), traits.velocity_sources,
+                traits.pressure_source, traits.velocity_extremes, traits.pressure_extremes));
+}
+
+std::string define_tiling(const Tiling& tiling) {
+  return formatted("using Line = LineTransform<{}, {}, {}>;\nnamespace tiling {{\n",
+                   tiling.plan.length, tiling.threads, fmt::join(tiling.plan.radices, ", ")) +
+         define("int", "lines", tiling.lines) + define("int", "least_blocks", tiling.least_blocks) +
+         define("int", "exchange_bins", tiling.exchange_bins) +
+         define("bool", "exchange_in_global", tiling.exchange_in_global) +
+         define("int", "lookahead", tiling.lookahead) +
+         define("bool", "parks_spectrum", tiling.parks_spectrum) +
+         define("int", "prefetch_bytes", tiling.prefetch_bytes) + "}\n";
+}
+
+/// Only what a kernel depends on, so that others' changes do not evict it from the cache.
+std::string specialisation(Pass pass, const Geometry& geometry, const Tiling& tiling) {
+  const SlabTraits& traits = geometry.traits;
+  if (pass == Pass::sample) {
+    return define_traits(
+        {.dimensions = traits.dimensions, .points = {traits.points[0]}, .pitch = traits.pitch});
+  }
+  const std::string line = define_tiling(tiling);
+  if (works_on_rows(pass)) {
+    return line + define_traits(traits) + define("RowWork", "work", ordinal(pass));
+  }
+  if (works_on_pencils(pass)) {
+    return line + define("bool", "branches", pass == Pass::branching_pencils) +
+           define("int", "angle_halvings", geometry.angle_halvings) +
+           define("Index", "plane_bins", geometry.own_pencils ? geometry.pencil_columns : 0);
+  }
+  return line + define("bool", "forward", pass == Pass::forward_y) +
+         define("int", "pitch", traits.pitch);
+}
+
+}  // namespace
+
+Pass pass_of(const PencilStage& stage) {
+  return stage.lines.jobs[0].branch == no_field ? Pass::pencils : Pass::branching_pencils;
+}
+
+std::vector<Pass> passes_of(std::span<const Stage> stages) {
+  std::set<Pass> passes;
+  for (const Stage& stage : stages) {
+    if (const auto* plane = std::get_if<PlaneStage>(&stage)) {
+      passes.insert(pass_of(plane->rows));
+      if (plane->before.count > 0) passes.insert(Pass::inverse_y);
+      if (plane->after.count > 0) passes.insert(Pass::forward_y);
+    } else if (const auto* pencil = std::get_if<PencilStage>(&stage)) {
+      passes.insert(pass_of(*pencil));
+    } else {
+      passes.insert(Pass::sample);
+    }
+  }
+  return {passes.begin(), passes.end()};
+}
+
+jit::Program program_of(Pass pass, const Geometry& geometry, const Tiling& tiling) {
+  jit::Program program{.name = file_of(pass).path,
+                       .source = {},
+                       .options = {"-std=c++20", "-default-device", "-ftz=true", "-lineinfo"}};
+  for (jit::Header& file : kernel_sources()) {
+    if (file.name == program.name) {
+      program.source = std::move(file.text);
+    } else if (!file.name.ends_with(".cu")) {
+      program.headers.push_back(std::move(file));
+    }
+  }
+  program.headers.push_back(
+      {"specialisation.cuh", formatted("#pragma once\nnamespace sonotile::gpu {{\n{}}}\n",
+                                       specialisation(pass, geometry, tiling))});
+  return program;
+}
+
+std::string entry_of(Pass pass) { return file_of(pass).entry; }
+
+}  // namespace sonotile::gpu

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gpu/tiling.hpp"
+#include "jit/program.hpp"
+#include "stages/schedule.hpp"
+
+namespace sonotile::gpu {
+
+[[nodiscard]] Pass pass_of(const PencilStage& stage);
+[[nodiscard]] inline Pass pass_of(const RowJob& job) { return static_cast<Pass>(job.work); }
+
+/// The kernels that the stages take, those that compile slowest first.
+[[nodiscard]] std::vector<Pass> passes_of(std::span<const Stage> stages);
+
+/// A kernel's source, with the header that specialises it.
+[[nodiscard]] jit::Program program_of(Pass pass, const Geometry& geometry, const Tiling& tiling);
+[[nodiscard]] std::string entry_of(Pass pass);
+
+}  // namespace sonotile::gpu

@@ -1,0 +1,167 @@
+#include "gpu/tiling.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace sonotile::gpu {
+namespace {
+
+constexpr int warp = 32;
+constexpr int most_block_threads = 1024;
+constexpr int registers_per_multiprocessor = 65536;
+constexpr int most_registers = 255;
+/// Larger butterflies do not fit in a thread's registers.
+constexpr int largest_radix = 32;
+
+int values_in_round(const Tiling& tiling, int radix) {
+  return ceil_div(tiling.plan.span() / radix, tiling.threads) * radix;
+}
+
+/// The most values that a thread can hold while leaving room for enough other threads.
+int comfortable_values(Pass pass) { return works_on_rows(pass) ? 18 : 24; }
+
+/// A model of the instructions that a line takes, idle threads included.
+double cost_of(Pass pass, const Tiling& tiling) {
+  constexpr double exchange_and_twiddle = 12;
+  constexpr double load_or_store = 4;
+  const std::vector<int>& radices = tiling.plan.radices;
+  double cost = 0;
+  for (const int radix : radices) {
+    cost += values_in_round(tiling, radix) * (fft::butterfly_cost(radix) + exchange_and_twiddle);
+  }
+  if (tiling.plan.convolves()) cost *= 2;
+  cost +=
+      load_or_store * (values_in_round(tiling, radices.front()) * (works_on_rows(pass) ? 3 : 1) +
+                       values_in_round(tiling, radices.back()));
+  const double crowding =
+      std::max(1.0, 1.0 * tiling.values_per_thread() / comfortable_values(pass));
+  // A row's threads read consecutive floats, which should fill a 32-byte sector or two.
+  const double scatter = works_on_rows(pass) ? 1 + 2.0 / std::min(tiling.threads, warp) : 1;
+  return cost * tiling.threads * crowding * scatter;
+}
+
+void add_candidates(int length, int span, std::vector<Tiling>& candidates) {
+  int rounds = 3;
+  while (fft::factorisations(span, largest_radix, rounds - 1).empty()) ++rounds;
+  for (std::vector<int> radices : fft::factorisations(span, largest_radix, rounds)) {
+    // One round has no barrier, so nothing would order several threads' loads and stores.
+    std::set<int> thread_counts;
+    for (const int radix : radices) {
+      for (const int groups : {1, 2}) {
+        thread_counts.insert(std::min(most_block_threads, ceil_div(span / radix, groups)));
+      }
+    }
+    for (int order = 0; order < 2; ++order) {
+      for (const int threads : thread_counts) {
+        candidates.push_back({.plan = {length, radices}, .threads = threads});
+      }
+      if (radices.front() == radices.back()) break;
+      std::reverse(radices.begin(), radices.end());
+    }
+  }
+}
+
+int exchange_bins_of(Pass pass, const Tiling& tiling) {
+  const std::vector<int>& radices = tiling.plan.radices;
+  int bins = tiling.plan.span();
+  for (std::size_t round = 0; round + 1 < radices.size(); ++round) {
+    bins = std::max(bins, tiling.plan.span() / radices[round] * (radices[round] | 1));
+  }
+  // A row's bins should go on in the bank where its neighbour's threads stop.
+  constexpr int banks = 16;
+  return works_on_rows(pass) ? bins + (tiling.threads % banks - bins % banks + banks) % banks
+                             : bins;
+}
+
+/// An estimate of what a thread needs to run without spilling.
+int registers_for(Pass pass, const Tiling& tiling, const SlabTraits& traits) {
+  const int resident =
+      2 * values_in_round(tiling, tiling.plan.radices.front()) / (tiling.plan.convolves() ? 2 : 1);
+  int registers = 28 + 2 * tiling.values_per_thread();
+  if (pass == Pass::branching_pencils && !tiling.parks_spectrum) registers += resident;
+  if (works_on_rows(pass)) registers += resident;
+  if (pass == Pass::density) registers += traits.stretched ? 2 * resident : resident;
+  return std::min(most_registers, round_up(registers, 8));
+}
+
+bool fits(const Tiling& tiling, Pass pass, const Geometry& geometry) {
+  return !tiling.exchange_in_global && tiling.block_threads() <= most_block_threads &&
+         round_up(tiling.block_threads(), 4 * warp) *
+                 registers_for(pass, tiling, geometry.traits) <=
+             registers_per_multiprocessor;
+}
+
+}  // namespace
+
+std::string_view name_of(Pass pass) {
+  constexpr std::array<std::string_view, pass_count> names{
+      "velocity",  "density",   "pressure", "analyse",           "synthesise",
+      "forward_y", "inverse_y", "pencils",  "branching_pencils", "sample"};
+  return names.at(ordinal(pass));
+}
+
+int Geometry::line_length(Pass pass) const {
+  if (works_on_pencils(pass)) return pencil_length;
+  return traits.points[works_on_rows(pass) ? 0 : 1];
+}
+
+Index Geometry::line_count(Pass pass) const {
+  if (works_on_pencils(pass)) return pencil_columns;
+  return works_on_rows(pass) ? ceil_div(rows, 2) : Index{rows} / traits.points[1] * traits.pitch;
+}
+
+int Tiling::values_per_thread() const {
+  int most = 0;
+  for (const int radix : plan.radices) most = std::max(most, values_in_round(*this, radix));
+  return most;
+}
+
+std::vector<Tiling> line_candidates(Pass pass, int length) {
+  std::vector<Tiling> candidates;
+  const int prime = fft::largest_prime_factor(length);
+  if (prime <= largest_radix) add_candidates(length, length, candidates);
+  if (prime > largest_radix / 2) {
+    for (const int span : fft::convolution_spans(length)) add_candidates(length, span, candidates);
+  }
+  std::stable_sort(candidates.begin(), candidates.end(), [&](const Tiling& a, const Tiling& b) {
+    return cost_of(pass, a) < cost_of(pass, b);
+  });
+  return candidates;
+}
+
+Tiling with_lines(Pass pass, Tiling tiling, int lines, const Geometry& geometry,
+                  const DeviceLimits& limits) {
+  tiling.lines = lines;
+  tiling.exchange_bins = exchange_bins_of(pass, tiling);
+  tiling.exchange_in_global = tiling.exchange_bytes() > limits.shared_bytes_per_block;
+  tiling.parks_spectrum = pass == Pass::branching_pencils && tiling.values_per_thread() > 20;
+  tiling.prefetch_bytes = works_on_rows(pass) ? 128 : 0;
+
+  // The driver keeps 1 KiB of each block's shared memory.
+  const Index shared = (tiling.exchange_in_global ? 0 : tiling.exchange_bytes()) + 1024;
+  const int threads = round_up(tiling.block_threads(), warp);
+  const int blocks = std::min(
+      {registers_per_multiprocessor / (threads * registers_for(pass, tiling, geometry.traits)),
+       static_cast<int>(limits.shared_bytes_per_multiprocessor / shared),
+       limits.threads_per_multiprocessor / threads, 16});
+  tiling.least_blocks = std::max(1, blocks);
+  return tiling;
+}
+
+Tiling choose_tiling(Pass pass, const Geometry& geometry, const DeviceLimits& limits) {
+  if (pass == Pass::sample) return {};
+  const Tiling line = line_candidates(pass, geometry.line_length(pass)).front();
+  // Rows want small blocks, which wait less at barriers. Columns want whole 128-byte lines.
+  int lines = works_on_rows(pass) ? std::max(1, 4 * warp / line.threads) : 16;
+  const auto too_many = [&] {
+    const Tiling tiling = with_lines(pass, line, lines, geometry, limits);
+    const bool starved = geometry.line_count(pass) < Index{2} * limits.multiprocessors * lines;
+    return !fits(tiling, pass, geometry) ||
+           (lines > 4 && (starved || tiling.least_blocks < 2) && tiling.block_threads() > 2 * warp);
+  };
+  while (lines > 1 && too_many()) lines /= 2;
+  return with_lines(pass, line, lines, geometry, limits);
+}
+
+}  // namespace sonotile::gpu

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "fft/plan.hpp"
+#include "stages/slab_view.hpp"
+
+// How each kernel deals its lines to threads and blocks: a pure function of the grid and of the
+// device's limits.
+
+namespace sonotile::gpu {
+
+/// The kernels. The first five are in the order of RowWork.
+enum class Pass : std::uint8_t {
+  velocity,
+  density,
+  pressure,
+  analyse,
+  synthesise,
+  forward_y,
+  inverse_y,
+  pencils,
+  branching_pencils,
+  sample,
+};
+inline constexpr int pass_count = 10;
+
+[[nodiscard]] std::string_view name_of(Pass pass);
+[[nodiscard]] constexpr bool works_on_rows(Pass pass) { return ordinal(pass) < row_work_count; }
+[[nodiscard]] constexpr bool works_on_pencils(Pass pass) {
+  return pass == Pass::pencils || pass == Pass::branching_pencils;
+}
+
+struct DeviceLimits {
+  int multiprocessors = 1;
+  int threads_per_multiprocessor = 1024;
+  Index shared_bytes_per_block = 48 << 10;
+  Index shared_bytes_per_multiprocessor = 64 << 10;
+};
+
+/// What a slab's kernels are compiled for.
+struct Geometry {
+  SlabTraits traits;
+  int rows = 0;
+  int pencil_length = 0;
+  Index pencil_columns = 0;
+  /// Whether the pencils lie in this slab's own work fields, one plane after another.
+  bool own_pencils = true;
+  int angle_halvings = 0;
+
+  [[nodiscard]] int line_length(Pass pass) const;
+  /// In one field.
+  [[nodiscard]] Index line_count(Pass pass) const;
+};
+
+struct Tiling {
+  fft::Plan plan;
+  /// For each line.
+  int threads = 1;
+  /// In a block.
+  int lines = 1;
+  /// The blocks that must fit on a multiprocessor, which bounds the registers of a thread.
+  int least_blocks = 1;
+  /// The room in which one line is exchanged.
+  int exchange_bins = 0;
+  bool exchange_in_global = false;
+  /// For pencils: how many blocks ahead to prefetch, and whether a spectrum that is needed twice
+  /// waits in memory.
+  int lookahead = 0;
+  bool parks_spectrum = false;
+  /// For rows: the distance between prefetches, or 0 for none.
+  int prefetch_bytes = 0;
+
+  [[nodiscard]] int block_threads() const { return threads * lines; }
+  [[nodiscard]] Index exchange_bytes() const { return Index{sizeof(Bin)} * exchange_bins * lines; }
+  /// The most that a thread holds in any round.
+  [[nodiscard]] int values_per_thread() const;
+};
+
+/// The ways to transform one line, each with its number of threads, best first.
+[[nodiscard]] std::vector<Tiling> line_candidates(Pass pass, int length);
+
+/// Completes a line's tiling for a given number of lines in a block.
+[[nodiscard]] Tiling with_lines(Pass pass, Tiling tiling, int lines, const Geometry& geometry,
+                                const DeviceLimits& limits);
+
+[[nodiscard]] Tiling choose_tiling(Pass pass, const Geometry& geometry, const DeviceLimits& limits);
+
+}  // namespace sonotile::gpu
