@@ -1,0 +1,248 @@
+// sonotile-passes INPUT.h5 [CANDIDATES]
+//
+// Times each kernel of a typical step on the GPU, against a plain copy. With CANDIDATES, it also
+// tries that many other tilings of each kernel, which is how the rules in gpu/tiling.cpp are
+// checked.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <map>
+#include <random>
+#include <thread>
+
+#include "gpu/gpu_backend.hpp"
+#include "gpu/programs.hpp"
+#include "io/input_file.hpp"
+#include "model/text.hpp"
+#include "solver/simulation.hpp"
+#include "traffic.hpp"
+
+namespace sonotile::bench {
+namespace {
+
+using gpu::Pass;
+using gpu::Tiling;
+
+constexpr int repeats = 5;
+
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
+
+struct Launch {
+  Pass pass;
+  int fields;
+  bool branches;
+  double seconds;
+};
+
+/// Keeps the stages of the last step, to run them again.
+class Replayer final : public gpu::GpuBackend {
+ public:
+  using GpuBackend::GpuBackend;
+
+  void run(const Stage& stage, const Frame& frame) override {
+    if (frame.step != frame_.step) stages_.clear();
+    stages_.push_back(stage);
+    frame_ = frame;
+    GpuBackend::run(stage, frame);
+  }
+
+  [[nodiscard]] std::span<const Stage> stages() const { return stages_; }
+
+  /// Events between the kernels keep them from overlapping, so a step takes less than their sum.
+  std::vector<Launch> time_launches() {
+    std::vector<Launch> launches;
+    std::vector<ferry::Event> events;
+    const auto mark = [&] {
+      events.emplace_back(stream().context(), ferry::Timing::on).record(stream());
+    };
+    for (const Stage& stage : stages_) kernels().run(stage, frame_);
+    mark();
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+      launches.clear();
+      for (const Stage& stage : stages_) {
+        const auto* plane = std::get_if<PlaneStage>(&stage);
+        kernels().run(stage, frame_, [&](Pass pass, int fields) {
+          mark();
+          const bool branches =
+              pass == Pass::branching_pencils ||
+              (pass == Pass::inverse_y && plane->before.jobs[0].branch != no_field);
+          launches.push_back({pass, fields, branches, 0});
+        });
+      }
+    }
+    finish();
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+      std::vector<double> seconds;
+      for (std::size_t end = i + 1; end < events.size(); end += launches.size()) {
+        seconds.push_back(events[end].seconds_since(events[end - 1]));
+      }
+      launches[i].seconds = median(seconds);
+    }
+    return launches;
+  }
+
+  double time_step() {
+    return time([&] {
+      for (const Stage& stage : stages_) kernels().run(stage, frame_);
+    });
+  }
+
+  /// Bytes read and written a second.
+  double copy_rate() {
+    constexpr std::size_t bytes = std::size_t{1} << 30;
+    const ferry::DeviceBuffer buffer(stream().context(), 2 * bytes);
+    return 2.0 * bytes / time([&] { stream().copy(buffer.data(), buffer.data() + bytes, bytes); });
+  }
+
+ private:
+  double time(const std::function<void()>& work) {
+    const ferry::Event start(stream().context(), ferry::Timing::on);
+    const ferry::Event end(stream().context(), ferry::Timing::on);
+    work();
+    start.record(stream());
+    for (int repeat = 0; repeat < 4 * repeats; ++repeat) work();
+    end.record(stream());
+    finish();
+    return end.seconds_since(start) / (4 * repeats);
+  }
+
+  std::vector<Stage> stages_;
+  Frame frame_;
+};
+
+class Discard final : public ResultSink {
+  void write_series(Result /*result*/, Range /*samples*/,
+                    std::span<const float> /*values*/) override {}
+  void write_summary(Result /*result*/, std::span<const float> /*values*/) override {}
+  void write_field(Result /*result*/, Range /*rows*/, std::span<const float> /*values*/) override {}
+};
+
+std::string describe(const Tiling& tiling) {
+  return formatted("radices {} threads {} lines {} blocks {} lookahead {} parks {:d} prefetch {}",
+                   fmt::join(tiling.plan.radices, "x"), tiling.threads, tiling.lines,
+                   tiling.least_blocks, tiling.lookahead, tiling.parks_spectrum,
+                   tiling.prefetch_bytes);
+}
+
+void print(const std::string& line) { std::puts(line.c_str()); }
+
+/// The rule's choice, and then a random sample of its neighbours.
+std::vector<Tiling> alternatives(Pass pass, const gpu::Geometry& geometry,
+                                 const gpu::DeviceLimits& limits, std::size_t count) {
+  std::vector<Tiling> tilings{choose_tiling(pass, geometry, limits)};
+  const std::vector<Tiling> lines = line_candidates(pass, geometry.line_length(pass));
+  std::mt19937 random(ordinal(pass));
+  const auto one_of = [&](std::initializer_list<int> values) {
+    return std::data(values)[random() % values.size()];
+  };
+  for (int attempt = 0; attempt < 10000 && tilings.size() < count; ++attempt) {
+    const Tiling& line =
+        lines[std::min<std::size_t>(one_of({0, 0, 0, 1, 1, 2, 3, 4, 5, 7}), lines.size() - 1)];
+    const int block = works_on_rows(pass) ? std::max(1, one_of({32, 64, 128, 256}) / line.threads)
+                                          : one_of({4, 8, 8, 16, 16, 32});
+    Tiling tiling = with_lines(pass, line, block, geometry, limits);
+    tiling.least_blocks = std::max(1, tiling.least_blocks * one_of({3, 4, 4, 5, 6}) / 4);
+    if (works_on_rows(pass)) tiling.prefetch_bytes = one_of({0, 64, 128});
+    if (works_on_pencils(pass)) tiling.lookahead = one_of({0, 0, 1, 2}) * limits.multiprocessors;
+    const auto same = [&](const Tiling& other) { return describe(other) == describe(tiling); };
+    if (tiling.block_threads() * tiling.least_blocks <= limits.threads_per_multiprocessor &&
+        tiling.block_threads() <= 1024 && !tiling.exchange_in_global &&
+        std::none_of(tilings.begin(), tilings.end(), same)) {
+      tilings.push_back(tiling);
+    }
+  }
+  return tilings;
+}
+
+void sweep(Replayer& replayer, const gpu::Device& device, ThreadPool& pool, std::size_t count) {
+  struct Trial {
+    Pass pass;
+    Tiling tiling;
+    jit::Binary binary;
+    std::string resources;
+  };
+  const gpu::Geometry& geometry = replayer.kernels().geometry();
+  std::vector<std::vector<Trial>> rounds(count);
+  std::vector<Trial*> trials;
+  for (const Pass pass : gpu::passes_of(replayer.stages())) {
+    if (pass == Pass::sample) continue;
+    const auto tilings =
+        alternatives(pass, geometry, gpu::limits_of(device.context.device()), count);
+    for (std::size_t i = 0; i < tilings.size(); ++i) rounds[i].push_back({pass, tilings[i]});
+  }
+  for (std::vector<Trial>& round : rounds) {
+    for (Trial& trial : round) trials.push_back(&trial);
+  }
+  pool.for_each(std::ssize(trials), [&](Index i, int /*thread*/) {
+    Trial& trial = *trials[i];
+    trial.binary = device.compiler->compile(program_of(trial.pass, geometry, trial.tiling));
+  });
+
+  std::multimap<std::pair<Pass, double>, std::string> results;
+  for (std::vector<Trial>& round : rounds) {
+    for (Trial& trial : round) {
+      const ferry::Kernel& kernel = replayer.kernels().load(trial.pass, trial.tiling, trial.binary);
+      trial.resources =
+          formatted("registers {} local {}{}", kernel.registers(), kernel.local_bytes(),
+                    &round == rounds.data() ? " (the rule's)" : "");
+    }
+    std::map<Pass, double> seconds;
+    for (const Launch& launch : replayer.time_launches()) seconds[launch.pass] += launch.seconds;
+    for (const Trial& trial : round) {
+      results.insert(
+          {{trial.pass, seconds[trial.pass]}, describe(trial.tiling) + " " + trial.resources});
+    }
+  }
+  for (const auto& [key, text] : results) {
+    print(formatted("{:18} {:8.1f} us  {}", name_of(key.first), 1e6 * key.second, text));
+  }
+}
+
+void measure(const std::string& path, std::size_t candidates) {
+  InputFile input(path);
+  const Problem& problem = input.problem();
+  Recording recording;
+  recording.pressure.add(Measure::raw);
+  ThreadPool pool(static_cast<int>(std::thread::hardware_concurrency()));
+  const gpu::Device device = gpu::open_device(std::nullopt, jit::Settings::defaults());
+  auto backend = std::make_unique<Replayer>(device, pool);
+  Replayer& replayer = *backend;
+  Simulation simulation(problem, recording, input, std::move(backend), pool);
+  simulation.prepare();
+  Discard discard;
+  simulation.advance({0, std::min<Index>(problem.steps, 30)}, discard, [](Index) {});
+
+  const gpu::Geometry& geometry = replayer.kernels().geometry();
+  const double copy_rate = replayer.copy_rate();
+  print(formatted("{} on {}: {:.4f} ms a step; a copy moves {:.2f} TB/s", path,
+                  device.context.device().name, 1e3 * replayer.time_step(), copy_rate / 1e12));
+  for (const Launch& launch : replayer.time_launches()) {
+    const double bytes =
+        bytes_moved(launch.pass, launch.fields, launch.branches, problem, geometry.traits);
+    print(formatted(
+        "  {:18} {:8.1f} us {:8.1f} MB {:4.0f}% of copy  {}", name_of(launch.pass),
+        1e6 * launch.seconds, bytes / 1e6, 100 * bytes / launch.seconds / copy_rate,
+        describe(choose_tiling(launch.pass, geometry, gpu::limits_of(device.context.device())))));
+  }
+  if (candidates > 0) sweep(replayer, device, pool, candidates);
+}
+
+}  // namespace
+}  // namespace sonotile::bench
+
+int main(int argc, char** argv) {
+  try {
+    if (argc < 2 || argc > 3)
+      throw std::runtime_error("usage: sonotile-passes INPUT.h5 [CANDIDATES]");
+    sonotile::bench::measure(argv[1], argc == 3 ? std::stoul(argv[2]) : 0);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}

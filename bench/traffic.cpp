@@ -1,0 +1,64 @@
+#include "traffic.hpp"
+
+#include <vector>
+
+namespace sonotile::bench {
+namespace {
+
+/// In fields. Segmented maps share one byte a point.
+double map_traffic(const SlabTraits& traits, const std::vector<Coefficient>& used) {
+  double fields = 0;
+  bool segments = false;
+  for (const Coefficient coefficient : used) {
+    fields += traits.maps[ordinal(coefficient)] == MapKind::field ? 1 : 0;
+    segments |= traits.maps[ordinal(coefficient)] == MapKind::segmented;
+  }
+  return fields + (segments ? 0.25 : 0);
+}
+
+std::vector<Coefficient> pressure_maps(const SlabTraits& traits, bool with_density) {
+  std::vector<Coefficient> used{Coefficient::speed};
+  if (traits.absorption != Absorption::none) used.push_back(Coefficient::tau);
+  if (traits.nonlinear) used.push_back(Coefficient::b_on_a);
+  if (traits.nonlinear || with_density) used.push_back(Coefficient::ambient_density);
+  return used;
+}
+
+}  // namespace
+
+double bytes_moved(gpu::Pass pass, int fields, bool branches, const Problem& problem,
+                   const SlabTraits& traits) {
+  const double spectrum = 2.0 * traits.pitch / traits.points[0];
+  const bool power_law = traits.absorption == Absorption::power_law;
+  double layers = 0;
+  std::vector<Coefficient> steps;
+  for (int axis = 0; axis < traits.dimensions; ++axis) {
+    layers += 2.0 * static_cast<double>(problem.grid.axes.at(axis).pml_size) / traits.points[axis];
+    steps.push_back(velocity_step_along(axis));
+  }
+  double moved = 0;
+  switch (pass) {
+    case gpu::Pass::velocity:
+      moved = fields * (2 * spectrum + 2) + map_traffic(traits, steps);
+      break;
+    case gpu::Pass::density:
+      moved = (traits.dimensions + (power_law ? 2 : 1)) * spectrum + 2 + 2 * layers +
+              map_traffic(traits, power_law ? std::vector{Coefficient::ambient_density}
+                                            : pressure_maps(traits, true));
+      break;
+    case gpu::Pass::pressure:
+      moved = 3 * spectrum + 1 + map_traffic(traits, pressure_maps(traits, false));
+      break;
+    case gpu::Pass::analyse:
+    case gpu::Pass::synthesise:
+      moved = spectrum + 1;
+      break;
+    case gpu::Pass::sample:
+      break;
+    default:
+      moved = (2 * fields + (branches ? 1 : 0)) * spectrum;
+  }
+  return moved * sizeof(float) * static_cast<double>(problem.grid.points());
+}
+
+}  // namespace sonotile::bench
