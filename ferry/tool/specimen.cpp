@@ -1,15 +1,14 @@
 #include "specimen.hpp"
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
 #include "core/text.hpp"
+#include "storage/posix_file.hpp"
 
 namespace ferry::tool {
 namespace {
@@ -84,13 +83,8 @@ ScratchFile::~ScratchFile() {
 bool ScratchFile::evict() const {
   fdatasync(descriptor_);
   posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
-  const std::size_t bytes = lseek(descriptor_, 0, SEEK_END);
-  void* view = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, descriptor_, 0);
-  if (view == MAP_FAILED) return false;
-  std::vector<unsigned char> resident(bytes / sysconf(_SC_PAGESIZE) + 1);
-  const bool known = mincore(view, bytes, resident.data()) == 0;
-  munmap(view, bytes);
-  return known && std::none_of(resident.begin(), resident.end(), [](int page) { return page & 1; });
+  const PosixFile file(name_, O_RDONLY);
+  return !file.cached(0, file.size());
 }
 
 }  // namespace ferry::tool

@@ -56,7 +56,9 @@ void Context::synchronize() const { cuda::Current(*this)->context_synchronize();
 void Context::make_current() const { driver().api().context_set(native()); }
 
 bool Context::enable_peer_access(const Context& peer) const {
-  if (*this == peer) return true;
+  // The driver refuses to make peers of two contexts on one GPU, whose kernels reach each other's
+  // memory as it is.
+  if (device().ordinal == peer.device().ordinal) return true;
   const cuda::Result result = cuda::Current(*this)->context_enable_peer.attempt(peer.native(), 0);
   return result == cuda::success || result == cuda::peer_access_already_enabled;
 }

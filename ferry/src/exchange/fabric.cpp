@@ -66,14 +66,12 @@ bool establish(const std::shared_ptr<Network>& network) {
 }
 
 void note_missing_peer_access(Network& network) {
-  for (const auto& [a, b] : network.routing.no_access) {
-    if (network.site(a).gpu == network.site(b).gpu) continue;
-    const bool one_process = network.site(a).process == network.site(b).process;
-    network.fallbacks.push_back(
-        {one_process ? Transport::p2p : Transport::ipc,
-         text("the GPUs of endpoints ", a, " and ", b, " have no peer access")});
-    return;
-  }
+  if (network.routing.no_access.empty()) return;
+  const auto [a, b] = *network.routing.no_access.begin();
+  const bool one_process = network.site(a).process == network.site(b).process;
+  network.fallbacks.push_back(
+      {one_process ? Transport::p2p : Transport::ipc,
+       text("the GPUs of endpoints ", a, " and ", b, " have no peer access")});
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ std::string_view Routing::obstacle(Transport transport, int a, int b) const {
   if (transport == Transport::ipc && one.node != other.node) return "they are on different nodes";
   if (hosts) return {};
   if (!devices) return "one is on the host and the other on a GPU";
-  if (copies && one.gpu != other.gpu && no_access.contains(std::minmax(a, b))) {
+  if (copies && no_access.contains(std::minmax(a, b))) {
     return "their GPUs have no peer access";
   }
   const auto found = withdrawn.find(transport);
@@ -86,8 +86,7 @@ std::vector<Transport> Routing::in_use(bool devices_only) const {
 
 bool Routing::addressable(int a, int b) const {
   const Transport transport = route(a, b);
-  return (transport == Transport::p2p || transport == Transport::ipc) &&
-         !no_access.contains(std::minmax(a, b));
+  return transport == Transport::p2p || transport == Transport::ipc;
 }
 
 bool Routing::shares_gpu() const {

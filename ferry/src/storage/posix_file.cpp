@@ -1,15 +1,27 @@
 #include "storage/posix_file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
 #include <utility>
+#include <vector>
 
 #include "core/text.hpp"
 
 namespace ferry {
+namespace {
+
+/// What O_DIRECT wants offsets, lengths and addresses to be multiples of, on any usual disk.
+constexpr std::size_t block_bytes = 4096;
+
+}  // namespace
 
 PosixFile::PosixFile(std::string name, int flags)
     : name_(std::move(name)), descriptor_(open(name_.c_str(), flags | O_CLOEXEC, 0666)) {
@@ -40,6 +52,35 @@ void PosixFile::write(std::span<const std::byte> from, std::uint64_t offset) con
     from = from.subspan(moved);
     offset += moved;
   }
+}
+
+bool PosixFile::read_unbuffered(std::span<std::byte> into, std::uint64_t offset) const {
+  const std::size_t lead = offset % block_bytes;
+  const auto misalignment = reinterpret_cast<std::uintptr_t>(into.data()) % block_bytes;
+  if (lead == 0 && misalignment == 0 && into.size() % block_bytes == 0) {
+    return pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset)) ==
+           std::ssize(into);
+  }
+  const std::size_t span = (lead + into.size() + block_bytes - 1) / block_bytes * block_bytes;
+  const std::unique_ptr<void, void (*)(void*)> blocks(std::aligned_alloc(block_bytes, span),
+                                                      std::free);
+  const ssize_t moved = pread(descriptor_, blocks.get(), span, static_cast<off_t>(offset - lead));
+  if (moved < static_cast<ssize_t>(lead + into.size())) return false;
+  std::memcpy(into.data(), static_cast<std::byte*>(blocks.get()) + lead, into.size());
+  return true;
+}
+
+bool PosixFile::cached(std::uint64_t offset, std::size_t bytes) const {
+  const std::size_t page = sysconf(_SC_PAGESIZE);
+  void* view = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, descriptor_,
+                    static_cast<off_t>(offset / page * page));
+  if (view == MAP_FAILED) return true;
+  std::vector<unsigned char> pages((bytes + page - 1) / page);
+  const bool known = mincore(view, bytes, pages.data()) == 0;
+  munmap(view, bytes);
+  const auto resident =
+      std::count_if(pages.begin(), pages.end(), [](int flags) { return flags & 1; });
+  return !known || 2 * resident > std::ssize(pages);
 }
 
 void PosixFile::clear() const {

@@ -17,6 +17,11 @@ class PosixFile {
 
   void read(std::span<std::byte> into, std::uint64_t offset) const;
   void write(std::span<const std::byte> from, std::uint64_t offset) const;
+  /// For a file opened with O_DIRECT, at any offset and length. False if the system refuses.
+  [[nodiscard]] bool read_unbuffered(std::span<std::byte> into, std::uint64_t offset) const;
+  /// Whether most of the range is in the page cache, or may be.
+  [[nodiscard]] bool cached(std::uint64_t offset, std::size_t bytes) const;
+
   void clear() const;
   void flush() const;
   [[nodiscard]] std::uint64_t size() const;

@@ -24,6 +24,9 @@ constexpr std::array<std::string_view, 4> path_names{"direct", "unknown", "compa
 constexpr int cufile_threads = 4;
 constexpr std::size_t cufile_task_bytes = std::size_t{16} << 20;
 
+/// Below this, the page cache's reading ahead gains more than its copy costs.
+constexpr std::size_t least_unbuffered_bytes = std::size_t{256} << 10;
+
 void require_valid(const FileRange& range) {
   constexpr std::uint64_t limit = std::numeric_limits<off_t>::max();
   if (range.offset > limit || range.bytes > limit - range.offset) {
@@ -119,9 +122,12 @@ struct File::State {
   void attach(std::shared_ptr<Storage::State> owner) {
     storage = std::move(owner);
     reason = storage->reason;
+    std::string refusal;
+    storage->unless_strict(refusal,
+                           [&] { unbuffered.emplace(file.name(), flags_for(access) | O_DIRECT); });
     if (!storage->session) return;
     storage->unless_strict(reason, [&] {
-      unbuffered.emplace(file.name(), flags_for(access) | O_DIRECT);
+      if (!unbuffered) fail(Failure::unavailable, "the file system has no O_DIRECT: ", refusal);
       handle = storage->session->add(*unbuffered);
       cufile::Evidence expected = storage->session->evidence();
       expected.tally.reset();
@@ -191,7 +197,7 @@ struct File::State {
     const auto move_chunk = [&](std::size_t start, std::span<std::byte> chunk) {
       layout.for_each(start, chunk.size(), [&](std::size_t at, FileRange part) {
         const std::span<std::byte> bytes = chunk.subspan(at, part.bytes);
-        writing ? file.write(bytes, part.offset) : file.read(bytes, part.offset);
+        writing ? file.write(bytes, part.offset) : read_fastest(bytes, part.offset);
       });
     };
     if (writing) {
@@ -199,6 +205,13 @@ struct File::State {
     } else {
       storage->pipeline.produce(after, device, layout.bytes(), move_chunk);
     }
+  }
+
+  /// What the page cache lacks comes straight from the disk, which is faster than through it.
+  void read_fastest(std::span<std::byte> into, std::uint64_t offset) const {
+    const bool cold =
+        unbuffered && into.size() >= least_unbuffered_bytes && !file.cached(offset, into.size());
+    if (!cold || !unbuffered->read_unbuffered(into, offset)) file.read(into, offset);
   }
 
   PosixFile file;

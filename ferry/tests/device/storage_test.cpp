@@ -1,5 +1,6 @@
 #include "ferry/storage.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "storage/posix_file.hpp"
 #include "support/site.hpp"
 
 namespace ferry::test {
@@ -52,6 +54,22 @@ TEST_F(Files, StagingCarriesAnyOffsetAndLength) {
   File file = open(StorageMode::staged);
   check_round_trip(file);
   EXPECT_EQ(file.path(), StoragePath::staged);
+}
+
+TEST_F(Files, WhatIsNotInThePageCacheIsReadAtAnyAlignment) {
+  const Bytes data = pattern((5 << 20) + 77, 9);
+  File file(Storage(context(), {StorageMode::staged}), name, Access::create);
+  file.write(data.data(), {0, data.size()});
+  file.flush();
+  Site site(context());
+  std::byte* device = site.allocate(data.size());
+  for (const std::size_t offset : {0, 4096, 2049}) {
+    const PosixFile view(name, O_RDONLY);
+    posix_fadvise(view.descriptor(), 0, 0, POSIX_FADV_DONTNEED);
+    if (view.cached(0, data.size())) GTEST_SKIP() << "this file system keeps its files in memory";
+    file.read(*site.stream(), device, {offset, data.size() - offset});
+    EXPECT_TRUE(site.load(device, data.size() - offset) == Bytes(&data[offset], &data.back() + 1));
+  }
 }
 
 TEST_F(Files, AutoNeverSettlesForCompatibilityMode) {

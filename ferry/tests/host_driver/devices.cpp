@@ -252,7 +252,7 @@ Result cuCtxEnablePeerAccess(Handle handle, unsigned /*flags*/) {
   return call([&](Machine& m) {
     const Context* peer = m.contexts.at(handle, invalid_context).get();
     require(peer != &m.current(), invalid_context);
-    require(m.peer_access, peer_access_unsupported);
+    require(m.peer_access && peer->device != m.current().device, peer_access_unsupported);
     require(m.current().peers.insert(peer).second, peer_access_already_enabled);
   });
 }

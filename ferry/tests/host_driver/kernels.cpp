@@ -24,7 +24,7 @@ size_t shared_object_size(const void* image) {
   return header.e_shoff + size_t{header.e_shnum} * header.e_shentsize;
 }
 
-/// Makes a kernel fault, as on a GPU, if it touches another context's memory without peer access.
+/// Makes a kernel fault, as on a GPU, if it touches another device's memory without peer access.
 void protect_foreign_memory(Machine& m, int protection) {
   for (const auto& [data, allocation] : m.allocations) {
     if (!reachable(m.current(), allocation)) {

@@ -82,7 +82,7 @@ Allocation* Machine::find(const void* address) {
 }
 
 bool reachable(const Context& context, const Allocation& allocation) {
-  return !allocation.on_device() || allocation.context == &context ||
+  return !allocation.on_device() || allocation.context->device == context.device ||
          context.peers.contains(allocation.context);
 }
 
