@@ -1,12 +1,13 @@
 #include "cli/console.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
+
+#include "model/text.hpp"
 
 namespace sonotile {
 namespace {
@@ -46,7 +47,7 @@ std::string escaped(std::string_view text) {
     } else if (text.front() == '\n') {
       line += "\\n";
     } else {
-      line += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+      line += formatted("\\x{:02x}", static_cast<unsigned char>(text.front()));
     }
     text.remove_prefix(length > 0 ? length : 1);
   }
@@ -103,7 +104,7 @@ void Console::log(std::string_view line, int level) {
 }
 
 void Console::warn(std::string_view line) {
-  const std::string text = fmt::format("sonotile: warning: {}\n", printable(line));
+  const std::string text = formatted("sonotile: warning: {}\n", printable(line));
   const std::scoped_lock lock(mutex_);
   warning_bytes_ += text.size();
   emit(warning_bytes_ <= max_warning_bytes ? err_ : out_, text);
@@ -111,7 +112,7 @@ void Console::warn(std::string_view line) {
 
 void Console::error(std::string_view line) {
   const std::scoped_lock lock(mutex_);
-  emit(err_, fmt::format("sonotile: error: {}\n", printable(line)));
+  emit(err_, formatted("sonotile: error: {}\n", printable(line)));
 }
 
 void Console::show_status(std::string_view line) {

@@ -1,10 +1,9 @@
 #include "cli/help.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 
 #include "cli/option_table.hpp"
+#include "model/text.hpp"
 
 namespace sonotile {
 namespace {
@@ -12,8 +11,9 @@ namespace {
 constexpr std::size_t flag_width = 26;
 
 /// By OptionGroup. Refused options have no heading, and are not listed.
-constexpr std::array headings{"Files", "Results (--p_raw if none is given)", "Steps", "Hardware",
-                              "Messages"};
+constexpr std::array headings{
+    "Files",   "Results (--p_raw if none is given)", "Steps", "Hardware", "Several GPUs or ranks",
+    "Messages"};
 
 constexpr std::string_view introduction = R"(Usage: sonotile -i INPUT.h5 -o OUTPUT.h5 [options]
 
@@ -32,14 +32,14 @@ Examples:
 )";
 
 std::string help_line(std::string_view flags, std::string_view help) {
-  if (flags.size() < flag_width) return fmt::format("  {:{}}{}\n", flags, flag_width, help);
-  return fmt::format("  {}\n  {:{}}{}\n", flags, "", flag_width, help);
+  if (flags.size() < flag_width) return formatted("  {:{}}{}\n", flags, flag_width, help);
+  return formatted("  {}\n  {:{}}{}\n", flags, "", flag_width, help);
 }
 
 std::string help_line(const OptionSpec& spec) {
   std::string flags = spec.flag();
-  if (spec.letter != 0 && spec.name != nullptr) flags = fmt::format("-{}, {}", spec.letter, flags);
-  if (!spec.value.empty()) flags += fmt::format(" {}", spec.value);
+  if (spec.letter != 0 && spec.name != nullptr) flags = formatted("-{}, {}", spec.letter, flags);
+  if (!spec.value.empty()) flags += formatted(" {}", spec.value);
   return help_line(flags, spec.help);
 }
 
@@ -49,7 +49,7 @@ std::string help_text() {
   std::string text(introduction);
   for (std::size_t number = 0; number < headings.size(); ++number) {
     const auto group = static_cast<OptionGroup>(number);
-    text += fmt::format("\n{}:\n", headings.at(number));
+    text += formatted("\n{}:\n", headings.at(number));
     for (const OptionSpec& spec : kwave_options()) {
       if (spec.group == group) text += help_line(spec);
     }
@@ -62,7 +62,7 @@ std::string help_text() {
 
 std::string version_text() {
   // Some callers search the executable for the second name to learn which flags it takes.
-  return fmt::format(
+  return formatted(
       "sonotile v{}\n{}\n", SONOTILE_VERSION,
       "Takes the files and flags of kspaceFirstOrder-OMP v1.3 and kspaceFirstOrder-CUDA v1.3");
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <charconv>
 #include <climits>
 #include <cstdlib>
 
@@ -17,6 +18,11 @@ using Value = const OptionValue&;
 constexpr Index max_steps = Index{1} << 40;
 constexpr std::string_view backends = "auto|gpu|cpu";
 constexpr std::string_view instruction_sets = "auto|generic|avx2|avx512";
+constexpr std::string_view transports = "auto|p2p|ipc|mpi|nccl|staged";
+constexpr std::string_view storage_paths = "auto|gds|staged";
+constexpr std::string_view mpi_modes = "auto|on|off";
+constexpr std::string_view decompositions = "exact|local";
+constexpr std::string_view context_modes = "shared|separate";
 
 template <Measure Kept>
 void record_p(Options& options, Value /*none*/) {
@@ -37,6 +43,11 @@ void set_kernel_cache(Options& options, Value value) {
   options.kernel_cache = options.cache_kernels ? value.path() : "";
 }
 
+void set_gpus(Options& options, Value value) {
+  options.all_gpus = value.text() == "all";
+  options.gpus = options.all_gpus ? std::vector<int>() : value.devices();
+}
+
 // clang-format off
 constexpr auto own_table = std::to_array<OptionSpec>({
   {hardware, 0, "backend", backends, "where to run; auto takes a GPU if one is usable",
@@ -44,6 +55,24 @@ constexpr auto own_table = std::to_array<OptionSpec>({
   {hardware, 0, "cpu_isa", instruction_sets, "the CPU solver's instruction set",
    [](Options& o, Value v) { o.cpu_isa = v.choice<CpuIsaChoice>(instruction_sets); }},
   {hardware, 0, "kernel_cache", "DIR|off", "where compiled GPU kernels are kept", set_kernel_cache},
+
+  {splitting, 0, "gpus", "all|LIST", "run on these GPUs, as in 0,2; implies --backend gpu", set_gpus},
+  {splitting, 0, "slabs", "N", "slabs in each process (default one for each GPU)",
+   [](Options& o, Value v) { o.slabs = v.integer(1, INT_MAX); }},
+  {splitting, 0, "max_gpu_memory", "SIZE", "the most to use of each GPU, as in 20G",
+   [](Options& o, Value v) { o.max_gpu_memory = v.bytes(); }},
+  {splitting, 0, "decomposition", decompositions, "local is faster, and an approximation",
+   [](Options& o, Value v) { o.local_decomposition = v.one_of(decompositions) == "local"; }},
+  {splitting, 0, "overlap", "N", "planes that local slabs take from each neighbour",
+   [](Options& o, Value v) { o.overlap = v.integer(1, INT_MAX); }},
+  {splitting, 0, "transport", transports, "how slabs exchange data",
+   [](Options& o, Value v) { o.transport = v.one_of(transports); }},
+  {splitting, 0, "storage", storage_paths, "how fields move between disk and GPU",
+   [](Options& o, Value v) { o.storage = v.one_of(storage_paths); }},
+  {splitting, 0, "mpi", mpi_modes, "whether launched processes form one run",
+   [](Options& o, Value v) { o.mpi = v.one_of(mpi_modes); }},
+  {splitting, 0, "contexts", context_modes, "separate makes one GPU act as several, for tests",
+   [](Options& o, Value v) { o.separate_contexts = v.one_of(context_modes) == "separate"; }},
 });
 
 constexpr auto kwave_table = std::to_array<OptionSpec>({
@@ -111,7 +140,7 @@ Index OptionValue::leading_integer(Index lowest, Index highest) const {
     throw Error("{} is '{}'; it must be a whole number of at least {}", origin_, text_, lowest);
   }
   if (std::string_view(end).find_first_not_of(" \t") != std::string_view::npos) {
-    warnings_->push_back(fmt::format("{} is '{}', which is read as {}", origin_, text_, number));
+    warnings_->push_back(formatted("{} is '{}', which is read as {}", origin_, text_, number));
   }
   return number;
 }
@@ -134,12 +163,54 @@ int OptionValue::position_in(std::string_view names) const {
   throw Error("{} is '{}'; it must be one of {}", origin_, text_, names);
 }
 
+const std::string& OptionValue::one_of(std::string_view names) const {
+  (void)position_in(names);
+  return text_;
+}
+
+Index OptionValue::bytes() const {
+  constexpr std::string_view prefixes = "KMGT";
+  const char* const last = text_.data() + text_.size();
+  double number = 0;
+  const char* end = std::from_chars(text_.data(), last, number, std::chars_format::fixed).ptr;
+  std::string unit(end, last);
+  for (char& c : unit) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  if (unit.empty()) unit.push_back('M');
+  const std::size_t prefix = prefixes.find(unit.front());
+  const std::string_view rest = std::string_view(unit).substr(1);
+  if (prefix != std::string_view::npos && (rest.empty() || rest == "B" || rest == "IB")) {
+    const double size = number * static_cast<double>(Index{1024} << (10 * prefix));
+    if (size >= 1 && size <= 0x1p60) return static_cast<Index>(size);
+  }
+  throw Error("{} is '{}'; it must be a size such as 512M or 1.5G", origin_, text_);
+}
+
+std::vector<int> OptionValue::devices() const {
+  std::vector<int> numbers;
+  for (std::size_t begin = 0; begin <= text_.size();) {
+    const std::size_t end = std::min(text_.find(',', begin), text_.size());
+    int number = -1;
+    if (std::from_chars(text_.data() + begin, text_.data() + end, number).ptr !=
+            text_.data() + end ||
+        number < 0) {
+      throw Error("{} is '{}'; it must be all, or GPU numbers such as 0,2", origin_, text_);
+    }
+    if (std::ranges::count(numbers, number) > 0) {
+      throw Error("{} is '{}', which names GPU {} twice; --slabs puts several slabs on a GPU",
+                  origin_, text_, number);
+    }
+    numbers.push_back(number);
+    begin = end + 1;
+  }
+  return numbers;
+}
+
 std::string OptionSpec::flag() const {
-  return name != nullptr ? fmt::format("--{}", name) : fmt::format("-{}", letter);
+  return name != nullptr ? formatted("--{}", name) : formatted("-{}", letter);
 }
 
 std::string OptionSpec::variable() const {
-  std::string text = fmt::format("sonotile_{}", name);
+  std::string text = formatted("sonotile_{}", name);
   for (char& c : text) c = static_cast<char>(std::toupper(c));
   return text;
 }

@@ -30,6 +30,12 @@ class OptionValue {
   [[nodiscard]] Enum choice(std::string_view names) const {
     return static_cast<Enum>(position_in(names));
   }
+  /// The text, which must be one of `names`.
+  [[nodiscard]] const std::string& one_of(std::string_view names) const;
+  /// A positive size in bytes, from a number and K, M, G or T. A plain number is of MiB.
+  [[nodiscard]] Index bytes() const;
+  /// Distinct device numbers, separated by commas.
+  [[nodiscard]] std::vector<int> devices() const;
 
  private:
   [[nodiscard]] Index leading_integer(Index lowest, Index highest) const;
@@ -41,7 +47,15 @@ class OptionValue {
 };
 
 /// The headings of --help, in order.
-enum class OptionGroup : std::uint8_t { files, outputs, sampling, hardware, messages, refused };
+enum class OptionGroup : std::uint8_t {
+  files,
+  outputs,
+  sampling,
+  hardware,
+  splitting,
+  messages,
+  refused
+};
 
 struct OptionSpec {
   OptionGroup group;

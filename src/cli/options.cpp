@@ -20,7 +20,7 @@ class GetoptTable {
   explicit GetoptTable(std::span<const OptionSpec> specs) : specs_(specs) {
     for (const OptionSpec& spec : specs) {
       const bool takes_value = !spec.value.empty();
-      if (spec.letter != 0) letters_ += fmt::format("{}{}", spec.letter, takes_value ? ":" : "");
+      if (spec.letter != 0) letters_ += formatted("{}{}", spec.letter, takes_value ? ":" : "");
       if (spec.name == nullptr) continue;
       names_.push_back(
           {spec.name, takes_value ? required_argument : no_argument, nullptr, code_of(spec)});
@@ -71,17 +71,17 @@ std::vector<std::string> completions(std::span<const OptionSpec> specs, std::str
 std::string explain_unknown(std::string_view argument, int letter) {
   if (!argument.starts_with("--")) {
     const std::string flag{'-', static_cast<char>(letter)};
-    if (flag == argument) return fmt::format("unknown flag '{}'; see --help", flag);
-    return fmt::format("unknown flag '{}' in '{}'; see --help", flag, argument);
+    if (flag == argument) return formatted("unknown flag '{}'; see --help", flag);
+    return formatted("unknown flag '{}' in '{}'; see --help", flag, argument);
   }
   const std::string_view flag = without_value(argument);
   if (const auto flags = completions(kwave_options(), flag); !flags.empty()) {
-    return fmt::format("'{}' is ambiguous; it could be {}", flag, fmt::join(flags, ", "));
+    return formatted("'{}' is ambiguous; it could be {}", flag, fmt::join(flags, ", "));
   }
   if (const auto flags = completions(own_options(), flag); !flags.empty()) {
-    return fmt::format("unknown flag '{}'; write {} in full", flag, fmt::join(flags, " or "));
+    return formatted("unknown flag '{}'; write {} in full", flag, fmt::join(flags, " or "));
   }
-  return fmt::format("unknown flag '{}'; see --help", flag);
+  return formatted("unknown flag '{}'; see --help", flag);
 }
 
 class Parser {
@@ -112,7 +112,7 @@ class Parser {
   void ignore(std::string_view argument) {
     // Older releases of k-wave-python pass empty arguments in every run.
     if (argument.empty()) return;
-    line_.warnings.push_back(fmt::format("ignoring the stray argument '{}'", argument));
+    line_.warnings.push_back(formatted("ignoring the stray argument '{}'", argument));
   }
 
   /// Acts on one answer of getopt_long. Returns false if `argument` is at fault.
@@ -129,9 +129,9 @@ class Parser {
     if (spec == nullptr) {
       refuse(explain_unknown(argument, optopt));
     } else if (code == ':') {
-      refuse(fmt::format("{} needs a value, {}", spec->flag(), spec->value));
+      refuse(formatted("{} needs a value, {}", spec->flag(), spec->value));
     } else {
-      refuse(fmt::format("{} takes no value, and is given as '{}'", spec->flag(), argument));
+      refuse(formatted("{} takes no value, and is given as '{}'", spec->flag(), argument));
     }
     return false;
   }
@@ -183,10 +183,31 @@ class Parser {
     if (options.input.empty()) refuse("no input file: give -i FILE, or see --help");
     if (options.output.empty()) refuse("no output file: give -o FILE, or see --help");
     if (!options.pressure.any() && !options.velocity.any()) options.pressure.add(Measure::raw);
-    if (options.gpu) {
-      if (options.backend == BackendChoice::cpu && given_.contains("--backend")) {
-        refuse("-g asks for a GPU and --backend cpu for none; drop one of them");
+    settle_devices();
+    if (options.overlap && !options.local_decomposition) {
+      if (given_.contains("--overlap") || !given_.contains("--decomposition")) {
+        refuse("--overlap (or SONOTILE_OVERLAP) needs --decomposition local");
       }
+      options.overlap.reset();
+    }
+  }
+
+  /// Flags that disagree are an error; a flag beats a variable.
+  void settle_devices() {
+    Options& options = line_.options;
+    const bool listed = given_.contains("--gpus");
+    const bool cpu = options.backend == BackendChoice::cpu;
+    const bool cpu_by_flag = cpu && given_.contains("--backend");
+    if (options.gpu && listed) refuse("-g and --gpus both choose the GPUs; drop one of them");
+    if (cpu_by_flag && (options.gpu || listed)) {
+      refuse(formatted("{} asks for a GPU and --backend cpu for none; drop one of them",
+                       listed ? "--gpus" : "-g"));
+    }
+    if (options.gpu || (cpu && !listed)) {
+      options.all_gpus = false;
+      options.gpus.clear();
+    }
+    if (options.gpu || options.all_gpus || !options.gpus.empty()) {
       options.backend = BackendChoice::gpu;
     }
   }

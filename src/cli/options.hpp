@@ -41,6 +41,21 @@ struct Options {
   bool cache_kernels = true;
   /// Empty means the default folder.
   std::string kernel_cache;
+
+  /// --gpus gives one of these two. With either, `backend` is gpu and `gpu` is empty.
+  bool all_gpus = false;
+  std::vector<int> gpus;
+  /// In each process.
+  std::optional<int> slabs;
+  /// In bytes, on each GPU.
+  std::optional<Index> max_gpu_memory;
+  std::string transport = "auto";
+  std::string storage = "auto";
+  std::string mpi = "auto";
+  bool local_decomposition = false;
+  /// In planes. Only with `local_decomposition`.
+  std::optional<int> overlap;
+  bool separate_contexts = false;
 };
 
 struct CommandLine {

@@ -1,9 +1,9 @@
 #include "cli/progress.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "model/text.hpp"
 
 namespace sonotile {
 namespace {
@@ -14,10 +14,10 @@ constexpr double redraw_seconds = 0.1;
 }  // namespace
 
 std::string describe_duration(double seconds) {
-  if (seconds < 59.95) return fmt::format("{:.1f} s", seconds);
+  if (seconds < 59.95) return formatted("{:.1f} s", seconds);
   const auto whole = std::llround(seconds);
-  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
-  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+  if (whole < 3600) return formatted("{} min {:02} s", whole / 60, whole % 60);
+  return formatted("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
 Progress::Progress(Console& console, Index total_steps, int percent_interval)
@@ -40,7 +40,7 @@ void Progress::update(Index steps_done, double elapsed_seconds) {
     next_redraw_seconds_ = elapsed_seconds + redraw_seconds;
     const std::string filled(static_cast<std::size_t>(bar_width * steps_done / total_steps_), '#');
     console_.show_status(
-        fmt::format("[{:.<{}}] {}", filled, bar_width, describe(steps_done, elapsed_seconds)));
+        formatted("[{:.<{}}] {}", filled, bar_width, describe(steps_done, elapsed_seconds)));
     return;
   }
   const Index intervals = 100 * steps_done / total_steps_ / percent_interval_;
@@ -52,8 +52,8 @@ void Progress::update(Index steps_done, double elapsed_seconds) {
 std::string Progress::describe(Index steps_done, double elapsed_seconds) const {
   const double seconds_left = elapsed_seconds * static_cast<double>(total_steps_ - steps_done) /
                               static_cast<double>(steps_done);
-  return fmt::format("{:3}%  step {} of {}, {} left", 100 * steps_done / total_steps_, steps_done,
-                     total_steps_, describe_duration(seconds_left));
+  return formatted("{:3}%  step {} of {}, {} left", 100 * steps_done / total_steps_, steps_done,
+                   total_steps_, describe_duration(seconds_left));
 }
 
 }  // namespace sonotile

@@ -20,6 +20,8 @@ constexpr Index max_cache_bytes = Index{4} << 30;
 constexpr Index max_cache_slots = Index{1} << 20;
 /// Runs of this many bytes are read from the file faster than through the cache.
 constexpr Index direct_run_bytes = 4096;
+/// HDF5 1.10 walks the whole index to find each chunk's address.
+constexpr Index max_located_chunks = 4096;
 constexpr Index written_chunk_elements = Index{1} << 18;
 
 Index chunks_touched(Range range, Index chunk) {
@@ -135,11 +137,30 @@ std::vector<hsize_t> chunk_for_writing(const Shape& shape) {
   return chunk;
 }
 
+/// Empty for a dataset that is chunked, lies in other files or was never written.
+std::optional<Index> contiguous_offset(const Handle& dataset) {
+  H5D_space_status_t status{};
+  if (H5Dget_space_status(dataset.id(), &status) < 0 || status != H5D_SPACE_STATUS_ALLOCATED) {
+    return std::nullopt;
+  }
+  const haddr_t address = H5Dget_offset(dataset.id());
+  if (address > INT64_MAX) return std::nullopt;
+  return static_cast<Index>(address);
+}
+
+bool has_user_block(const Handle& dataset, std::string_view failure) {
+  const Handle file(H5Iget_file_id(dataset.id()), failure);
+  const Handle creation(H5Fget_create_plist(file.id()), failure);
+  hsize_t bytes = 0;
+  check(H5Pget_userblock(creation.id(), &bytes), failure);
+  return bytes > 0;
+}
+
 }  // namespace
 
 DatasetReader::DatasetReader(const Handle& file, const std::string& name)
     : name_(name),
-      failure_(fmt::format("cannot read dataset {}", name)),
+      failure_(formatted("cannot read dataset {}", name)),
       dataset_(H5Dopen2(file.id(), name.c_str(), H5P_DEFAULT), failure_),
       type_(H5Dget_type(dataset_.id()), failure_),
       shape_(stored_shape(dataset_, failure_)) {
@@ -163,6 +184,53 @@ DatasetReader::DatasetReader(const Handle& file, const std::string& name)
 
 void DatasetReader::read(Index first, std::span<float> values) const {
   read_run({first, first + std::ssize(values)}, H5T_NATIVE_FLOAT, values.data());
+}
+
+void DatasetReader::read_block(Index width, Range rows, Range columns,
+                               std::span<float> values) const {
+  if (columns.size() == width) {
+    read(rows.begin * width, values);
+    return;
+  }
+  for (Index row = 0; row < rows.size(); ++row) {
+    read((rows.begin + row) * width + columns.begin,
+         values.subspan(static_cast<std::size_t>(row * columns.size()),
+                        static_cast<std::size_t>(columns.size())));
+  }
+}
+
+std::optional<Index> DatasetReader::float_offset() const {
+  if (H5Tequal(type_.id(), H5T_NATIVE_FLOAT) <= 0) return std::nullopt;
+  return chunk_.empty() ? contiguous_offset(dataset_) : consecutive_chunks_address();
+}
+
+std::optional<Index> DatasetReader::consecutive_chunks_address() const {
+  const Handle creation(H5Dget_create_plist(dataset_.id()), failure_);
+  // Releases of HDF5 differ on whether a chunk's address counts the user block.
+  if (H5Pget_nfilters(creation.id()) != 0 || has_user_block(dataset_, failure_))
+    return std::nullopt;
+  std::size_t d = 0;
+  while (d + 1 < shape_.size() && shape_[d] == 1 && chunk_[d] == 1) ++d;
+  const auto inner = static_cast<std::ptrdiff_t>(d + 1);
+  if (!std::equal(shape_.begin() + inner, shape_.end(), chunk_.begin() + inner) ||
+      ceil_div(shape_[d], chunk_[d]) > max_located_chunks) {
+    return std::nullopt;
+  }
+  const auto chunk_bytes = static_cast<haddr_t>(element_count(chunk_)) * sizeof(float);
+  std::vector<hsize_t> corner(shape_.size());
+  haddr_t first = 0;
+  for (Index n = 0; n * chunk_[d] < shape_[d]; ++n) {
+    corner[d] = static_cast<hsize_t>(n * chunk_[d]);
+    unsigned filters = 0;
+    haddr_t address = HADDR_UNDEF;
+    hsize_t bytes = 0;
+    check(H5Dget_chunk_info_by_coord(dataset_.id(), corner.data(), &filters, &address, &bytes),
+          failure_);
+    if (n == 0) first = address;
+    if (address > INT64_MAX || address != first + static_cast<haddr_t>(n) * chunk_bytes)
+      return std::nullopt;
+  }
+  return static_cast<Index>(first);
 }
 
 std::vector<Index> DatasetReader::read_integers() const {
@@ -276,6 +344,11 @@ void DatasetWriter::write(Index first, std::span<const float> values) {
 
 void DatasetWriter::write(Index first, std::span<const Index> values) {
   write_run({first, first + std::ssize(values)}, H5T_NATIVE_INT64, values.data());
+}
+
+std::optional<Index> DatasetWriter::offset() const {
+  if (std::endian::native != std::endian::little) return std::nullopt;
+  return contiguous_offset(dataset_);
 }
 
 void DatasetWriter::write_run(Range elements, hid_t type, const void* values) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +19,10 @@ class DatasetReader {
   [[nodiscard]] const Shape& shape() const { return shape_; }
   /// Fills `values` with the elements from `first` on.
   void read(Index first, std::span<float> values) const;
+  /// Fills `values` with a block of the elements, seen as rows of `width`.
+  void read_block(Index width, Range rows, Range columns, std::span<float> values) const;
+  /// Where in the file the elements start, if they all lie there in order as native floats.
+  [[nodiscard]] std::optional<Index> float_offset() const;
   /// All elements, which must be whole numbers that their type holds exactly.
   [[nodiscard]] std::vector<Index> read_integers() const;
 
@@ -25,6 +30,7 @@ class DatasetReader {
   void read_run(Range elements, hid_t type, void* values) const;
   void read_box(const Box& whole, const Box& part, hid_t type, void* values) const;
   [[nodiscard]] std::vector<Index> read_whole_floats(std::size_t count) const;
+  [[nodiscard]] std::optional<Index> consecutive_chunks_address() const;
 
   std::string name_;
   std::string failure_;
@@ -46,6 +52,10 @@ class DatasetWriter {
 
   void write(Index first, std::span<const float> values);
   void write(Index first, std::span<const Index> values);
+  /// Where in the file the elements start. Empty if they are compressed.
+  [[nodiscard]] std::optional<Index> offset() const;
+  /// For a dataset that was filled without this class.
+  void mark_complete() { written_ = element_count(shape_); }
   [[nodiscard]] bool complete() const { return written_ >= element_count(shape_); }
 
  private:

@@ -50,7 +50,7 @@ Cause last_cause() {
     cause.text = cause.text.substr(begin, cause.text.find('\'', begin) - begin);
   }
   if (cause.text.find("version") != std::string::npos) {
-    cause.text += fmt::format(
+    cause.text += formatted(
         "; if HDF5 newer than {}.{} wrote it, write it again in the default format (no libver)",
         H5_VERS_MAJOR, H5_VERS_MINOR);
   }
@@ -131,12 +131,19 @@ Handle dataspace(const Shape& shape) {
 
 bool has_link(const Handle& group, const std::string& name) {
   const htri_t found = H5Lexists(group.id(), name.c_str(), H5P_DEFAULT);
-  check(found, fmt::format("cannot look for dataset {}, so the file may be damaged", name));
+  check(found, formatted("cannot look for dataset {}, so the file may be damaged", name));
   return found > 0;
 }
 
+bool is_indirect_link(const Handle& group, const std::string& name) {
+  H5L_info_t link{};
+  check(H5Lget_info(group.id(), name.c_str(), &link, H5P_DEFAULT),
+        formatted("cannot look for dataset {}", name));
+  return link.type != H5L_TYPE_HARD;
+}
+
 std::optional<std::string> read_text(const Handle& object, const std::string& name) {
-  const std::string failure = fmt::format("cannot read attribute {}", name);
+  const std::string failure = formatted("cannot read attribute {}", name);
   const htri_t found = H5Aexists(object.id(), name.c_str());
   check(found, failure);
   if (found == 0) return std::nullopt;

@@ -53,6 +53,8 @@ void check(std::int64_t status, std::string_view failure);
 
 [[nodiscard]] Handle dataspace(const Shape& shape);
 [[nodiscard]] bool has_link(const Handle& group, const std::string& name);
+/// Whether the name is a soft or external link, whose object may lie in another file.
+[[nodiscard]] bool is_indirect_link(const Handle& group, const std::string& name);
 
 /// A string attribute of any kind and length, or an integer one as text. Empty if there is none.
 [[nodiscard]] std::optional<std::string> read_text(const Handle& object, const std::string& name);

@@ -50,7 +50,8 @@ void in_file(const std::string& label, const Work& work) {
 }
 
 /// The part of a caller's buffer that `rows` of `width` values fill.
-std::span<float> room_for(Range rows, Index width, std::span<float> values) {
+template <typename Value>
+std::span<Value> room_for(Range rows, Index width, std::span<Value> values) {
   if (rows.size() < 0 || rows.size() * width > std::ssize(values)) {
     throw std::logic_error("a buffer is too small for the rows asked of the input file");
   }
@@ -74,17 +75,33 @@ class InputFile::Reader {
     values = room_for(rows, grid.axes[0].points, values);
     dataset(name).read(rows.begin * grid.axes[0].points, values);
     if (rows.end == grid.rows()) open_.erase(name);
-    check_field(field, grid, rows, values);
+    sonotile::check_field(field, grid, rows, values);
   }
 
-  void read_signal(SourceKind kind, Range steps, std::span<float> values) {
+  [[nodiscard]] std::optional<Index> offset_of(InputField field) const {
+    const char* name = rule_of(field).dataset;
+    if (problem().medium.uniform_value(field) || hdf5::is_indirect_link(file_, name))
+      return std::nullopt;
+    return hdf5::DatasetReader(file_, name).float_offset();
+  }
+
+  [[nodiscard]] Index columns_of(SourceKind kind) const {
     const auto source = std::ranges::find(problem().sources, kind, &Source::kind);
     if (source == problem().sources.end()) throw std::logic_error("the input has no such source");
-    values = room_for(steps, source->columns(), values);
+    return source->columns();
+  }
+
+  void read_signal(SourceKind kind, Range steps, Range columns, std::span<float> values) {
+    const Index width = columns_of(kind);
+    if (columns.begin < 0 || columns.size() < 0 || columns.end > width) {
+      throw std::logic_error("the signal has no such columns");
+    }
+    if (columns.size() == 0) return;
+    values = room_for(steps, columns.size(), values);
     if (kind == SourceKind::transducer) {
-      read_transducer(steps, values);
+      read_transducer(steps, columns, values);
     } else {
-      read_rows(signal_dataset(kind), source->columns(), steps.begin, values);
+      read_block(signal_dataset(kind), width, steps, columns, values);
     }
   }
 
@@ -93,16 +110,19 @@ class InputFile::Reader {
     return open_.try_emplace(name, file_, name).first->second;
   }
 
-  void read_rows(const std::string& name, Index columns, Index first, std::span<float> values) {
-    dataset(name).read(first * columns, values);
-    check_signal(name, columns, first, values);
+  void read_block(const std::string& name, Index width, Range steps, Range columns,
+                  std::span<float> values) {
+    dataset(name).read_block(width, steps, columns, values);
+    check_signal(name, columns, steps.begin, values);
   }
 
-  void read_transducer(Range steps, std::span<float> values) {
-    const std::vector<Index>& offsets = input_.transducer_offsets;
+  void read_transducer(Range steps, Range columns, std::span<float> values) {
+    const std::span<const Index> offsets(input_.transducer_offsets.data() + columns.begin,
+                                         static_cast<std::size_t>(columns.size()));
     const auto [earliest, latest] = std::ranges::minmax(offsets);
-    std::vector<float> window(static_cast<std::size_t>(latest - earliest + steps.size()));
-    read_rows(signal_dataset(SourceKind::transducer), 1, earliest + steps.begin, window);
+    const Range samples{earliest + steps.begin, latest + steps.end};
+    std::vector<float> window(static_cast<std::size_t>(samples.size()));
+    read_block(signal_dataset(SourceKind::transducer), 1, samples, {0, 1}, window);
     auto next = values.begin();
     for (Index step = 0; step < steps.size(); ++step) {
       for (const Index offset : offsets) {
@@ -116,7 +136,8 @@ class InputFile::Reader {
     const Index count = element_count(dataset(name).shape());
     if (count > small_signal_values) return;
     std::vector<float> values(static_cast<std::size_t>(count));
-    read_rows(name, source.kind == SourceKind::transducer ? 1 : source.columns(), 0, values);
+    const Index width = source.kind == SourceKind::transducer ? 1 : source.columns();
+    read_block(name, width, {0, count / width}, {0, width}, values);
   }
 
   hdf5::Handle file_;
@@ -124,7 +145,8 @@ class InputFile::Reader {
   std::map<std::string, hdf5::DatasetReader> open_;
 };
 
-InputFile::InputFile(const std::string& path) : label_(fmt::format("input file '{}'", path)) {
+InputFile::InputFile(const std::string& path)
+    : path_(path), label_(formatted("input file '{}'", path)) {
   const hdf5::Access access;
   hdf5::Handle file = hdf5::open_for_reading(path, label_);
   in_file(label_, [&] { reader_ = std::make_unique<Reader>(std::move(file)); });
@@ -139,7 +161,28 @@ void InputFile::read_field(InputField field, Range rows, std::span<float> values
 }
 
 void InputFile::read_signal(SourceKind kind, Range steps, std::span<float> values) {
-  in_file(label_, [&] { reader_->read_signal(kind, steps, values); });
+  read_signal(kind, steps, {0, reader_->columns_of(kind)}, values);
+}
+
+void InputFile::read_signal(SourceKind kind, Range steps, Range columns, std::span<float> values) {
+  in_file(label_, [&] { reader_->read_signal(kind, steps, columns, values); });
+}
+
+std::optional<FileRegion> InputFile::locate(InputField field) {
+  std::optional<FileRegion> region;
+  in_file(label_, [&] {
+    if (const auto offset = reader_->offset_of(field)) region = {path_, *offset};
+  });
+  return region;
+}
+
+void InputFile::check_field(InputField field, Range rows, std::span<const float> values) {
+  const Grid& grid = problem().grid;
+  try {
+    sonotile::check_field(field, grid, rows, room_for(rows, grid.axes[0].points, values));
+  } catch (const Error& error) {
+    throw Error("{}: {}", label_, error.what());
+  }
 }
 
 }  // namespace sonotile

@@ -20,9 +20,14 @@ class InputFile final : public ProblemData {
   /// Fastest in ascending order. A field's chunk cache is freed when its last row is read.
   void read_field(InputField field, Range rows, std::span<float> values) override;
   void read_signal(SourceKind kind, Range steps, std::span<float> values) override;
+  void read_signal(SourceKind kind, Range steps, Range columns, std::span<float> values) override;
+  [[nodiscard]] std::optional<FileRegion> locate(InputField field) override;
+  /// Calls to this one do not take turns.
+  void check_field(InputField field, Range rows, std::span<const float> values) override;
 
  private:
   class Reader;
+  std::string path_;
   std::string label_;
   std::unique_ptr<Reader> reader_;
 };

@@ -92,7 +92,7 @@ class Validator {
     Grid& grid = problem_.grid;
     for (std::size_t a = 0; a < 3; ++a) {
       grid.axes.at(a).points =
-          contents_.integer(fmt::format("N{}", axis_names[a]), 1, max_axis_points);
+          contents_.integer(formatted("N{}", axis_names[a]), 1, max_axis_points);
     }
     if (element_count(field_shape(grid)) > max_points) {
       throw Error("Nx, Ny and Nz are {}, {} and {}; a grid may have at most 2^48 points",
@@ -109,17 +109,17 @@ class Validator {
   }
 
   void read_axis(Axis& axis, char name, bool stretched) const {
-    axis.spacing = contents_.real(fmt::format("d{}", name), Bound::positive);
-    axis.pml_alpha = contents_.real(fmt::format("pml_{}_alpha", name), Bound::not_negative);
-    axis.pml_size = contents_.integer(fmt::format("pml_{}_size", name));
+    axis.spacing = contents_.real(formatted("d{}", name), Bound::positive);
+    axis.pml_alpha = contents_.real(formatted("pml_{}_alpha", name), Bound::not_negative);
+    axis.pml_size = contents_.integer(formatted("pml_{}_size", name));
     if (axis.pml_size > axis.points / 2) {
       throw Error(
           "pml_{0}_size is {1}, so the layers overlap; with N{0} = {2} it must be at most {3}",
           name, axis.pml_size, axis.points, axis.points / 2);
     }
     if (!stretched) return;
-    axis.stretch = read_stretch(fmt::format("d{0}ud{0}n", name), axis.points);
-    axis.staggered_stretch = read_stretch(fmt::format("d{0}ud{0}n_sg{0}", name), axis.points);
+    axis.stretch = read_stretch(formatted("d{0}ud{0}n", name), axis.points);
+    axis.staggered_stretch = read_stretch(formatted("d{0}ud{0}n_sg{0}", name), axis.points);
   }
 
   [[nodiscard]] std::vector<float> read_stretch(const std::string& name, Index points) const {
@@ -230,9 +230,9 @@ class Validator {
       throw Error("{} has shape {}; it must be {}, as {}_source_flag is {} and {}_source_many {}",
                   signal_dataset(kind), describe(shape), describe(expected), prefix, steps,
                   prefix[0],
-                  source.signal_per_point ? fmt::format("asks for a signal for each point of "
-                                                        "{}_source_index",
-                                                        prefix[0])
+                  source.signal_per_point ? formatted("asks for a signal for each point of "
+                                                      "{}_source_index",
+                                                      prefix[0])
                                           : "is 0");
     }
     source.kind = kind;

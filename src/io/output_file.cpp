@@ -47,7 +47,7 @@ class OutputFile::Writer {
  public:
   Writer(const std::string& path, const Problem& problem, const Recording& recording,
          int deflate_level)
-      : failure_(fmt::format("cannot write output file '{}'", path)),
+      : failure_(formatted("cannot write output file '{}'", path)),
         description_(problem.description),
         deflate_level_(deflate_level),
         row_length_(problem.grid.axes[0].points),
@@ -89,10 +89,19 @@ class OutputFile::Writer {
                                       filled_by(rows, row_length_, values));
   }
 
+  std::optional<FileRegion> locate(Result result) {
+    if (result.measure < Measure::max_all) return std::nullopt;
+    const std::optional<Index> offset = datasets_of(result).front().offset();
+    if (!offset) return std::nullopt;
+    return FileRegion{std::filesystem::absolute(pending_.path()), *offset};
+  }
+
+  void mark_written(Result result) { datasets_of(result).front().mark_complete(); }
+
   void commit(const RunRecord& record) {
     for (const Stored& stored : results_) {
       if (!std::ranges::all_of(stored.datasets, &DatasetWriter::complete)) {
-        throw std::logic_error(fmt::format("the run did not deliver all of {}", stored.name));
+        throw std::logic_error(formatted("the run did not deliver all of {}", stored.name));
       }
     }
     for (const Attribute& attribute : output_header(description_, record)) {
@@ -147,11 +156,11 @@ class OutputFile::Writer {
     for (int a = 0; a < 3; ++a) {
       const Axis& axis = problem.grid.axes.at(static_cast<std::size_t>(a));
       const auto name = static_cast<char>('x' + a);
-      write_scalar(fmt::format("N{}", name), axis.points);
+      write_scalar(formatted("N{}", name), axis.points);
       if (a >= problem.grid.dimensions()) continue;
-      write_scalar(fmt::format("d{}", name), axis.spacing);
-      write_scalar(fmt::format("pml_{}_size", name), axis.pml_size);
-      write_scalar(fmt::format("pml_{}_alpha", name), axis.pml_alpha);
+      write_scalar(formatted("d{}", name), axis.spacing);
+      write_scalar(formatted("pml_{}_size", name), axis.pml_size);
+      write_scalar(formatted("pml_{}_alpha", name), axis.pml_alpha);
     }
     write_scalar("Nt", problem.steps);
     write_scalar("t_index", problem.steps);
@@ -220,6 +229,16 @@ void OutputFile::write_summary(Result result, std::span<const float> values) {
 void OutputFile::write_field(Result result, Range rows, std::span<const float> values) {
   const hdf5::Access access;
   writer_->write_field(result, rows, values);
+}
+
+std::optional<FileRegion> OutputFile::locate(Result result) {
+  const hdf5::Access access;
+  return writer_->locate(result);
+}
+
+void OutputFile::mark_written(Result result) {
+  const hdf5::Access access;
+  writer_->mark_written(result);
 }
 
 void OutputFile::commit(const RunRecord& record) {

@@ -23,6 +23,8 @@ class OutputFile final : public ResultSink {
   void write_series(Result result, Range samples, std::span<const float> values) override;
   void write_summary(Result result, std::span<const float> values) override;
   void write_field(Result result, Range rows, std::span<const float> values) override;
+  [[nodiscard]] std::optional<FileRegion> locate(Result result) override;
+  void mark_written(Result result) override;
 
   /// Adds the header, flushes the file and gives it its name. Every result must be complete.
   void commit(const RunRecord& record);

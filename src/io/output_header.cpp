@@ -1,6 +1,5 @@
 #include "io/output_header.hpp"
 
-#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
@@ -8,6 +7,8 @@
 #include <array>
 #include <ctime>
 #include <fstream>
+
+#include "model/text.hpp"
 
 namespace sonotile {
 namespace {
@@ -24,16 +25,16 @@ std::string cpu_name(const utsname& system) {
 std::string host_names(const std::string& gpu_name) {
   utsname system{};
   uname(&system);
-  return fmt::format("{} ({}{}{})", std::data(system.nodename), cpu_name(system),
-                     gpu_name.empty() ? "" : ", ", gpu_name);
+  return formatted("{} ({}{}{})", std::data(system.nodename), cpu_name(system),
+                   gpu_name.empty() ? "" : ", ", gpu_name);
 }
 
 std::string local_time() {
   const std::time_t now = std::time(nullptr);
   std::tm parts{};
   localtime_r(&now, &parts);
-  return fmt::format("{:02}/{:02}/{:02}, {:02}:{:02}:{:02}", parts.tm_mday, parts.tm_mon + 1,
-                     parts.tm_year % 100, parts.tm_hour, parts.tm_min, parts.tm_sec);
+  return formatted("{:02}/{:02}/{:02}, {:02}:{:02}:{:02}", parts.tm_mday, parts.tm_mon + 1,
+                   parts.tm_year % 100, parts.tm_hour, parts.tm_min, parts.tm_sec);
 }
 
 long peak_resident_mib() {
@@ -42,7 +43,7 @@ long peak_resident_mib() {
   return usage.ru_maxrss / 1024;
 }
 
-std::string seconds(double value) { return fmt::format("{:8.2f}s", value); }
+std::string seconds(double value) { return formatted("{:8.2f}s", value); }
 
 }  // namespace
 
@@ -57,8 +58,8 @@ std::vector<Attribute> output_header(const std::string& description, const RunRe
       {"file_description", description},
       {"host_names", host_names(record.gpu_name)},
       {"number_of_cpu_cores", std::to_string(record.threads)},
-      {"total_memory_in_use", fmt::format("{} MB", memory)},
-      {"peak_core_memory_in_use", fmt::format("{} MB", memory / std::max(record.threads, 1))},
+      {"total_memory_in_use", formatted("{} MB", memory)},
+      {"peak_core_memory_in_use", formatted("{} MB", memory / std::max(record.threads, 1))},
       {"total_execution_time", seconds(record.times.total)},
       {"data_loading_phase_execution_time", seconds(record.times.data_loading)},
       {"pre-processing_phase_execution_time", seconds(record.times.pre_processing)},

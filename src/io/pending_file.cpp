@@ -30,7 +30,7 @@ fs::path folder_of(const fs::path& file) {
 std::string name_start(const fs::path& target) {
   const std::string name = target.filename();
   if (name.size() <= max_target_bytes) return name + ".";
-  return fmt::format("{:x}.", std::hash<std::string>()(name));
+  return formatted("{:x}.", std::hash<std::string>()(name));
 }
 
 std::string name_end() {
@@ -38,7 +38,7 @@ std::string name_end() {
   gethostname(buffer.data(), buffer.size() - 1);
   std::string host = buffer.data();
   std::ranges::replace(host, '/', '_');
-  return fmt::format(".{}{}", host, extension);
+  return formatted(".{}{}", host, extension);
 }
 
 /// Locks of this kind belong to the descriptor, so HDF5 may open and close the file meanwhile.
@@ -81,7 +81,7 @@ std::string describe_bytes(double bytes) {
   constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
   std::size_t unit = 0;
   for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
-  return fmt::format("{:.1f} {}", bytes, units.at(unit));
+  return formatted("{:.1f} {}", bytes, units.at(unit));
 }
 
 }  // namespace
@@ -92,7 +92,7 @@ PendingFile::PendingFile(fs::path target, std::string failure)
   std::random_device random;
   for (int attempt = 0; attempt < 16; ++attempt) {
     path_ = folder_of(target_) /
-            fmt::format("{}{:0{}x}{}", name_start(target_), random(), token_digits, name_end());
+            formatted("{}{:0{}x}{}", name_start(target_), random(), token_digits, name_end());
     descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ < 0) fail();
     if (claim(descriptor_)) return;

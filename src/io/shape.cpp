@@ -1,10 +1,11 @@
 #include "io/shape.hpp"
 
-#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>
+
+#include "model/text.hpp"
 
 namespace sonotile {
 namespace {
@@ -52,7 +53,7 @@ Shape field_shape(const Grid& grid) {
 
 bool same_layout(const Shape& a, const Shape& b) { return squeezed(a) == squeezed(b); }
 
-std::string describe(const Shape& shape) { return fmt::format("({})", fmt::join(shape, ", ")); }
+std::string describe(const Shape& shape) { return formatted("({})", fmt::join(shape, ", ")); }
 
 std::vector<Box> boxes_of_run(const Shape& shape, Range elements) {
   std::vector<Box> boxes;

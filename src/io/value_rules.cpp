@@ -55,20 +55,21 @@ void check_field(InputField field, const Grid& grid, Range rows, std::span<const
   const auto offset = static_cast<Index>(*bad);
   const Index row = rows.begin + offset / grid.axes[0].points;
   const std::string z =
-      grid.dimensions() == 3 ? fmt::format(", z = {}", row / grid.axes[1].points + 1) : "";
+      grid.dimensions() == 3 ? formatted(", z = {}", row / grid.axes[1].points + 1) : "";
   throw Error("{} is {} at x = {}, y = {}{} (counted from 1); it must be {}", rule.dataset,
               values[*bad], offset % grid.axes[0].points + 1, row % grid.axes[1].points + 1, z,
               describe(rule.bound));
 }
 
-void check_signal(std::string_view dataset, Index columns, Index first_step,
+void check_signal(std::string_view dataset, Range columns, Index first_step,
                   std::span<const float> values) {
   const auto bad = find_violation(values, Bound::finite);
   if (!bad) return;
   const auto offset = static_cast<Index>(*bad);
-  const std::string point = columns > 1 ? fmt::format(", point {}", offset % columns + 1) : "";
+  const std::string point =
+      columns.end > 1 ? formatted(", point {}", columns.begin + offset % columns.size() + 1) : "";
   throw Error("{} is {} at step {}{} (counted from 1); it must be finite", dataset, values[*bad],
-              first_step + offset / columns + 1, point);
+              first_step + offset / columns.size() + 1, point);
 }
 
 void check_list(std::string_view dataset, Bound bound, Index first, std::span<const float> values) {

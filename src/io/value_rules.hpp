@@ -25,7 +25,7 @@ struct FieldRule {
 
 /// These throw an Error that names the first bad value and its place, counted from 1.
 void check_field(InputField field, const Grid& grid, Range rows, std::span<const float> values);
-void check_signal(std::string_view dataset, Index columns, Index first_step,
+void check_signal(std::string_view dataset, Range columns, Index first_step,
                   std::span<const float> values);
 void check_list(std::string_view dataset, Bound bound, Index first, std::span<const float> values);
 

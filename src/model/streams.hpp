@@ -1,11 +1,20 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 
 #include "model/problem.hpp"
 #include "model/recording.hpp"
 
 namespace sonotile {
+
+/// Where a whole field lies in a file, as float32 in this machine's byte order, row after row.
+struct FileRegion {
+  std::string path;
+  /// In bytes from the start of the file.
+  Index offset = 0;
+};
 
 /// The bulk of a problem, read in pieces. Values are checked as they are read.
 class ProblemData {
@@ -16,6 +25,17 @@ class ProblemData {
   virtual void read_field(InputField field, Range rows, std::span<float> values) = 0;
   /// Fills `values` with Source::columns() values for each step. `steps` lies within the signal.
   virtual void read_signal(SourceKind kind, Range steps, std::span<float> values) = 0;
+  /// The same for some of the columns: `columns.size()` values for each step.
+  virtual void read_signal(SourceKind kind, Range steps, Range columns,
+                           std::span<float> values) = 0;
+
+  /// Empty unless the field can be read straight from its file.
+  [[nodiscard]] virtual std::optional<FileRegion> locate(InputField /*field*/) {
+    return std::nullopt;
+  }
+  /// Checks whole rows that were read that way, as read_field would have.
+  virtual void check_field(InputField /*field*/, Range /*rows*/,
+                           std::span<const float> /*values*/) {}
 };
 
 /// Takes the results, in pieces.
@@ -29,6 +49,11 @@ class ResultSink {
   virtual void write_summary(Result result, std::span<const float> values) = 0;
   /// Whole rows of a whole-grid result.
   virtual void write_field(Result result, Range rows, std::span<const float> values) = 0;
+
+  /// Empty unless the whole-grid result can be written straight into its file, by any process.
+  [[nodiscard]] virtual std::optional<FileRegion> locate(Result /*result*/) { return std::nullopt; }
+  /// Says that all of a result has been written that way, and that other hosts have flushed it.
+  virtual void mark_written(Result /*result*/) {}
 };
 
 }  // namespace sonotile

@@ -118,6 +118,16 @@ TEST(Options, BadValuesAreRefusedByName) {
                                                      {"--backend", "GPU"},
                                                      {"--cpu_isa", ""},
                                                      {"--kernel_cache", ""},
+                                                     {"--gpus", "0,"},
+                                                     {"--gpus", "1,1"},
+                                                     {"--gpus", "-1"},
+                                                     {"--gpus", "99999999999"},
+                                                     {"--slabs", "0"},
+                                                     {"--max_gpu_memory", "G"},
+                                                     {"--max_gpu_memory", "2X"},
+                                                     {"--max_gpu_memory", "nan"},
+                                                     {"--max_gpu_memory", "-1G"},
+                                                     {"--transport", "tcp"},
                                                      {"--checkpoint_interval", "5"},
                                                      {"--checkpoint_timesteps", "5"}}) {
     EXPECT_THAT(refusal(bad), ::testing::StartsWith(bad[0] + " is ")) << bad[1];
@@ -166,6 +176,30 @@ TEST(Options, ADeviceImpliesTheGpuAndConflictsOnlyWithTheFlag) {
   EXPECT_EQ(accepted({"-g", "0"}, {{"SONOTILE_BACKEND", "cpu"}}).backend, BackendChoice::gpu);
   EXPECT_EQ(accepted({"-g", "1", "--backend", "auto"}).backend, BackendChoice::gpu);
   EXPECT_THAT(refusal({"--backend", "cpu", "-g", "0"}), HasSubstr("--backend cpu"));
+}
+
+TEST(Options, AListOfGpusYieldsToOtherChoicesOnlyWhenInherited) {
+  const Variables all{{"SONOTILE_GPUS", "all"}};
+  EXPECT_TRUE(accepted({}, all).all_gpus);
+  EXPECT_EQ(accepted({}, all).backend, BackendChoice::gpu);
+  EXPECT_THAT(accepted({"--gpus", "2,0"}, all).gpus, ElementsAre(2, 0));
+  EXPECT_FALSE(accepted({"-g", "1"}, all).all_gpus);
+  EXPECT_EQ(accepted({"--backend", "cpu"}, all).backend, BackendChoice::cpu);
+  EXPECT_THAT(refusal({"--gpus", "0", "-g", "0"}), HasSubstr("-g and --gpus"));
+  EXPECT_THAT(refusal({"--gpus", "0", "--backend", "cpu"}), HasSubstr("--backend cpu"));
+}
+
+TEST(Options, SizesAreBinaryAndDefaultToMebibytes) {
+  EXPECT_EQ(accepted({"--max_gpu_memory", "3"}).max_gpu_memory, 3 << 20);
+  EXPECT_EQ(accepted({"--max_gpu_memory", "1.5G"}).max_gpu_memory, 3 << 29);
+  EXPECT_EQ(accepted({"--max_gpu_memory", "2kiB"}).max_gpu_memory, 2048);
+  EXPECT_EQ(accepted({"--max_gpu_memory", "1T"}).max_gpu_memory, Index{1} << 40);
+}
+
+TEST(Options, AnOverlapNeedsTheLocalDecomposition) {
+  EXPECT_EQ(accepted({"--decomposition", "local", "--overlap", "8"}).overlap, 8);
+  EXPECT_THAT(refusal({"--overlap", "8"}), HasSubstr("--decomposition local"));
+  EXPECT_FALSE(accepted({"--decomposition", "exact"}, {{"SONOTILE_OVERLAP", "8"}}).overlap);
 }
 
 TEST(ApplyOptions, SamplingIsCheckedAgainstTheBenchmarksSteps) {

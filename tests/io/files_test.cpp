@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <cstring>
+#include <fstream>
 #include <map>
 #include <numeric>
 #include <thread>
@@ -96,6 +98,24 @@ TEST_F(Files, AnyRowsOfAFieldAreReadFromAnyChunks) {
   }
 }
 
+TEST_F(Files, AFieldIsLocatedOnlyIfItLiesInOrder) {
+  for (const auto& chunk : std::vector<std::vector<hsize_t>>{{}, {3, 12, 20}, {7, 12, 20}}) {
+    InputFile input(write_input({{"c0", {{7, 12, 20}, counting(1680), chunk}}}));
+    EXPECT_FALSE(input.locate(InputField::density));
+    const FileRegion region = input.locate(InputField::sound_speed).value_or(FileRegion{});
+    std::vector<char> bytes(1680 * sizeof(float));
+    std::ifstream(region.path).seekg(region.offset).read(bytes.data(), std::ssize(bytes));
+    std::vector<float> values(1680);
+    std::memcpy(values.data(), bytes.data(), bytes.size());
+    EXPECT_EQ(values, counting(1680));
+    values[21] = -1;
+    EXPECT_THAT([&] { input.check_field(InputField::sound_speed, {12, 14}, values); },
+                ThrowsMessage<Error>(HasSubstr("c0 is -1 at x = 2, y = 2, z = 2")));
+  }
+  InputFile input(write_input({{"c0", {{7, 12, 20}, counting(1680), {7, 12, 10}}}}));
+  EXPECT_FALSE(input.locate(InputField::sound_speed));
+}
+
 TEST_F(Files, ABadValueIsLocatedFromALaterPieceOnAnyThreadAndHdf5PrintsNothing) {
   std::vector<float> speeds = counting(1680);
   speeds[3 + 20 * (4 + 12 * 5)] = 0;
@@ -129,6 +149,12 @@ TEST_F(Files, SignalsGiveAValueForEachStepAndPoint) {
   EXPECT_THAT(values, ElementsAre(4, 5, 6, 7, 8, 9));
   input.read_signal(SourceKind::transducer, {3, 5}, values);
   EXPECT_THAT(values, ElementsAre(7, 5, 6, 8, 6, 7));
+
+  values.resize(4);
+  input.read_signal(SourceKind::velocity_z, {1, 3}, {1, 3}, values);
+  EXPECT_THAT(values, ElementsAre(5, 6, 8, 9));
+  input.read_signal(SourceKind::transducer, {3, 5}, {1, 3}, values);
+  EXPECT_THAT(values, ElementsAre(5, 6, 6, 7));
 }
 
 TEST_F(Files, StretchFactorsReachTheirOwnAxis) {
@@ -182,6 +208,21 @@ TEST_F(Files, PiecesOfResultsLandInPlaceInAnyOrder) {
     EXPECT_THAT(read_result("p/2"), ElementsAre(3, 6, 9));
     EXPECT_EQ(read_result("p_final"), counting(273000));
   }
+}
+
+TEST_F(Files, AnUncompressedFieldCanBeWrittenStraightIntoTheFile) {
+  EXPECT_FALSE(OutputFile(path, two_cuboids(), series_and_field(), 1).locate(field));
+  OutputFile output(path, two_cuboids(), series_and_field(), 0);
+  output.write_series(series, {0, 3}, counting(9));
+  const FileRegion region = output.locate(field).value_or(FileRegion{});
+  EXPECT_EQ(region.offset % 4096, 0);
+  const std::vector<float> values = counting(273000);
+  std::vector<char> bytes(values.size() * sizeof(float));
+  std::memcpy(bytes.data(), values.data(), bytes.size());
+  std::fstream(region.path).seekp(region.offset).write(bytes.data(), std::ssize(bytes));
+  output.mark_written(field);
+  output.commit({});
+  EXPECT_EQ(read_result("p_final"), values);
 }
 
 TEST_F(Files, AnIncompleteResultCannotBeCommittedAndLeavesNothing) {
