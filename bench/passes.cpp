@@ -123,10 +123,9 @@ class Discard final : public ResultSink {
 };
 
 std::string describe(const Tiling& tiling) {
-  return formatted("radices {} threads {} lines {} blocks {} lookahead {} parks {:d} prefetch {}",
+  return formatted("radices {} threads {} lines {} blocks {} lookahead {}",
                    fmt::join(tiling.plan.radices, "x"), tiling.threads, tiling.lines,
-                   tiling.least_blocks, tiling.lookahead, tiling.parks_spectrum,
-                   tiling.prefetch_bytes);
+                   tiling.least_blocks, tiling.lookahead);
 }
 
 void print(const std::string& line) { std::puts(line.c_str()); }
@@ -147,7 +146,7 @@ std::vector<Tiling> alternatives(Pass pass, const gpu::Geometry& geometry,
                                           : one_of({4, 8, 8, 16, 16, 32});
     Tiling tiling = with_lines(pass, line, block, geometry, limits);
     tiling.least_blocks = std::max(1, tiling.least_blocks * one_of({3, 4, 4, 5, 6}) / 4);
-    if (works_on_rows(pass)) tiling.prefetch_bytes = one_of({0, 64, 128});
+
     if (works_on_pencils(pass)) tiling.lookahead = one_of({0, 0, 1, 2}) * limits.multiprocessors;
     const auto same = [&](const Tiling& other) { return describe(other) == describe(tiling); };
     if (tiling.block_threads() * tiling.least_blocks <= limits.threads_per_multiprocessor &&

@@ -10,6 +10,8 @@ namespace sonotile::gpu {
 DeviceLimits limits_of(const ferry::DeviceInfo& device) {
   return {.multiprocessors = device.multiprocessors,
           .threads_per_multiprocessor = device.max_threads_per_multiprocessor,
+          // Only the data-centre GPUs, which have 2048 threads, take 32 blocks.
+          .blocks_per_multiprocessor = device.max_threads_per_multiprocessor >= 2048 ? 32 : 16,
           .shared_bytes_per_block = static_cast<Index>(device.shared_bytes_per_block_opt_in),
           .shared_bytes_per_multiprocessor =
               static_cast<Index>(device.shared_bytes_per_multiprocessor)};

@@ -49,8 +49,8 @@ std::string define_tiling(const Tiling& tiling) {
          define("int", "exchange_bins", tiling.exchange_bins) +
          define("bool", "exchange_in_global", tiling.exchange_in_global) +
          define("int", "lookahead", tiling.lookahead) +
-         define("bool", "parks_spectrum", tiling.parks_spectrum) +
-         define("int", "prefetch_bytes", tiling.prefetch_bytes) + "}\n";
+
+         "}\n";
 }
 
 /// Only what a kernel depends on, so that others' changes do not evict it from the cache.

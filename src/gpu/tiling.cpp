@@ -18,8 +18,11 @@ int values_in_round(const Tiling& tiling, int radix) {
   return ceil_div(tiling.plan.span() / radix, tiling.threads) * radix;
 }
 
-/// The most values that a thread can hold while leaving room for enough other threads.
-int comfortable_values(Pass pass) { return works_on_rows(pass) ? 18 : 24; }
+/// Up to this many values, a thread leaves room for enough others to hide the memory's latency.
+int comfortable_values(Pass pass) {
+  if (pass == Pass::forward_y || pass == Pass::inverse_y) return 20;
+  return works_on_rows(pass) ? 9 : 16;
+}
 
 /// A model of the instructions that a line takes, idle threads included.
 double cost_of(Pass pass, const Tiling& tiling) {
@@ -36,8 +39,10 @@ double cost_of(Pass pass, const Tiling& tiling) {
                        values_in_round(tiling, radices.back()));
   const double crowding =
       std::max(1.0, 1.0 * tiling.values_per_thread() / comfortable_values(pass));
-  // A row's threads read consecutive floats, which should fill a 32-byte sector or two.
-  const double scatter = works_on_rows(pass) ? 1 + 2.0 / std::min(tiling.threads, warp) : 1;
+  if (!works_on_rows(pass)) return cost * tiling.threads * crowding;
+  // A row's threads read consecutive floats, which should be several whole 32-byte sectors.
+  const double scatter =
+      1 + 4.0 / std::min(tiling.threads, warp) + (tiling.threads % 8 == 0 ? 0 : 0.1);
   return cost * tiling.threads * crowding * scatter;
 }
 
@@ -45,7 +50,6 @@ void add_candidates(int length, int span, std::vector<Tiling>& candidates) {
   int rounds = 3;
   while (fft::factorisations(span, largest_radix, rounds - 1).empty()) ++rounds;
   for (std::vector<int> radices : fft::factorisations(span, largest_radix, rounds)) {
-    // One round has no barrier, so nothing would order several threads' loads and stores.
     std::set<int> thread_counts;
     for (const int radix : radices) {
       for (const int groups : {1, 2}) {
@@ -74,21 +78,29 @@ int exchange_bins_of(Pass pass, const Tiling& tiling) {
                              : bins;
 }
 
-/// An estimate of what a thread needs to run without spilling.
-int registers_for(Pass pass, const Tiling& tiling, const SlabTraits& traits) {
-  const int resident =
-      2 * values_in_round(tiling, tiling.plan.radices.front()) / (tiling.plan.convolves() ? 2 : 1);
-  int registers = 28 + 2 * tiling.values_per_thread();
-  if (pass == Pass::branching_pencils && !tiling.parks_spectrum) registers += resident;
-  if (works_on_rows(pass)) registers += resident;
-  if (pass == Pass::density) registers += traits.stretched ? 2 * resident : resident;
+/// What a thread needs to run without spilling, as measured. A spill costs far more than the
+/// blocks that the extra registers displace.
+int registers_for(Pass pass, const Tiling& tiling) {
+  const int values = tiling.values_per_thread();
+  int registers = 32 + 2 * values;
+  if (pass == Pass::pencils || pass == Pass::inverse_y || tiling.plan.convolves())
+    registers = 32 + 3 * values;
+  if (pass == Pass::branching_pencils) registers = 48 + 5 * values;
+  if (works_on_rows(pass)) registers = pass == Pass::density ? 48 + 8 * values : 40 + 7 * values;
   return std::min(most_registers, round_up(registers, 8));
 }
 
-bool fits(const Tiling& tiling, Pass pass, const Geometry& geometry) {
+/// The fewest rows that leave few of their warps' threads idle. Small blocks wait least at
+/// barriers.
+int rows_in_block(int threads) {
+  int lines = 1;
+  while (4 * threads * lines < 3 * round_up(threads * lines, warp)) ++lines;
+  return lines;
+}
+
+bool fits(const Tiling& tiling, Pass pass) {
   return !tiling.exchange_in_global && tiling.block_threads() <= most_block_threads &&
-         round_up(tiling.block_threads(), 4 * warp) *
-                 registers_for(pass, tiling, geometry.traits) <=
+         round_up(tiling.block_threads(), 4 * warp) * registers_for(pass, tiling) <=
              registers_per_multiprocessor;
 }
 
@@ -135,16 +147,17 @@ Tiling with_lines(Pass pass, Tiling tiling, int lines, const Geometry& geometry,
   tiling.lines = lines;
   tiling.exchange_bins = exchange_bins_of(pass, tiling);
   tiling.exchange_in_global = tiling.exchange_bytes() > limits.shared_bytes_per_block;
-  tiling.parks_spectrum = pass == Pass::branching_pencils && tiling.values_per_thread() > 20;
-  tiling.prefetch_bytes = works_on_rows(pass) ? 128 : 0;
+  const bool many_blocks = geometry.line_count(pass) > Index{8} * limits.multiprocessors * lines;
+  tiling.lookahead = works_on_pencils(pass) && many_blocks ? limits.multiprocessors : 0;
 
   // The driver keeps 1 KiB of each block's shared memory.
   const Index shared = (tiling.exchange_in_global ? 0 : tiling.exchange_bytes()) + 1024;
   const int threads = round_up(tiling.block_threads(), warp);
+  // Each quarter of a multiprocessor has its own registers.
+  const int warps = registers_per_multiprocessor / (4 * warp * registers_for(pass, tiling)) * 4;
   const int blocks = std::min(
-      {registers_per_multiprocessor / (threads * registers_for(pass, tiling, geometry.traits)),
-       static_cast<int>(limits.shared_bytes_per_multiprocessor / shared),
-       limits.threads_per_multiprocessor / threads, 16});
+      {warps * warp / threads, static_cast<int>(limits.shared_bytes_per_multiprocessor / shared),
+       limits.threads_per_multiprocessor / threads, limits.blocks_per_multiprocessor});
   tiling.least_blocks = std::max(1, blocks);
   return tiling;
 }
@@ -152,13 +165,13 @@ Tiling with_lines(Pass pass, Tiling tiling, int lines, const Geometry& geometry,
 Tiling choose_tiling(Pass pass, const Geometry& geometry, const DeviceLimits& limits) {
   if (pass == Pass::sample) return {};
   const Tiling line = line_candidates(pass, geometry.line_length(pass)).front();
-  // Rows want small blocks, which wait less at barriers. Columns want whole 128-byte lines.
-  int lines = works_on_rows(pass) ? std::max(1, 4 * warp / line.threads) : 16;
+  // Sixteen neighbouring columns are a whole 128-byte line of the cache.
+  int lines = works_on_rows(pass) ? rows_in_block(line.threads) : 16;
   const auto too_many = [&] {
     const Tiling tiling = with_lines(pass, line, lines, geometry, limits);
     const bool starved = geometry.line_count(pass) < Index{2} * limits.multiprocessors * lines;
-    return !fits(tiling, pass, geometry) ||
-           (lines > 4 && (starved || tiling.least_blocks < 2) && tiling.block_threads() > 2 * warp);
+    return !fits(tiling, pass) || (!works_on_rows(pass) && tiling.block_threads() > 2 * warp &&
+                                   (starved ? lines > 4 : lines > 8 && tiling.least_blocks < 2));
   };
   while (lines > 1 && too_many()) lines /= 2;
   return with_lines(pass, line, lines, geometry, limits);

@@ -36,6 +36,7 @@ inline constexpr int pass_count = 10;
 struct DeviceLimits {
   int multiprocessors = 1;
   int threads_per_multiprocessor = 1024;
+  int blocks_per_multiprocessor = 16;
   Index shared_bytes_per_block = 48 << 10;
   Index shared_bytes_per_multiprocessor = 64 << 10;
 };
@@ -66,12 +67,8 @@ struct Tiling {
   /// The room in which one line is exchanged.
   int exchange_bins = 0;
   bool exchange_in_global = false;
-  /// For pencils: how many blocks ahead to prefetch, and whether a spectrum that is needed twice
-  /// waits in memory.
+  /// For pencils: how many blocks ahead to prefetch.
   int lookahead = 0;
-  bool parks_spectrum = false;
-  /// For rows: the distance between prefetches, or 0 for none.
-  int prefetch_bytes = 0;
 
   [[nodiscard]] int block_threads() const { return threads * lines; }
   [[nodiscard]] Index exchange_bytes() const { return Index{sizeof(Bin)} * exchange_bins * lines; }

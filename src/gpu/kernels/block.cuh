@@ -33,6 +33,7 @@ struct SideBySide {
 /// Does nothing if the table is null.
 SONOTILE_INLINE void multiply(int thread, Registers<Line::Spectrum>& bins, const Bin* table) {
   if (table == nullptr) return;
+  table = afresh(table);
   Line::Spectrum::each(
       thread, [&](const Slot& slot) { bins[slot] = bins[slot] * constant(table + slot.index); });
 }

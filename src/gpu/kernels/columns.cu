@@ -21,22 +21,19 @@ SONOTILE_INLINE void transform_forward(const ColumnArguments& args, const SideBy
                        [&](const Slot& slot) { line[Index{slot.index} * pitch] = bins[slot]; });
 }
 
-SONOTILE_INLINE void transform_back(const ColumnArguments& args, const SideBySide& at) {
+SONOTILE_INLINE void transform_back(const ColumnArguments& args, const SideBySide& at, int target,
+                                    Factor factor) {
   const int thread = at.member.thread;
   const Bin* in = args.work[at.job.field] + first_bin(at.column);
-  // The branch goes first, while the line is still there to be read again from the cache.
-#pragma unroll 1
-  for (int branch = at.job.branch == no_field ? 0 : 1; branch >= 0; --branch) {
-    Bin* out = args.work[branch != 0 ? at.job.branch : at.job.field] + first_bin(at.column);
-    Registers<Line::Spectrum> bins;
-    Registers<Line::Space> points;
-    Line::Spectrum::each(thread,
-                         [&](const Slot& slot) { bins[slot] = in[Index{slot.index} * pitch]; });
-    if (branch != 0) multiply(thread, bins, args.factors[at.job.factor]);
-    Line::inverse(at.member, bins, points);
-    Line::Space::each(thread,
-                      [&](const Slot& slot) { out[Index{slot.index} * pitch] = points[slot]; });
-  }
+  Registers<Line::Spectrum> bins;
+  Registers<Line::Space> points;
+  Line::Spectrum::each(thread,
+                       [&](const Slot& slot) { bins[slot] = in[Index{slot.index} * pitch]; });
+  if (factor != Factor::none) multiply(thread, bins, args.factors[factor]);
+  Line::inverse(at.member, bins, points);
+  Bin* out = args.work[target] + first_bin(at.column);
+  Line::Space::each(thread,
+                    [&](const Slot& slot) { out[Index{slot.index} * pitch] = points[slot]; });
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks)
@@ -47,7 +44,9 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   if constexpr (forward) {
     transform_forward(args, at);
   } else {
-    transform_back(args, at);
+    // The branch goes first, while the line is still there to be read again from the cache.
+    if (at.job.branch != no_field) transform_back(args, at, at.job.branch, at.job.factor);
+    transform_back(args, at, at.job.field, Factor::none);
   }
 }
 

@@ -17,6 +17,16 @@ SONOTILE_INLINE Bin constant(const Bin* bin) {
   return {value.x, value.y};
 }
 
+/// The same address, which the compiler cannot match with an earlier one. It would otherwise hold
+/// a table's values in registers from one transform to the next, and spill what matters.
+template <typename T>
+SONOTILE_INLINE const T* afresh(const T* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+l"(address));
+#endif
+  return address;
+}
+
 SONOTILE_INLINE void prefetch_to_l2([[maybe_unused]] const void* address) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));

@@ -128,7 +128,7 @@ class LineTransform {
   static SONOTILE_INLINE void twiddle(const M& member, Bin (&v)[radix(Round)], int butterfly) {
     if constexpr (Round > 0) {
       constexpr int step = done(Round);
-      const Bin* twiddles = member.tables + static_cast<unsigned>(butterfly) % step;
+      const Bin* twiddles = afresh(member.tables + static_cast<unsigned>(butterfly) % step);
 #pragma unroll
       for (int j = 1; j < radix(Round); ++j) v[j] = v[j] * constant(twiddles + j * step);
     }
@@ -212,7 +212,7 @@ class LineTransform {
   template <typename M>
   static SONOTILE_INLINE void convolve(const M& member, Registers<Space>& in,
                                        Registers<Space>& out) {
-    const Bin* kernel = member.tables + span;
+    const Bin* kernel = afresh(member.tables + span);
     const Bin* chirp = kernel + span;
     Registers<Deal<0>> padded;
     Registers<Deal<last>> spectrum;
@@ -224,6 +224,7 @@ class LineTransform {
       spectrum[slot] = swapped(spectrum[slot] * constant(kernel + slot.index));
     });
     descend<last>(member, spectrum.values, padded.values);
+    chirp = afresh(chirp);
     Space::each(member.thread, [&](const Slot& slot) {
       out[slot] = swapped(padded[slot]) * constant(chirp + slot.index);
     });

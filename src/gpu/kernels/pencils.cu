@@ -57,19 +57,6 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   if constexpr (!branches) {
     multiply(thread, bins, args.view.factors[job.factor]);
     finish(bins, job.field);
-  } else if constexpr (tiling::parks_spectrum) {
-    // Two lines do not fit in registers, so one waits in the cache, where its result will go.
-    const auto parked = [&](const Slot& slot) -> Bin& {
-      return bin_at(args, job.field, slot.index, at.column);
-    };
-    Line::Spectrum::each(thread, [&](const Slot& slot) { parked(slot) = bins[slot]; });
-    multiply(thread, bins, args.view.factors[job.factor]);
-#pragma unroll 1
-    for (int field = job.branch;; field = job.field) {
-      finish(bins, field);
-      if (field == job.field) break;
-      Line::Spectrum::each(thread, [&](const Slot& slot) { bins[slot] = parked(slot); });
-    }
   } else {
     Registers<Line::Spectrum> factored = bins;
     multiply(thread, factored, args.view.factors[job.factor]);

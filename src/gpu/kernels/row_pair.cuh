@@ -272,12 +272,10 @@ class RowPair {
 
   template <int Length, typename T>
   SONOTILE_INLINE void prefetch_rows(const T* first) const {
-    constexpr int step = tiling::prefetch_bytes / sizeof(T);
-    if constexpr (step > 0) {
-      const int count = place_.has_second ? 2 * Length : Length;
-      for (int i = 0; i < 2 * Length; i += step * Line::threads) {
-        if (i + step * member_.thread < count) prefetch_to_l2(first + i + step * member_.thread);
-      }
+    constexpr int step = 128 / sizeof(T);
+    const int count = place_.has_second ? 2 * Length : Length;
+    for (int i = 0; i < 2 * Length; i += step * Line::threads) {
+      if (i + step * member_.thread < count) prefetch_to_l2(first + i + step * member_.thread);
     }
   }
 
