@@ -1,5 +1,10 @@
 add_library(
   ferry STATIC
+  c/devices.cpp
+  c/exchange.cpp
+  c/ranks.cpp
+  c/status.cpp
+  c/storage.cpp
   core/parallel.cpp
   core/shared_library.cpp
   core/text.cpp
@@ -44,7 +49,10 @@ target_include_directories(
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(ferry PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(ferry PRIVATE FERRY_VERSION="${PROJECT_VERSION}")
+# Named outright, for clients whose linker is the C or the Fortran compiler.
+target_link_libraries(ferry PRIVATE -pthread ${CMAKE_DL_LIBS} $<INSTALL_INTERFACE:stdc++>
+                                    $<INSTALL_INTERFACE:m>)
 
 find_path(FERRY_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 if(FERRY_NVTX_INCLUDE_DIR)

@@ -133,6 +133,7 @@ struct LaunchConfig {
   X(context_destroy, cuCtxDestroy_v2, Handle)                                          \
   X(context_push, cuCtxPushCurrent_v2, Handle)                                         \
   X(context_pop, cuCtxPopCurrent_v2, Handle*)                                          \
+  X(context_get, cuCtxGetCurrent, Handle*)                                             \
   X(context_set, cuCtxSetCurrent, Handle)                                              \
   X(context_synchronize, cuCtxSynchronize, void)                                       \
   X(context_enable_peer, cuCtxEnablePeerAccess, Handle, unsigned)                      \

@@ -32,14 +32,14 @@ void start_nccl(Network& network) {
 void start_cuda_aware_mpi(const Network& network) {
   network.ranks.together([&] {
     // A wrong yes ends in a crash, so a doubt counts as no unless the user asked for this path.
-    const MpiInfo& mpi = network.ranks.mpi();
+    const MpiInfo& info = network.ranks.mpi();
     const bool demanded = network.routing.demand == Transport::mpi;
-    if (mpi.cuda < (demanded ? Support::unknown : Support::yes)) {
-      fail(Failure::unavailable, mpi.cuda_reason);
+    if (info.cuda < (demanded ? Support::unknown : Support::yes)) {
+      fail(Failure::unavailable, info.cuda_reason);
     }
     // MPI may move a device message on during any of its calls, and needs a context for that.
     for (int endpoint = network.first_local; network.is_local(endpoint); ++endpoint) {
-      if (const Engines* device = network.engines(endpoint)) device->context.make_current();
+      if (const Engines* device = network.engines(endpoint)) mpi::lend_context(device->context);
     }
   });
 }

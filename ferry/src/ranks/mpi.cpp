@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "core/text.hpp"
+#include "cuda/api.hpp"
 #include "ferry/shared_library.hpp"
 #include "ranks/mpi_abi.hpp"
 
@@ -227,7 +228,35 @@ std::shared_ptr<Library> library_in_process() {
        " has the interface of neither Open MPI nor MPICH");
 }
 
+/// An Open MPI built for CUDA silently drops its GPU-to-GPU path unless a context is current when
+/// it starts. The ranks cannot confer yet, so the GPU goes by the launcher's local rank.
+void choose_gpu_early(const Launcher& launcher) {
+  const auto* built_for_cuda = static_cast<const bool*>(find("opal_built_with_cuda_support"));
+  if (built_for_cuda == nullptr || !*built_for_cuda || !launcher.local_rank) return;
+  if (flag("MPI_Initialized") || process_environment()("FERRY_MPI_CUDA") == "0") return;
+  try {
+    const Driver driver = Driver::load();
+    cuda::Handle current = nullptr;
+    driver.api().context_get(&current);
+    if (current == nullptr)
+      lend_context(Context(driver, *launcher.local_rank % driver.device_count()));
+  } catch (const Error&) {
+    return;  // Without a GPU there is no such path to lose.
+  }
+}
+
 }  // namespace
+
+void lend_context(const Context& context) {
+  context.make_current();
+  if (context.kind() != ContextKind::primary) return;
+  // Never released, since MPI may outlive everything of ferry's.
+  const cuda::Api& api = context.driver().api();
+  int device = 0;
+  cuda::Handle retained = nullptr;
+  api.device_get(&device, context.device().ordinal);
+  api.primary_retain(&retained, device);
+}
 
 std::shared_ptr<Library> Library::start(const Launcher& launcher) {
   if (find("MPI_Init_thread") == nullptr) {
@@ -240,6 +269,7 @@ std::shared_ptr<Library> Library::start(const Launcher& launcher) {
            "); load its module or set FERRY_MPI_LIBRARY");
     }
   }
+  choose_gpu_early(launcher);
   return library_in_process();
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ferry/communicator.hpp"
+#include "ferry/context.hpp"
 #include "ferry/launcher.hpp"
 
 namespace ferry::mpi {
@@ -51,6 +52,9 @@ class Library {
   virtual void skip_finalize() noexcept = 0;
   virtual void abort(int status) noexcept = 0;
 };
+
+/// Makes the context current for a CUDA-aware MPI, which keeps objects in it until it ends.
+void lend_context(const Context& context);
 
 /// Files that may hold the launcher's MPI, best first. `prefix` is where the launcher is installed.
 std::vector<std::string> library_candidates(const Launcher& launcher,

@@ -1,5 +1,7 @@
 // Compiled against each MPI's own header. Open MPI's handles are symbols, checked when they load.
 
+#define OMPI_SKIP_MPICXX
+#define MPICH_SKIP_MPICXX
 #include <mpi.h>
 
 #include "ranks/mpi_abi.hpp"

@@ -243,6 +243,11 @@ Result cuCtxPopCurrent_v2(Handle* context) {
   });
 }
 
+Result cuCtxGetCurrent(Handle* context) {
+  *context = context_stack().empty() ? nullptr : context_stack().back();
+  return success;
+}
+
 Result cuCtxSetCurrent(Handle context) {
   if (!context_stack().empty()) context_stack().pop_back();
   return context != nullptr ? cuCtxPushCurrent_v2(context) : success;

@@ -1,11 +1,12 @@
 // A cuFile for the host driver that behaves as FERRY_FAKE_CUFILE says, for the outcomes that the
 // real one cannot be made to give: "direct", "posix" (while claiming to forbid it), "refuse"
-// (the file) and "break" (in a transfer).
+// (the file), and in a transfer "break", "lose" (the data) and "crash".
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdlib>
 #include <string_view>
 
@@ -32,6 +33,8 @@ std::atomic<std::uint64_t>& operations(bool posix) {
 template <typename Move, typename Memory>
 ssize_t transfer(Move move, Handle handle, Memory* memory, size_t bytes, off_t offset) {
   if (behaves("break")) return -5030;
+  if (behaves("lose")) return static_cast<ssize_t>(bytes);
+  if (behaves("crash")) std::raise(SIGKILL);
   ++operations(behaves("posix"));
   // Short transfers are allowed, and the caller has to go on from them.
   return move(*static_cast<int*>(handle), memory, bytes / 2 + 1, offset);

@@ -22,7 +22,7 @@ const Communicator& world() { return *shared_world; }
 int main(int argc, char** argv) {
   using namespace ferry;
   testing::InitGoogleTest(&argc, argv);
-  if (argc > 1 && std::string_view(argv[1]) == "--gpu") {
+  if (std::string_view(argv[argc - 1]) == "--gpu") {
     try {
       if (describe_device(Driver::load(), 0).name == "Emulated GPU") {
         throw Error(Failure::unavailable, "the driver is the host's stand-in");

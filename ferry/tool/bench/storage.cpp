@@ -48,7 +48,7 @@ void through_host(Bench& bench, const ScratchFile& scratch) {
 
 void through_device(Bench& bench, const ScratchFile& scratch, StorageMode mode) {
   const Stream stream(bench.context.value());
-  File file(Storage(stream.context(), {mode}), scratch.name(), Access::create);
+  File file(Storage(stream.context(), {mode}), scratch.name(), Access::update);
   if (mode == StorageMode::cufile && file.path() == StoragePath::staged) {
     bench.skipped.push_back({"storage, cuFile", file.reason()});
     return;

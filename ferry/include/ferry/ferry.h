@@ -1,0 +1,239 @@
+/* ferry's C interface. It follows the C++ one, whose headers say more about ordering.
+ *
+ * A function that can fail returns a status, and ferry_last_error() then gives the cause. A
+ * destroy function accepts null. "Collective" calls are made by all ranks in the same order. */
+#ifndef FERRY_FERRY_H
+#define FERRY_FERRY_H
+
+/* NOLINTBEGIN(modernize-*) */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum ferry_status {
+  FERRY_OK = 0,
+  FERRY_ERROR_INVALID_ARGUMENT = 1,
+  FERRY_ERROR_UNAVAILABLE = 2,
+  FERRY_ERROR_OUT_OF_MEMORY = 3,
+  FERRY_ERROR_DEVICE = 4,
+  FERRY_ERROR_COMMUNICATION = 5,
+  FERRY_ERROR_IO = 6,
+  FERRY_ERROR_TIMEOUT = 7,
+  FERRY_ERROR_PEER = 8,
+  FERRY_ERROR_INTERNAL = 9
+} ferry_status;
+
+/* The message of this thread's latest failure. */
+const char* ferry_last_error(void);
+const char* ferry_version(void);
+
+/* Devices */
+
+typedef struct ferry_device_info {
+  char uuid[48];
+  char name[256];
+  char pci_address[32];
+  char network_adapter[64];
+  size_t memory_bytes;
+  size_t l2_bytes;
+  size_t shared_bytes_per_block;
+  size_t shared_bytes_per_block_opt_in;
+  size_t shared_bytes_per_multiprocessor;
+  int64_t peers; /* Bit n: this device can address the memory of device n. */
+  int capability_major;
+  int capability_minor;
+  int multiprocessors;
+  int clock_khz;
+  int memory_clock_khz;
+  int memory_bus_bits;
+  int warp_size;
+  int max_threads_per_block;
+  int max_threads_per_multiprocessor;
+  int registers_per_multiprocessor;
+  int max_block[3];
+  int max_grid[3];
+  int numa_node;
+  int supports_rdma;
+} ferry_device_info;
+
+/* 0 without a driver or a GPU; ferry_last_error() then says which. */
+int ferry_device_count(void);
+/* `size` is sizeof(ferry_device_info), so that the struct can grow. */
+ferry_status ferry_device_describe(int ordinal, ferry_device_info* info, size_t size);
+/* Keeps this thread on the allowed CPUs of the device's NUMA node. */
+ferry_status ferry_bind_near(int ordinal);
+
+/* Ranks */
+
+typedef struct ferry_comm ferry_comm;
+
+/* The ordinal that stands for the host. */
+enum { FERRY_HOST = -1 };
+
+ferry_status ferry_comm_self(ferry_comm** comm);
+/* Collective. All processes of the launch; starts MPI if that takes it. */
+ferry_status ferry_comm_world(ferry_comm** comm);
+/* Collective. `handle` is MPI_Comm_c2f(comm). Destroy the result before MPI_Finalize. */
+ferry_status ferry_comm_from_mpi(int handle, ferry_comm** comm);
+/* Collective. Fills `ranks` with `count` ranks of a new group, one for each thread. */
+ferry_status ferry_comm_split_threads(const ferry_comm* comm, int count, ferry_comm** ranks);
+void ferry_comm_destroy(ferry_comm* comm);
+
+/* These give -1 for a null handle. */
+int ferry_comm_rank(const ferry_comm* comm);
+int ferry_comm_size(const ferry_comm* comm);
+int ferry_comm_local_rank(const ferry_comm* comm);
+int ferry_comm_local_size(const ferry_comm* comm);
+int ferry_comm_node_count(const ferry_comm* comm);
+
+ferry_status ferry_comm_barrier(const ferry_comm* comm);
+/* Collective. Every rank gives `bytes` of host data, and `all` takes them in rank order. */
+ferry_status ferry_comm_all_gather(const ferry_comm* comm, const void* mine, size_t bytes,
+                                   void* all);
+/* Prints the message once and ends every process. */
+void ferry_comm_abort(const ferry_comm* comm, const char* message, int status);
+
+/* Collective. This rank's GPU, or FERRY_HOST if it sees none and `require_gpu` is 0. `sharers`,
+ * which may be null, is the number of ranks on that GPU. */
+ferry_status ferry_place(const ferry_comm* comm, int require_gpu, int* ordinal, int* sharers);
+
+/* Contexts, memory and streams. A context on FERRY_HOST needs no GPU: its "device" and "pinned"
+ * memory is ordinary memory, and its streams do their work at once. */
+
+typedef struct ferry_context ferry_context;
+typedef struct ferry_stream ferry_stream;
+
+/* The device's primary context, which the CUDA runtime, OpenACC and OpenMP use too. */
+ferry_status ferry_context_create(int ordinal, ferry_context** context);
+/* Frees the memory that is still allocated from it. */
+void ferry_context_destroy(ferry_context* context);
+/* Directs this thread's own CUDA calls to the context's device. */
+ferry_status ferry_context_make_current(const ferry_context* context);
+
+ferry_status ferry_device_allocate(ferry_context* context, size_t bytes, void** memory);
+ferry_status ferry_pinned_allocate(ferry_context* context, size_t bytes, void** memory);
+/* Page-locks the caller's own array. */
+ferry_status ferry_pin(ferry_context* context, void* memory, size_t bytes);
+/* Undoes any of the three. */
+ferry_status ferry_release(ferry_context* context, void* memory);
+
+ferry_status ferry_stream_create(const ferry_context* context, ferry_stream** stream);
+/* Wraps the caller's cudaStream_t, which must outlive the result. */
+ferry_status ferry_stream_borrow(const ferry_context* context, void* native, ferry_stream** stream);
+void ferry_stream_destroy(ferry_stream* stream);
+void* ferry_stream_native(const ferry_stream* stream);
+ferry_status ferry_stream_synchronize(const ferry_stream* stream);
+
+/* Queues a copy in any direction. */
+ferry_status ferry_copy(const ferry_stream* stream, void* to, const void* from, size_t bytes);
+ferry_status ferry_copy_strided(const ferry_stream* stream, void* to, size_t to_pitch,
+                                const void* from, size_t from_pitch, size_t bytes, size_t count);
+/* Pipelined copies for ordinary host memory. They return when the data has arrived. */
+ferry_status ferry_upload(ferry_stream* stream, void* device, const void* host, size_t bytes);
+ferry_status ferry_download(ferry_stream* stream, void* host, const void* device, size_t bytes);
+
+/* Kernels, for languages whose compiler has none */
+
+typedef struct ferry_kernel ferry_kernel;
+
+/* `file` holds a cubin, a fatbin or PTX. */
+ferry_status ferry_kernel_load(const ferry_context* context, const char* file, const char* name,
+                               ferry_kernel** kernel);
+void ferry_kernel_destroy(ferry_kernel* kernel);
+/* `arguments` points at each argument in turn. */
+ferry_status ferry_kernel_launch(const ferry_kernel* kernel, const ferry_stream* stream,
+                                 const int grid[3], const int block[3], void* const* arguments,
+                                 int count);
+
+/* Exchanges. Making and destroying these objects is collective. An array of plans or buffers has
+ * one entry for each of this rank's endpoints. */
+
+typedef struct ferry_fabric ferry_fabric;
+typedef struct ferry_exchange ferry_exchange;
+typedef struct ferry_window ferry_window;
+typedef struct ferry_signal ferry_signal;
+
+/* `count` runs of `bytes`, whose starts lie `pitch` apart, to or from the endpoint `peer`. */
+typedef struct ferry_block {
+  int peer;
+  void* data;
+  size_t bytes;
+  size_t count;
+  size_t pitch;
+} ferry_block;
+
+/* An endpoint's n-th send to a peer meets the peer's n-th receive from it. */
+typedef struct ferry_plan {
+  const ferry_stream* stream;
+  const ferry_block* sends;
+  const ferry_block* receives;
+  int send_count;
+  int receive_count;
+} ferry_plan;
+
+typedef struct ferry_signal_plan {
+  const ferry_stream* stream;
+  const int* peers;
+  int peer_count;
+} ferry_signal_plan;
+
+/* Endpoints are numbered through the ranks in order. `transport` is "auto" (or null), "p2p",
+ * "ipc", "mpi", "nccl" or "staged". */
+ferry_status ferry_fabric_create(const ferry_comm* comm, ferry_context* const* endpoints, int count,
+                                 const char* transport, ferry_fabric** fabric);
+void ferry_fabric_destroy(ferry_fabric* fabric);
+int ferry_fabric_size(const ferry_fabric* fabric);
+int ferry_fabric_first_local(const ferry_fabric* fabric);
+/* The name of the transport between two endpoints, or null if there are no such endpoints. */
+const char* ferry_fabric_transport(const ferry_fabric* fabric, int from, int to);
+/* As ferry_stream_synchronize, but fails if a peer does or the timeout passes. */
+ferry_status ferry_fabric_synchronize(const ferry_fabric* fabric, const ferry_stream* stream);
+
+ferry_status ferry_exchange_create(const ferry_fabric* fabric, const ferry_plan* plans,
+                                   ferry_exchange** exchange);
+void ferry_exchange_destroy(ferry_exchange* exchange);
+ferry_status ferry_exchange_start(ferry_exchange* exchange);
+ferry_status ferry_exchange_finish(ferry_exchange* exchange);
+
+ferry_status ferry_window_create(const ferry_fabric* fabric, void* const* buffers,
+                                 ferry_window** window);
+void ferry_window_destroy(ferry_window* window);
+/* The address of `owner`'s buffer for `viewer`; null unless their transport is p2p or ipc. */
+ferry_status ferry_window_pointer(const ferry_window* window, int viewer, int owner,
+                                  void** pointer);
+
+ferry_status ferry_signal_create(const ferry_fabric* fabric, const ferry_signal_plan* plans,
+                                 ferry_signal** signal);
+void ferry_signal_destroy(ferry_signal* signal);
+ferry_status ferry_signal_post(ferry_signal* signal);
+ferry_status ferry_signal_wait(ferry_signal* signal);
+
+/* Storage */
+
+typedef struct ferry_file ferry_file;
+
+typedef enum ferry_access { FERRY_READ = 0, FERRY_UPDATE = 1, FERRY_CREATE = 2 } ferry_access;
+
+/* `access` is a ferry_access. `mode` is "auto" (or null), "gds", "cufile" or "staged". */
+ferry_status ferry_file_open(const ferry_context* context, const char* name, int access,
+                             const char* mode, ferry_file** file);
+void ferry_file_close(ferry_file* file);
+/* They start after the work in `stream`, and return when complete. */
+ferry_status ferry_file_read(ferry_file* file, const ferry_stream* stream, void* device,
+                             size_t bytes, int64_t offset);
+ferry_status ferry_file_write(ferry_file* file, const ferry_stream* stream, const void* device,
+                              size_t bytes, int64_t offset);
+ferry_status ferry_file_flush(const ferry_file* file);
+/* "direct", "compat", "staged" or "unknown", and why it is not direct. */
+const char* ferry_file_path(const ferry_file* file);
+const char* ferry_file_reason(const ferry_file* file);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*) */
+
+#endif

@@ -1,0 +1,161 @@
+import json
+import pathlib
+
+import pytest
+
+TWO_HOSTS = pathlib.Path(__file__).parents[1] / "support" / "two_hosts.sh"
+
+
+def uuid(index):
+    return "GPU-" + "-".join(f"{index:02x}" * count for count in (4, 2, 2, 2, 6))
+
+
+def chosen(report):
+    return [rank["visible"][rank["chosen"]]["uuid"] for rank in report["ranks"]]
+
+
+def findings(result):
+    return {entry["path"]: entry for entry in json.loads(result.stdout)["findings"]}
+
+
+def test_devices_starts_with_an_empty_environment(run, ferry):
+    assert run("env", "-i", ferry, "devices").stdout.startswith("1 node, 1 rank")
+
+
+def test_devices_lists_the_ranks_where_there_is_no_gpu(run, ferry, mpirun):
+    lines = run(mpirun, "-n", 3, ferry, "devices", gpus=0).stdout.splitlines()
+    assert lines[0].startswith("1 node, 3 ranks")
+    assert [line.split()[1:] for line in lines[3:6]] == [[r, r, "0", "-"] for r in "012"]
+    assert lines[-1].endswith("sees no GPU")
+
+
+def test_devices_warns_of_a_shared_gpu(run, ferry, mpirun):
+    report = json.loads(run(mpirun, "-n", 3, ferry, "devices", "--json").stdout)
+    assert chosen(report) == [uuid(0), uuid(1), uuid(0)]
+    assert [w.split(": ")[1] for w in report["warnings"]] == [f"ranks 0, 2 share {uuid(0)}"]
+
+
+def test_devices_follows_uuids_in_the_visible_list(run, ferry):
+    result = run(ferry, "devices", "--json", gpus=4, CUDA_VISIBLE_DEVICES=f"{uuid(3)},{uuid(1)}")
+    report = json.loads(result.stdout)
+    assert chosen(report) == [uuid(3)]
+    assert report["warnings"][0].endswith(f"{uuid(1)} is idle")
+
+
+def test_devices_is_right_for_ranks_dealt_unevenly_round_two_hosts(run, ferry, family, mpirun):
+    result = run(TWO_HOSTS, family, mpirun, 5, ferry, "devices", "--json", gpus=3, check=False)
+    if result.returncode == 77:
+        pytest.skip(result.stdout)
+    report = json.loads(result.stdout)
+    assert [rank["node"] for rank in report["ranks"]] == [0, 1, 0, 1, 0]
+    assert chosen(report) == [uuid(i) for i in (0, 0, 1, 1, 2)]
+    assert report["warnings"] == [f"node2: {uuid(2)} is idle"]
+
+
+def test_the_wrong_mpi_library_is_an_error_and_not_many_jobs(run, ferry, built):
+    built("MPICH")
+    command = built("OPENMPI"), "-n", 2, ferry, "devices"
+    result = run(*command, check=False, FERRY_MPI_LIBRARY="libmpich.so.12")
+    assert result.returncode != 0
+    assert "started 2 processes, but MPICH" in result.stderr
+
+
+def test_run_gives_each_rank_one_gpu_and_leaves_mpi_to_the_program(run, ferry, mpirun):
+    result = run(mpirun, "-n", 2, ferry, "run", "--", ferry, "devices", "--json")
+    report = json.loads(result.stdout)
+    assert [len(rank["visible"]) for rank in report["ranks"]] == [1, 1]
+    assert chosen(report) == [uuid(0), uuid(1)]
+    assert report["warnings"] == []
+
+
+def test_run_can_keep_the_peers_visible(run, ferry):
+    command = ferry, "run", "--keep-peers", "--", "printenv", "CUDA_VISIBLE_DEVICES"
+    assert run(*command, MPI_LOCALRANKID="1").stdout == f"{uuid(1)},{uuid(0)}\n"
+
+
+def test_run_passes_on_the_status_and_says_what_is_missing(run, ferry):
+    assert run(ferry, "run", "--", "sh", "-c", "exit 9", gpus=0, check=False).returncode == 9
+    assert run(ferry, "run", "--", "./absent", check=False).returncode == 127
+    assert "no GPU" in run(ferry, "run", "--require-gpu", "--", "true", gpus=0, check=False).stderr
+
+
+def test_doctor_tries_each_path(run, ferry, built, tmp_path):
+    result = run(
+        *(ferry, "doctor", "--json", "--mpirun", built("OPENMPI")),
+        FERRY_MPI_CUDA="1",
+        FERRY_NCCL_LIBRARY=built("FAKE_NCCL"),
+        FERRY_CUFILE_LIBRARY=built("FAKE_CUFILE"),
+        FERRY_FAKE_CUFILE="posix",
+    )
+    found = findings(result)
+    for path in ("driver", "pinned", "staged", "p2p", "ipc", "nccl", "mpi", "mpi-cuda"):
+        assert found[path]["status"] == "works", found[path]
+    assert found["storage"]["status"] == "slow path"
+    assert {"rdma", "rdma-mpi", "rdma-nccl"} < set(found)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_doctor_gives_a_reason_and_a_remedy_for_what_fails(run, ferry):
+    variables = {"FERRY_HOST_PEER_ACCESS": "0", "FERRY_HOST_IPC": "0", "FERRY_NCCL_LIBRARY": "/no"}
+    found = findings(run(ferry, "doctor", "--json", **variables))
+    for path, reason in {"p2p": "no peer access", "ipc": "cuIpcOpen", "nccl": "no NCCL"}.items():
+        assert found[path]["status"] != "works"
+        assert reason in found[path]["reason"]
+        assert found[path]["remedy"]
+
+
+def test_doctor_survives_a_library_that_crashes(run, ferry, built):
+    fake = {"FERRY_CUFILE_LIBRARY": built("FAKE_CUFILE"), "FERRY_FAKE_CUFILE": "crash"}
+    assert "crashed" in findings(run(ferry, "doctor", "--json", **fake))["storage"]["reason"]
+
+
+def test_doctor_runs_without_a_gpu(run, ferry):
+    assert findings(run(ferry, "doctor", "--json", gpus=0))["driver"]["status"] == "missing"
+
+
+def bench(run, *command, **variables):
+    options = "bench", "--json", "--min-bytes", 1001, "--max-bytes", "8K", "--samples", 2
+    return json.loads(run(*command, *options, **variables).stdout)
+
+
+def test_bench_covers_every_transport_and_says_when_a_gpu_is_shared(run, ferry, mpirun):
+    report = bench(run, mpirun, "-n", 3, ferry, FERRY_MPI_CUDA="1", FERRY_NCCL_LIBRARY="/no")
+    paths = {row["path"] for row in report["results"]}
+    assert {f"{name}, device" for name in ("p2p", "ipc", "mpi", "staged")} < paths
+    assert {row["bytes"] for row in report["results"]} == {1001, 8192}
+    assert "nccl, device" in {entry["path"] for entry in report["skipped"]}
+    assert any(note.startswith("ipc, device: both ends share") for note in report["notes"])
+
+
+def test_bench_runs_the_host_paths_where_there_is_no_gpu(run, ferry, tmp_path):
+    report = bench(run, ferry, gpus=0)
+    assert {row["group"] for row in report["results"]} == {"host", "transport", "storage"}
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_bench_refuses_to_report_on_wrong_data(run, ferry, built):
+    fake = {"FERRY_CUFILE_LIBRARY": built("FAKE_CUFILE"), "FERRY_FAKE_CUFILE": "lose"}
+    result = run(ferry, "bench", "--only", "storage", "--max-bytes", "4K", check=False, **fake)
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "wrong data" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("", "a subcommand is needed"),
+        ("sail", "'sail'"),
+        ("devices --jason", "no option --jason"),
+        ("devices extra", "'extra'"),
+        ("run", "needs a command"),
+        ("bench --samples", "--samples needs a value"),
+        ("bench --samples 0", "not '0'"),
+        ("bench --max-bytes 1T", "not '1T'"),
+        ("bench --min-bytes 2M --max-bytes 1M", "is above"),
+        ("bench --only nothing", "'nothing'"),
+    ],
+)
+def test_a_mistake_is_named(run, ferry, words, cause):
+    result = run(ferry, *words.split(), check=False)
+    assert result.returncode == 2
+    assert cause in result.stderr
