@@ -62,7 +62,7 @@ set(pair ${FERRY_MPIRUN_openmpi} -n 2)
 ferry_suite(gpu.alone "Device*:Files.*:*Demanded.*" GPU WITH FERRY_TEST_TRANSPORT=p2p)
 ferry_suite(gpu.ipc "DeviceExchange.*:*Demanded.*" GPU LAUNCH ${pair} WITH FERRY_TEST_TRANSPORT=ipc)
 ferry_suite(gpu.staged "*Demanded.*" GPU LAUNCH ${pair} WITH FERRY_TEST_TRANSPORT=staged)
-ferry_suite(gpu.nccl "Demanded.*" GPU LAUNCH ${pair} ${CMAKE_CURRENT_SOURCE_DIR}/support/nccl_rank.sh
+ferry_suite(gpu.nccl "*Demanded.*" GPU LAUNCH ${pair} ${CMAKE_CURRENT_SOURCE_DIR}/support/nccl_rank.sh
             WITH FERRY_TEST_TRANSPORT=nccl)
 if(FERRY_MPIRUN_cuda)
   ferry_suite(gpu.mpi "*Demanded.*" GPU LAUNCH ${FERRY_MPIRUN_cuda} -n 2

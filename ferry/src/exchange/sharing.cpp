@@ -1,9 +1,23 @@
 #include "exchange/sharing.hpp"
 
+#include <mutex>
+
 #include "cuda/api.hpp"
 
 namespace ferry {
 namespace {
+
+/// The driver counts repeated opens of a handle, but of two at the same moment one fails as
+/// "already mapped". Its table is the process's, so the lock has to be too.
+std::unique_lock<std::mutex> lock_mappings() {
+  static std::mutex mutex;
+  return std::unique_lock(mutex);
+}
+
+void close_mapping(const cuda::Api& api, void* base) {
+  const auto lock = lock_mappings();
+  api.ipc_close_memory.attempt(base);
+}
 
 SharedEvent adopt(const Context& context, cuda::Handle event) {
   return std::make_shared<Event>(detail::Resource(
@@ -25,11 +39,12 @@ MemoryTicket export_memory(const Context& context, void* address) {
 
 std::shared_ptr<std::byte> import_memory(const Context* context, const MemoryTicket& ticket) {
   if (!ticket.exported) return {std::shared_ptr<void>(), static_cast<std::byte*>(ticket.address)};
-  // The driver counts repeated opens of one handle, so no cache is needed here.
   void* base = nullptr;
-  cuda::Current(*context)->ipc_open_memory(&base, ticket.handle, cuda::ipc_lazy_peer_access);
-  const auto mapping = std::make_shared<detail::Resource>(
-      *context, base, [](const cuda::Api& api, void* p) { api.ipc_close_memory.attempt(p); });
+  {
+    const auto lock = lock_mappings();
+    cuda::Current(*context)->ipc_open_memory(&base, ticket.handle, cuda::ipc_lazy_peer_access);
+  }
+  const auto mapping = std::make_shared<detail::Resource>(*context, base, close_mapping);
   return {mapping, static_cast<std::byte*>(base) + ticket.offset};
 }
 
@@ -51,6 +66,7 @@ EventTicket export_event(const SharedEvent& event, bool other_process) {
 SharedEvent import_event(const Context& context, const EventTicket& ticket) {
   if (ticket.address != nullptr) return *ticket.address;
   cuda::Handle event = nullptr;
+  const auto lock = lock_mappings();
   cuda::Current(context)->ipc_open_event(&event, ticket.handle);
   return adopt(context, event);
 }

@@ -2,8 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <mutex>
+#include <thread>
 #include <type_traits>
 
 #include "core/text.hpp"
@@ -72,7 +74,14 @@ class LibraryOf final : public Library {
   }
 
   ~LibraryOf() override {
-    if (finalize_) attempt("MPI_Finalize");
+    if (!finalize_) return;
+    if (!open_mpi && several_nodes_) {
+      // MPICH 4.0 over UCX's TCP hangs in MPI_Finalize if one rank gets there while another is
+      // still making progress, so all of them fall silent first.
+      attempt("MPI_Barrier", world_);
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    }
+    attempt("MPI_Finalize");
   }
 
   [[nodiscard]] const MpiInfo& info() const override { return info_; }
@@ -118,6 +127,7 @@ class LibraryOf final : public Library {
     release(wrap(node));
     std::vector<int> leaders(size(comm));
     call("MPI_Allgather", &leader, bytes, byte_, leaders.data(), bytes, byte_, native(comm));
+    several_nodes_ |= std::count(leaders.begin(), leaders.end(), 0) < std::ssize(leaders);
     return leaders;
   }
 
@@ -215,6 +225,7 @@ class LibraryOf final : public Library {
   std::mutex mutex_;
   int thread_level_ = 0;
   bool finalize_ = false;
+  bool several_nodes_ = false;
   MpiInfo info_;
 };
 
