@@ -45,7 +45,8 @@ class Replayer final : public gpu::GpuBackend {
   using GpuBackend::GpuBackend;
 
   void run(const Stage& stage, const Frame& frame) override {
-    if (frame.step != frame_.step) stages_.clear();
+    if (sampled_) stages_.clear();
+    sampled_ = std::holds_alternative<SampleStage>(stage);
     stages_.push_back(stage);
     frame_ = frame;
     GpuBackend::run(stage, frame);
@@ -58,7 +59,7 @@ class Replayer final : public gpu::GpuBackend {
     std::vector<Launch> launches;
     std::vector<ferry::Event> events;
     const auto mark = [&] {
-      events.emplace_back(stream().context(), ferry::Timing::on).record(stream());
+      events.emplace_back(stream()->context(), ferry::Timing::on).record(*stream());
     };
     for (const Stage& stage : stages_) kernels().run(stage, frame_);
     mark();
@@ -95,31 +96,25 @@ class Replayer final : public gpu::GpuBackend {
   /// Bytes read and written a second.
   double copy_rate() {
     constexpr std::size_t bytes = std::size_t{1} << 30;
-    const ferry::DeviceBuffer buffer(stream().context(), 2 * bytes);
-    return 2.0 * bytes / time([&] { stream().copy(buffer.data(), buffer.data() + bytes, bytes); });
+    const ferry::DeviceBuffer buffer(stream()->context(), 2 * bytes);
+    return 2.0 * bytes / time([&] { stream()->copy(buffer.data(), buffer.data() + bytes, bytes); });
   }
 
  private:
   double time(const std::function<void()>& work) {
-    const ferry::Event start(stream().context(), ferry::Timing::on);
-    const ferry::Event end(stream().context(), ferry::Timing::on);
+    const ferry::Event start(stream()->context(), ferry::Timing::on);
+    const ferry::Event end(stream()->context(), ferry::Timing::on);
     work();
-    start.record(stream());
+    start.record(*stream());
     for (int repeat = 0; repeat < 4 * repeats; ++repeat) work();
-    end.record(stream());
+    end.record(*stream());
     finish();
     return end.seconds_since(start) / (4 * repeats);
   }
 
   std::vector<Stage> stages_;
   Frame frame_;
-};
-
-class Discard final : public ResultSink {
-  void write_series(Result /*result*/, Range /*samples*/,
-                    std::span<const float> /*values*/) override {}
-  void write_summary(Result /*result*/, std::span<const float> /*values*/) override {}
-  void write_field(Result /*result*/, Range /*rows*/, std::span<const float> /*values*/) override {}
+  bool sampled_ = false;
 };
 
 std::string describe(const Tiling& tiling) {
@@ -208,13 +203,15 @@ void measure(const std::string& path, std::size_t candidates) {
   Recording recording;
   recording.pressure.add(Measure::raw);
   ThreadPool pool(static_cast<int>(std::thread::hardware_concurrency()));
-  const gpu::Device device = gpu::open_device(std::nullopt, jit::Settings::defaults());
+  const gpu::Device device = gpu::open_device(ferry::Driver::load(), 0, {});
   auto backend = std::make_unique<Replayer>(device, pool);
   Replayer& replayer = *backend;
-  Simulation simulation(problem, recording, input, std::move(backend), pool);
+  Team team;
+  team.backends.push_back(std::move(backend));
+  Simulation simulation(problem, recording, input, std::move(team), pool);
   simulation.prepare();
-  Discard discard;
-  simulation.advance({0, std::min<Index>(problem.steps, 30)}, discard, [](Index) {});
+
+  simulation.advance({0, std::min<Index>(problem.steps, 30)}, nullptr, [](Index) {});
 
   const gpu::Geometry& geometry = replayer.kernels().geometry();
   const double copy_rate = replayer.copy_rate();

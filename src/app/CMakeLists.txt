@@ -1,4 +1,7 @@
-add_executable(sonotile hardware.cpp main.cpp run.cpp summary.cpp)
-target_link_libraries(sonotile PRIVATE sonotile_cli sonotile_cpu sonotile_gpu sonotile_io)
+add_library(sonotile_app STATIC capacity.cpp hardware.cpp ranks.cpp run.cpp summary.cpp)
+target_link_libraries(sonotile_app PUBLIC sonotile_cli sonotile_cpu sonotile_gpu sonotile_io)
+
+add_executable(sonotile main.cpp)
+target_link_libraries(sonotile PRIVATE sonotile_app)
 # It must start on a machine that has nothing but the C library.
 target_link_options(sonotile PRIVATE -static-libstdc++ -static-libgcc)

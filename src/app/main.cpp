@@ -1,9 +1,11 @@
 #include <cstdlib>
 #include <exception>
 #include <new>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "app/ranks.hpp"
 #include "app/run.hpp"
 #include "cli/console.hpp"
 #include "cli/help.hpp"
@@ -14,37 +16,59 @@
 namespace sonotile {
 namespace {
 
-void obey(const CommandLine& line, Console& console) {
-  const Options& options = line.options;
-  if (options.action != Action::run) {
-    console.print(options.action == Action::show_help ? help_text() : version_text());
-    return;
-  }
+/// Inside a handler.
+std::string current_failure() {
   try {
-    clear_old_result(options.output, options.input);
-  } catch (const Error&) {
-    if (!line.error) throw;
+    throw;
+  } catch (const std::bad_alloc&) {
+    return "out of host memory";
+  } catch (const std::exception& error) {
+    return error.what();
   }
-  if (line.error) throw Error("{}", *line.error);
-  for (const std::string& warning : line.warnings) console.warn(warning);
-  run(options, console);
+}
+
+/// The first reason not to start. An older result is removed in any case.
+std::optional<std::string> clear_the_way(const CommandLine& line) {
+  try {
+    clear_old_result(line.options.output, line.options.input);
+  } catch (const Error& error) {
+    return line.error.value_or(error.what());
+  }
+  return line.error;
+}
+
+void simulate(const CommandLine& line, Console& console) {
+  const std::optional<std::string> refusal = clear_the_way(line);
+  const ferry::Communicator ranks = join_ranks(line.options);
+  if (ranks.rank() != 0) console.silence();
+  Run run(line.options, ranks, console);
+  try {
+    if (refusal) throw Error("{}", *refusal);
+    for (const std::string& warning : line.warnings) console.warn(warning);
+    run.execute();
+  } catch (const std::exception&) {
+    if (ranks.size() == 1) throw;
+    run.abandon();
+    ranks.abort(error_line(current_failure()));
+  }
 }
 
 }  // namespace
 }  // namespace sonotile
 
 int main(int argc, char** argv) {
+  using sonotile::Action;
   sonotile::protect_standard_streams();
   const std::vector<std::string> arguments(argv + (argc > 0 ? 1 : 0), argv + argc);
   const sonotile::CommandLine line = sonotile::parse_command_line(arguments, std::getenv);
   sonotile::Console console(line.options.verbosity);
   try {
-    sonotile::obey(line, console);
+    if (line.options.action == Action::show_help) console.print(sonotile::help_text());
+    if (line.options.action == Action::show_version) console.print(sonotile::version_text());
+    if (line.options.action == Action::run) sonotile::simulate(line, console);
     return EXIT_SUCCESS;
-  } catch (const std::bad_alloc&) {
-    console.error("out of host memory");
-  } catch (const std::exception& error) {
-    console.error(error.what());
+  } catch (const std::exception&) {
+    console.error(sonotile::current_failure());
+    return EXIT_FAILURE;
   }
-  return EXIT_FAILURE;
 }

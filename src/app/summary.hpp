@@ -1,14 +1,25 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "model/problem.hpp"
+#include "io/output_header.hpp"
+#include "solver/simulation.hpp"
 
-// A problem in words, for the log.
+// A run in words, for the log and the output's attributes.
 
 namespace sonotile {
 
 [[nodiscard]] std::string describe_grid(const Problem& problem);
 [[nodiscard]] std::string describe_physics(const Problem& problem);
+[[nodiscard]] std::string describe_decomposition(const Decomposition& decomposition);
+
+/// Which GPUs, split, transports and storage paths ran, and where the time went.
+[[nodiscard]] std::vector<Attribute> describe_execution(const std::string& gpus,
+                                                        const Decomposition& decomposition,
+                                                        const Traffic& traffic,
+                                                        const PhaseTimes& times);
+/// The part of that which the log has not yet given, in one line.
+[[nodiscard]] std::string summarise_execution(const std::vector<Attribute>& execution);
 
 }  // namespace sonotile

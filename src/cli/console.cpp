@@ -85,10 +85,13 @@ std::string printable(std::string_view text) {
          escaped(text.substr(text.size() - kept_end_bytes));
 }
 
+std::string error_line(std::string_view cause) { return "sonotile: error: " + printable(cause); }
+
 Console::Console(int verbosity, int out, int err)
     : verbosity_(verbosity), out_(out), err_(err), on_terminal_(isatty(out) == 1) {}
 
 void Console::emit(int descriptor, std::string_view text) {
+  if (silent_) return;
   if (status_shown_) write_all(out_, erase_line);
   status_shown_ = false;
   write_all(descriptor, text);
@@ -112,7 +115,8 @@ void Console::warn(std::string_view line) {
 
 void Console::error(std::string_view line) {
   const std::scoped_lock lock(mutex_);
-  emit(err_, formatted("sonotile: error: {}\n", printable(line)));
+  silent_ = false;
+  emit(err_, error_line(line) + "\n");
 }
 
 void Console::show_status(std::string_view line) {

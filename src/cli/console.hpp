@@ -14,12 +14,18 @@ void protect_standard_streams();
 /// and the middle of a very long text is left out.
 [[nodiscard]] std::string printable(std::string_view text);
 
+/// How a failure is reported, less the newline.
+[[nodiscard]] std::string error_line(std::string_view cause);
+
 /// Everything that the user is told. Any thread may use it, and a stream that fails is ignored.
 /// All text but print()'s is made printable, so it may quote files and arguments.
 class Console {
  public:
   /// `out` and `err` are file descriptors.
   explicit Console(int verbosity, int out = 1, int err = 2);
+
+  /// From now on only errors are shown: another process speaks for this one.
+  void silence() { silent_ = true; }
 
   /// Our own text of any number of lines, such as the help, to stdout as it is.
   void print(std::string_view text);
@@ -42,6 +48,7 @@ class Console {
   int out_;
   int err_;
   bool on_terminal_;
+  bool silent_ = false;
   std::mutex mutex_;
   bool status_shown_ = false;
   std::size_t warning_bytes_ = 0;

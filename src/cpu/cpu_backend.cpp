@@ -7,12 +7,14 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <ferry/storage.hpp>
 
 #include "cpu/host_memory.hpp"
 #include "cpu/kernels.hpp"
 #include "cpu/line_plan.hpp"
 #include "model/error.hpp"
 #include "stages/sample_work.hpp"
+#include "support/stopwatch.hpp"
 
 namespace sonotile::cpu {
 namespace {
@@ -56,6 +58,12 @@ class FlushSubnormals {
 #endif
 };
 
+Preferences preferences_for(const Kernels& kernels) {
+  return {.bin_alignment = kernels.lanes,
+          .row_end_alignment = kernels.lanes,
+          .batch_work = Index{1} << 24};
+}
+
 class HostMirror final : public Mirror {
  public:
   explicit HostMirror(std::size_t bytes) : memory_(bytes) {}
@@ -74,11 +82,7 @@ class CpuBackend final : public Backend {
  public:
   CpuBackend(Kernels kernels, ThreadPool& pool) : kernels_(kernels), pool_(pool) {}
 
-  [[nodiscard]] Preferences preferences() const override {
-    return {.bin_alignment = kernels_.lanes,
-            .row_end_alignment = kernels_.lanes,
-            .batch_work = Index{1} << 24};
-  }
+  [[nodiscard]] Preferences preferences() const override { return preferences_for(kernels_); }
 
   void* allocate_bytes(std::size_t bytes) override {
     // Fields that are walked together should not share their cache sets.
@@ -100,19 +104,54 @@ class CpuBackend final : public Backend {
 
   void download(void* to, const void* from, std::size_t bytes) override { upload(to, from, bytes); }
 
+  void copy(void* to, const void* from, const ferry::Runs& runs) override {
+    for (std::size_t run = 0; run < runs.count; ++run) {
+      std::memcpy(static_cast<std::byte*>(to) + run * runs.destination_pitch,
+                  static_cast<const std::byte*>(from) + run * runs.source_pitch, runs.bytes);
+    }
+  }
+
+  void read(const FileRegion& region, void* to, std::size_t bytes) override {
+    constexpr std::size_t piece = std::size_t{4} << 20U;
+    const ferry::File file(region.path, ferry::Access::read);
+    pool_.for_each(static_cast<Index>(ceil_div(bytes, piece)), [&](Index item, int /*thread*/) {
+      const std::size_t begin = item * piece;
+      file.read(static_cast<std::byte*>(to) + begin,
+                {region.offset + begin, std::min(piece, bytes - begin)});
+    });
+    used_storage_ = true;
+  }
+
+  void write(const FileRegion& region, const void* from, std::size_t bytes) override {
+    const ferry::File file(region.path, ferry::Access::update);
+    file.write(from, {static_cast<std::uint64_t>(region.offset), bytes});
+    file.flush();
+    used_storage_ = true;
+  }
+
+  [[nodiscard]] std::string storage_path() const override { return used_storage_ ? "host" : ""; }
+
+  long long convert(const Conversion& conversion) override {
+    std::mutex mutex;
+    long long least = conversion_work::no_suspect;
+    pool_.for_pieces(conversion.count, [&](Range part) {
+      const long long suspect = conversion_work::convert(conversion, part.begin, part.end, 1);
+      const std::scoped_lock lock(mutex);
+      least = std::min(least, suspect);
+    });
+    return least;
+  }
+
   std::unique_ptr<Mirror> mirror(std::size_t bytes) override {
     return std::make_unique<HostMirror>(bytes);
   }
 
-  void bind(const SlabTraits& traits, const SlabView& slab, const PencilView& pencils,
+  void bind(const SlabTraits& traits, const SlabView& slab, std::span<const PencilView> parts,
             std::span<const Stage> /*examples*/) override {
+    parts_.assign(parts.begin(), parts.end());
     const auto plan = [&](int length) { return plans_.emplace_back(length).view(); };
-    context_ = {traits,
-                slab,
-                pencils,
-                plan(traits.points[0]),
-                plan(traits.dimensions == 3 ? traits.points[1] : 1),
-                plan(pencils.length)};
+    context_ = {traits, slab, plan(traits.points[0]),
+                plan(traits.dimensions == 3 ? traits.points[1] : 1), plan(parts.front().length)};
     for (int thread = 0; thread < pool_.threads(); ++thread) {
       scratch_.push_back(allocate<float>(kernels_.scratch_floats(context_)));
     }
@@ -123,6 +162,10 @@ class CpuBackend final : public Backend {
   }
 
   void finish() override {}
+
+  void begin_waiting() override { waiting_.lap(); }
+  void end_waiting() override { seconds_waited_ += waiting_.lap(); }
+  double seconds_waited() override { return seconds_waited_; }
 
  private:
   template <typename Task>
@@ -143,9 +186,10 @@ class CpuBackend final : public Backend {
   }
 
   void run(const PencilStage& stage, const Frame& /*frame*/) {
-    const auto tasks = ceil_div<Index>(2 * context_.pencils.columns, pencil_task_floats);
+    const PencilView& view = parts_.at(stage.part);
+    const auto tasks = ceil_div<Index>(2 * view.columns, pencil_task_floats);
     in_parallel(tasks * stage.lines.count, [&](Index item, float* scratch) {
-      kernels_.pencil(context_, stage.lines.jobs[item / tasks], item % tasks, scratch);
+      kernels_.pencil(context_, view, stage.lines.jobs[item / tasks], item % tasks, scratch);
     });
   }
 
@@ -163,12 +207,20 @@ class CpuBackend final : public Backend {
   std::deque<PlannedLine> plans_;
   std::vector<float*> scratch_;
   Context context_;
+  std::vector<PencilView> parts_;
+  bool used_storage_ = false;
+  Stopwatch waiting_;
+  double seconds_waited_ = 0;
 };
 
 }  // namespace
 
 std::string choose_instruction_set(std::string_view wanted) {
   return std::string(find_instruction_set(wanted).name);
+}
+
+Preferences preferences(std::string_view instruction_set) {
+  return preferences_for(find_instruction_set(instruction_set).kernels());
 }
 
 std::unique_ptr<Backend> make_backend(std::string_view instruction_set, ThreadPool& pool) {

@@ -27,7 +27,6 @@ struct LinePlan {
 struct Context {
   SlabTraits traits;
   SlabView slab;
-  PencilView pencils;
   LinePlan x;
   LinePlan y;
   LinePlan pencil;
@@ -41,7 +40,8 @@ struct Kernels {
   /// The rows [first_row, end_row) are one plane in 3D.
   void (*plane)(const Context& context, const PlaneStage& stage, const Frame& frame, int first_row,
                 int end_row, float* scratch);
-  void (*pencil)(const Context& context, const LineJob& job, Index task, float* scratch);
+  void (*pencil)(const Context& context, const PencilView& view, const LineJob& job, Index task,
+                 float* scratch);
 };
 
 namespace generic {

@@ -1,6 +1,7 @@
 include(EmbedSources)
 
-add_library(sonotile_gpu STATIC gpu_backend.cpp kernel_set.cpp programs.cpp tiling.cpp)
+add_library(sonotile_gpu STATIC
+  device.cpp gpu_backend.cpp kernel_set.cpp programs.cpp tiling.cpp wait_timer.cpp)
 target_link_libraries(sonotile_gpu PUBLIC sonotile_solver sonotile_jit ferry::ferry)
 
 sonotile_embed_sources(sonotile_gpu
@@ -11,6 +12,7 @@ sonotile_embed_sources(sonotile_gpu
     gpu/kernels/arguments.hpp
     gpu/kernels/block.cuh
     gpu/kernels/columns.cu
+    gpu/kernels/convert.cu
     gpu/kernels/device.cuh
     gpu/kernels/line_fft.cuh
     gpu/kernels/pencils.cu
@@ -21,6 +23,7 @@ sonotile_embed_sources(sonotile_gpu
     model/portable.hpp
     physics/equations.hpp
     physics/multipliers.hpp
+    stages/conversion_work.hpp
     stages/pencil_work.hpp
     stages/row_work.hpp
     stages/sample_work.hpp

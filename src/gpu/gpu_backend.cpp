@@ -1,104 +1,80 @@
 #include "gpu/gpu_backend.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <ferry/error.hpp>
 
 #include "gpu/programs.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::gpu {
 namespace {
 
-/// The kernels need barriers that exited threads do not hold up, and constant parameters.
-constexpr int oldest_architecture = 70;
-
-Device open_one(const ferry::Driver& driver, int ordinal, const jit::Settings& settings) {
-  const ferry::DeviceInfo info = ferry::describe_device(driver, ordinal);
-  const int architecture = 10 * info.capability_major + info.capability_minor;
-  if (architecture < oldest_architecture) {
-    throw Error("GPU {} ({}) has compute capability {}.{}; 7.0 or later is needed", ordinal,
-                info.name, info.capability_major, info.capability_minor);
-  }
-  auto compiler =
-      std::make_shared<const jit::Compiler>(jit::Target{architecture, driver.version()}, settings);
-  return {ferry::Context(driver, ordinal), std::move(compiler)};
-}
-
 /// Queued work may still use memory that is about to be freed, when an error unwinds the run.
-void drain(const ferry::Stream& stream) noexcept {
+void drain_stream(const ferry::Stream& stream) noexcept {
   try {
     stream.synchronize();
   } catch (const ferry::Error&) {  // NOLINT(bugprone-empty-catch): a dead device uses nothing.
   }
 }
 
-class DeviceMirror final : public Mirror {
+}  // namespace
+
+/// Fetches have a stream of their own, so the next steps run meanwhile.
+class GpuBackend::DeviceMirror final : public Mirror {
  public:
-  DeviceMirror(const ferry::Stream& stream, const ferry::Stream& fetch_stream, std::size_t bytes)
-      : stream_(stream),
-        fetch_stream_(fetch_stream),
-        host_(stream.context(), bytes),
-        device_(stream.context(), bytes),
-        written_(stream.context()),
-        fetched_(stream.context()) {}
+  DeviceMirror(const GpuBackend& backend, std::size_t bytes)
+      : backend_(backend),
+        fetch_stream_(backend.device_.context),
+        host_(backend.device_.context, bytes),
+        device_(backend.device_.context, bytes),
+        written_(backend.device_.context) {}
   DeviceMirror(const DeviceMirror&) = delete;
   DeviceMirror& operator=(const DeviceMirror&) = delete;
   ~DeviceMirror() override {
-    drain(stream_);
-    drain(fetch_stream_);
+    drain_stream(backend_.stream_);
+    drain_stream(fetch_stream_);
   }
 
   std::byte* on_host() override { return host_.data(); }
   std::byte* on_device() override { return device_.data(); }
-  void send(std::size_t bytes) override { stream_.copy(device_.data(), host_.data(), bytes); }
+  void send(std::size_t bytes) override {
+    backend_.stream_.copy(device_.data(), host_.data(), bytes);
+  }
   void fetch(std::size_t bytes) override {
-    written_.record(stream_);
+    written_.record(backend_.stream_);
     fetch_stream_.wait(written_);
     fetch_stream_.copy(host_.data(), device_.data(), bytes);
-    fetched_.record(fetch_stream_);
   }
-  void wait() override { fetched_.synchronize(); }
+  void wait() override { backend_.synchronize(fetch_stream_); }
 
  private:
-  const ferry::Stream& stream_;
-  const ferry::Stream& fetch_stream_;
+  const GpuBackend& backend_;
+  ferry::Stream fetch_stream_;
   ferry::PinnedBuffer host_;
   ferry::DeviceBuffer device_;
   ferry::Event written_;
-  ferry::Event fetched_;
 };
 
-}  // namespace
-
-Device open_device(std::optional<int> ordinal, const jit::Settings& settings) {
-  const ferry::Driver driver = ferry::Driver::load();
-  if (ordinal) {
-    if (*ordinal >= driver.device_count()) {
-      throw Error("there is no GPU {}; this process sees {}, numbered from 0", *ordinal,
-                  driver.device_count());
-    }
-    return open_one(driver, *ordinal, settings);
-  }
-  for (int candidate = 0;; ++candidate) {
-    try {
-      return open_one(driver, candidate, settings);
-    } catch (const std::runtime_error&) {
-      if (candidate + 1 >= driver.device_count()) throw;
-    }
-  }
-}
-
 GpuBackend::GpuBackend(const Device& device, ThreadPool& pool)
-    : device_(device), pool_(pool), stream_(device.context), fetch_stream_(device.context) {}
+    : device_(device),
+      pool_(pool),
+      stream_(device.context),
+      storage_(device.context, {device.storage}) {}
 
-GpuBackend::~GpuBackend() { drain(stream_); }
+GpuBackend::~GpuBackend() { drain(); }
 
-Preferences GpuBackend::preferences() const {
-  // Rows begin on a 32-byte sector.
-  return {.bin_alignment = 4, .row_end_alignment = 1, .batch_work = Index{1} << 31};
+void GpuBackend::drain() noexcept { drain_stream(stream_); }
+
+void GpuBackend::synchronize(const ferry::Stream& stream) const {
+  if (fabric_ != nullptr) {
+    fabric_->synchronize(stream);
+  } else {
+    stream.synchronize();
+  }
 }
 
 void* GpuBackend::allocate_bytes(std::size_t bytes) {
+  device_.budget->spend(bytes);
   const std::size_t words = ceil_div(bytes, sizeof(std::uint32_t));
   void* data = memory_.emplace_back(device_.context, words * sizeof(std::uint32_t)).data();
   stream_.fill32(data, 0, words);
@@ -118,18 +94,55 @@ void GpuBackend::download(void* to, const void* from, std::size_t bytes) {
   upload(to, from, bytes);
 }
 
-std::unique_ptr<Mirror> GpuBackend::mirror(std::size_t bytes) {
-  return std::make_unique<DeviceMirror>(stream_, fetch_stream_, bytes);
+void GpuBackend::copy(void* to, const void* from, const ferry::Runs& runs) {
+  stream_.copy(to, from, runs);
 }
 
-void GpuBackend::bind(const SlabTraits& traits, const SlabView& slab, const PencilView& pencils,
-                      std::span<const Stage> examples) {
-  kernels_ = std::make_unique<KernelSet>(stream_, traits, slab, pencils);
+std::unique_ptr<Mirror> GpuBackend::mirror(std::size_t bytes) {
+  return std::make_unique<DeviceMirror>(*this, bytes);
+}
+
+void GpuBackend::read(const FileRegion& region, void* to, std::size_t bytes) {
+  ferry::File file(storage_, region.path, ferry::Access::read);
+  file.read(stream_, to, {static_cast<std::uint64_t>(region.offset), bytes});
+  note_path(file);
+}
+
+void GpuBackend::write(const FileRegion& region, const void* from, std::size_t bytes) {
+  ferry::File file(storage_, region.path, ferry::Access::update);
+  file.write(stream_, from, {static_cast<std::uint64_t>(region.offset), bytes});
+  file.flush();
+  note_path(file);
+}
+
+void GpuBackend::note_path(const ferry::File& file) {
+  worst_path_ = std::max(worst_path_.value_or(file.path()), file.path());
+}
+
+std::string GpuBackend::storage_path() const {
+  return worst_path_ ? std::string(to_string(*worst_path_)) : "";
+}
+
+long long GpuBackend::convert(const Conversion& conversion) {
+  if (!conversion_) {
+    const jit::Binary binary = device_.compiler->compile(conversion_program());
+    conversion_ = ferry::Module(device_.context, binary.image.data()).kernel("convert_field");
+  }
+  long long suspect = conversion_work::no_suspect;
+  const ferry::DeviceBuffer least(device_.context, sizeof suspect);
+  upload(least.data(), &suspect, sizeof suspect);
+  const auto blocks =
+      std::min<Index>(1024, ceil_div<Index>(conversion.count, Index{16} * point_threads));
+  (*conversion_)(stream_, {.grid = {static_cast<unsigned>(blocks)}, .block = {point_threads}},
+                 conversion, least.as<long long>());
+  download(&suspect, least.data(), sizeof suspect);
+  return suspect;
+}
+
+void GpuBackend::bind(const SlabTraits& traits, const SlabView& slab,
+                      std::span<const PencilView> parts, std::span<const Stage> examples) {
+  kernels_ = std::make_unique<KernelSet>(stream_, traits, slab, parts);
   kernels_->build(passes_of(examples), *device_.compiler, pool_);
 }
-
-void GpuBackend::run(const Stage& stage, const Frame& frame) { kernels_->run(stage, frame); }
-
-void GpuBackend::finish() { stream_.synchronize(); }
 
 }  // namespace sonotile::gpu

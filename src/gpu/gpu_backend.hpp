@@ -1,25 +1,21 @@
 #pragma once
 
 #include <ferry/memory.hpp>
-#include <ferry/stream.hpp>
+#include <ferry/storage.hpp>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "gpu/device.hpp"
 #include "gpu/kernel_set.hpp"
-#include "jit/compiler.hpp"
+#include "gpu/wait_timer.hpp"
 #include "solver/backend.hpp"
 
 namespace sonotile::gpu {
 
-/// A GPU that is ready for use: it has a context, and a compiler for its architecture.
-struct Device {
-  ferry::Context context;
-  std::shared_ptr<const jit::Compiler> compiler;
-};
-
-/// Opens GPU `ordinal`, or else the first usable one. Throws with the reason if it cannot.
-[[nodiscard]] Device open_device(std::optional<int> ordinal, const jit::Settings& settings);
+/// Rows begin on a 32-byte sector.
+inline constexpr Preferences preferences{
+    .bin_alignment = 4, .row_end_alignment = 1, .batch_work = Index{1} << 31};
 
 class GpuBackend : public Backend {
  public:
@@ -28,28 +24,50 @@ class GpuBackend : public Backend {
   GpuBackend& operator=(const GpuBackend&) = delete;
   ~GpuBackend() override;
 
-  [[nodiscard]] Preferences preferences() const override;
+  [[nodiscard]] Preferences preferences() const override { return gpu::preferences; }
   void* allocate_bytes(std::size_t bytes) override;
   void fill(float* values, Index count, float value) override;
   void upload(void* to, const void* from, std::size_t bytes) override;
   void download(void* to, const void* from, std::size_t bytes) override;
+  void copy(void* to, const void* from, const ferry::Runs& runs) override;
   std::unique_ptr<Mirror> mirror(std::size_t bytes) override;
-  void bind(const SlabTraits& traits, const SlabView& slab, const PencilView& pencils,
-            std::span<const Stage> examples) override;
-  void run(const Stage& stage, const Frame& frame) override;
-  void finish() override;
 
-  [[nodiscard]] const ferry::Stream& stream() const { return stream_; }
+  void read(const FileRegion& region, void* to, std::size_t bytes) override;
+  void write(const FileRegion& region, const void* from, std::size_t bytes) override;
+  [[nodiscard]] std::string storage_path() const override;
+  long long convert(const Conversion& conversion) override;
+
+  void bind(const SlabTraits& traits, const SlabView& slab, std::span<const PencilView> parts,
+            std::span<const Stage> examples) override;
+  void run(const Stage& stage, const Frame& frame) override { kernels_->run(stage, frame); }
+  void finish() override { synchronize(stream_); }
+  void drain() noexcept final;
+
+  [[nodiscard]] const ferry::Stream* stream() const override { return &stream_; }
+  void wait_through(const ferry::Fabric& fabric) override { fabric_ = &fabric; }
+  void begin_waiting() override { wait_timer_.begin(stream_); }
+  void end_waiting() override { wait_timer_.end(stream_); }
+  double seconds_waited() override { return wait_timer_.seconds(); }
+
   /// After bind.
   [[nodiscard]] KernelSet& kernels() { return *kernels_; }
 
  private:
+  class DeviceMirror;
+
+  void synchronize(const ferry::Stream& stream) const;
+  void note_path(const ferry::File& file);
+
   Device device_;
   ThreadPool& pool_;
   ferry::Stream stream_;
-  ferry::Stream fetch_stream_;
+  ferry::Storage storage_;
+  std::optional<ferry::StoragePath> worst_path_;
+  const ferry::Fabric* fabric_ = nullptr;
   std::vector<ferry::DeviceBuffer> memory_;
+  std::optional<ferry::Kernel> conversion_;
   std::unique_ptr<KernelSet> kernels_;
+  WaitTimer wait_timer_;
 };
 
 }  // namespace sonotile::gpu

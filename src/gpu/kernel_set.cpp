@@ -18,15 +18,17 @@ DeviceLimits limits_of(const ferry::DeviceInfo& device) {
 }
 
 KernelSet::KernelSet(const ferry::Stream& stream, const SlabTraits& traits, const SlabView& slab,
-                     const PencilView& pencils)
-    : stream_(stream),
-      slab_(slab),
-      pencils_(pencils),
-      geometry_{.traits = traits,
-                .rows = slab.rows,
-                .pencil_length = pencils.length,
-                .pencil_columns = pencils.columns,
-                .angle_halvings = pencils.angle_halvings} {}
+                     std::span<const PencilView> parts)
+    : stream_(stream), slab_(slab), parts_(parts.begin(), parts.end()) {
+  const PencilView& widest = *std::ranges::max_element(parts, {}, &PencilView::columns);
+  geometry_ = {.traits = traits,
+               .rows = slab.rows,
+               .pencil_length = widest.length,
+               .pencil_columns = widest.columns,
+               .own_pencils = widest.whole_grid,
+               .angle_halvings = widest.angle_halvings,
+               .kept = {widest.kept_begin, widest.kept_end}};
+}
 
 void KernelSet::build(std::span<const Pass> passes, const jit::Compiler& compiler,
                       ThreadPool& pool) {
@@ -47,7 +49,8 @@ const ferry::Kernel& KernelSet::load(Pass pass, const Tiling& tiling, const jit:
   stream_.copy(kernel.tables.data(), tables.data(), kernel.tables.size());
   stream_.synchronize();
   if (tiling.exchange_in_global) {
-    const std::size_t bytes = tiling.exchange_bytes() * blocks(pass, tiling, work_field_count);
+    const std::size_t bytes = tiling.exchange_bytes() * work_field_count *
+                              ceil_div<Index>(geometry_.line_count(pass), tiling.lines);
     if (bytes > scratch_.size()) scratch_ = ferry::DeviceBuffer(context, bytes);
   } else {
     kernel.kernel.allow_shared_bytes(tiling.exchange_bytes());
@@ -61,14 +64,11 @@ const KernelSet::Loaded& KernelSet::loaded(Pass pass) const {
   return *kernel;
 }
 
-Index KernelSet::blocks(Pass pass, const Tiling& tiling, int fields) const {
-  return ceil_div<Index>(geometry_.line_count(pass), tiling.lines) * fields;
-}
-
 template <typename Arguments>
-void KernelSet::launch(Pass pass, int fields, Arguments arguments, const Observer& observe) {
+void KernelSet::launch(Pass pass, Index lines, int fields, Arguments arguments,
+                       const Observer& observe) {
   const auto& [tiling, kernel, tables] = loaded(pass);
-  const Index count = blocks(pass, tiling, fields);
+  const Index count = ceil_div<Index>(lines, tiling.lines) * fields;
   if (count == 0) return;
   backwards_ = !backwards_;
   arguments.line = {tables.template as<Bin>(), scratch_.as<Bin>(), backwards_};
@@ -91,28 +91,29 @@ void KernelSet::run_columns(Pass pass, const LineJobs& jobs, const Observer& obs
   ColumnArguments arguments{
       .jobs = jobs, .factors = slab_.axes[1].factors, .columns = geometry_.line_count(pass)};
   std::copy_n(slab_.work, work_field_count, arguments.work);
-  launch(pass, jobs.count, arguments, observe);
+  launch(pass, arguments.columns, jobs.count, arguments, observe);
 }
 
 void KernelSet::run(const PlaneStage& stage, const Frame& frame, const Observer& observe) {
   run_columns(Pass::inverse_y, stage.before, observe);
-  launch(pass_of(stage.rows),
+  const Pass pass = pass_of(stage.rows);
+  launch(pass, geometry_.line_count(pass),
          stage.rows.work == RowWork::velocity ? geometry_.traits.dimensions : 1,
          RowArguments{.job = stage.rows, .frame = frame, .slab = slab_}, observe);
   run_columns(Pass::forward_y, stage.after, observe);
 }
 
 void KernelSet::run(const PencilStage& stage, const Frame& /*frame*/, const Observer& observe) {
-  PencilArguments arguments{.jobs = stage.lines, .view = pencils_};
+  PencilArguments arguments{.jobs = stage.lines, .view = parts_.at(stage.part)};
   std::copy_n(slab_.work, work_field_count, arguments.work);
-  launch(pass_of(stage), stage.lines.count, arguments, observe);
+  launch(pass_of(stage), arguments.view.columns, stage.lines.count, arguments, observe);
 }
 
 void KernelSet::run(const SampleStage& stage, const Frame& frame, const Observer& observe) {
   if (slab_.sensors.count == 0) return;
-  const auto count = static_cast<unsigned>(ceil_div<Index>(slab_.sensors.count, sample_threads));
+  const auto count = static_cast<unsigned>(ceil_div<Index>(slab_.sensors.count, point_threads));
   loaded(Pass::sample)
-      .kernel(stream_, {.grid = {count}, .block = {sample_threads}, .overlap_previous = true},
+      .kernel(stream_, {.grid = {count}, .block = {point_threads}, .overlap_previous = true},
               SampleArguments{stage, frame, slab_});
   if (observe) observe(Pass::sample, 1);
 }

@@ -23,7 +23,7 @@ class KernelSet {
   using Observer = std::function<void(Pass pass, int fields)>;
 
   KernelSet(const ferry::Stream& stream, const SlabTraits& traits, const SlabView& slab,
-            const PencilView& pencils);
+            std::span<const PencilView> parts);
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
 
@@ -46,13 +46,12 @@ class KernelSet {
   void run(const SampleStage& stage, const Frame& frame, const Observer& observe);
   void run_columns(Pass pass, const LineJobs& jobs, const Observer& observe);
   template <typename Arguments>
-  void launch(Pass pass, int fields, Arguments arguments, const Observer& observe);
+  void launch(Pass pass, Index lines, int fields, Arguments arguments, const Observer& observe);
   [[nodiscard]] const Loaded& loaded(Pass pass) const;
-  [[nodiscard]] Index blocks(Pass pass, const Tiling& tiling, int fields) const;
 
   const ferry::Stream& stream_;
   SlabView slab_;
-  PencilView pencils_;
+  std::vector<PencilView> parts_;
   Geometry geometry_;
   std::array<std::optional<Loaded>, pass_count> kernels_;
   ferry::DeviceBuffer scratch_;

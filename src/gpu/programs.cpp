@@ -67,10 +67,26 @@ std::string specialisation(Pass pass, const Geometry& geometry, const Tiling& ti
   if (works_on_pencils(pass)) {
     return line + define("bool", "branches", pass == Pass::branching_pencils) +
            define("int", "angle_halvings", geometry.angle_halvings) +
+           define("int", "kept_begin", geometry.kept.begin) +
+           define("int", "kept_end", geometry.kept.end) +
            define("Index", "plane_bins", geometry.own_pencils ? geometry.pencil_columns : 0);
   }
   return line + define("bool", "forward", pass == Pass::forward_y) +
          define("int", "pitch", traits.pitch);
+}
+
+jit::Program program_in(const char* path) {
+  jit::Program program{.name = path,
+                       .source = {},
+                       .options = {"-std=c++20", "-default-device", "-ftz=true", "-lineinfo"}};
+  for (jit::Header& file : kernel_sources()) {
+    if (file.name == program.name) {
+      program.source = std::move(file.text);
+    } else if (!file.name.ends_with(".cu")) {
+      program.headers.push_back(std::move(file));
+    }
+  }
+  return program;
 }
 
 }  // namespace
@@ -96,21 +112,14 @@ std::vector<Pass> passes_of(std::span<const Stage> stages) {
 }
 
 jit::Program program_of(Pass pass, const Geometry& geometry, const Tiling& tiling) {
-  jit::Program program{.name = file_of(pass).path,
-                       .source = {},
-                       .options = {"-std=c++20", "-default-device", "-ftz=true", "-lineinfo"}};
-  for (jit::Header& file : kernel_sources()) {
-    if (file.name == program.name) {
-      program.source = std::move(file.text);
-    } else if (!file.name.ends_with(".cu")) {
-      program.headers.push_back(std::move(file));
-    }
-  }
+  jit::Program program = program_in(file_of(pass).path);
   program.headers.push_back(
       {"specialisation.cuh", formatted("#pragma once\nnamespace sonotile::gpu {{\n{}}}\n",
                                        specialisation(pass, geometry, tiling))});
   return program;
 }
+
+jit::Program conversion_program() { return program_in("gpu/kernels/convert.cu"); }
 
 std::string entry_of(Pass pass) { return file_of(pass).entry; }
 

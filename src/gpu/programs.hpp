@@ -20,4 +20,7 @@ namespace sonotile::gpu {
 [[nodiscard]] jit::Program program_of(Pass pass, const Geometry& geometry, const Tiling& tiling);
 [[nodiscard]] std::string entry_of(Pass pass);
 
+/// Its entry is convert_field.
+[[nodiscard]] jit::Program conversion_program();
+
 }  // namespace sonotile::gpu

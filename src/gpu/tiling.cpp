@@ -148,7 +148,8 @@ Tiling with_lines(Pass pass, Tiling tiling, int lines, const Geometry& geometry,
   tiling.exchange_bins = exchange_bins_of(pass, tiling);
   tiling.exchange_in_global = tiling.exchange_bytes() > limits.shared_bytes_per_block;
   const bool many_blocks = geometry.line_count(pass) > Index{8} * limits.multiprocessors * lines;
-  tiling.lookahead = works_on_pencils(pass) && many_blocks ? limits.multiprocessors : 0;
+  tiling.lookahead =
+      works_on_pencils(pass) && geometry.own_pencils && many_blocks ? limits.multiprocessors : 0;
 
   // The driver keeps 1 KiB of each block's shared memory.
   const Index shared = (tiling.exchange_in_global ? 0 : tiling.exchange_bytes()) + 1024;

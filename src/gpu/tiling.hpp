@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fft/plan.hpp"
+#include "model/problem.hpp"
 #include "stages/slab_view.hpp"
 
 // How each kernel deals its lines to threads and blocks: a pure function of the grid and of the
@@ -46,10 +47,12 @@ struct Geometry {
   SlabTraits traits;
   int rows = 0;
   int pencil_length = 0;
+  /// Of the largest part.
   Index pencil_columns = 0;
   /// Whether the pencils lie in this slab's own work fields, one plane after another.
   bool own_pencils = true;
   int angle_halvings = 0;
+  Range kept;
 
   [[nodiscard]] int line_length(Pass pass) const;
   /// In one field.

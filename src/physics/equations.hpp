@@ -1,5 +1,9 @@
 #pragma once
 
+#ifndef __CUDACC_RTC__
+#include <cmath>
+#endif
+
 #include "model/kinds.hpp"
 #include "model/portable.hpp"
 
@@ -42,6 +46,14 @@ SONOTILE_INLINE float injected(SourceMode mode, float field, float signal) {
 template <typename T>
 SONOTILE_INLINE T nonlinear_term(T b_on_a, T density, T ambient) {
   return b_on_a * density * density / (ambient * 2.0F);
+}
+
+/// -2 alpha c^(y - 1), from an absorption in dB / (MHz^y cm).
+SONOTILE_INLINE float tau(float alpha_coeff, double speed, double y) {
+  constexpr double nepers_per_metre = 11.512925464970229;
+  constexpr double megahertz = 6.283185307179586e6;
+  return static_cast<float>(-2 * nepers_per_metre * alpha_coeff * pow(speed / megahertz, y) /
+                            speed);
 }
 
 /// `compression` is the ambient density times the velocity's divergence.

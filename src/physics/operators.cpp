@@ -85,10 +85,4 @@ float dispersion(const Medium& medium) {
   return static_cast<float>(std::tan(pi * medium.alpha_power / 2));
 }
 
-double tau_per_coefficient(const Medium& medium, double speed) {
-  const double y = medium.alpha_power;
-  const double nepers_per_metre = 100 / (20 * std::numbers::log10e);
-  return -2 * nepers_per_metre * std::pow(1e-6 / (2 * pi) * speed, y) / speed;
-}
-
 }  // namespace sonotile::physics

@@ -34,7 +34,4 @@ namespace sonotile::physics {
 /// tan(pi y / 2)
 [[nodiscard]] float dispersion(const Medium& medium);
 
-/// tau over `alpha_coeff`, at the given sound speed.
-[[nodiscard]] double tau_per_coefficient(const Medium& medium, double speed);
-
 }  // namespace sonotile::physics

@@ -1,3 +1,13 @@
 add_library(sonotile_solver STATIC
-  layout.cpp medium.cpp segmentation.cpp simulation.cpp slab.cpp tables.cpp)
-target_link_libraries(sonotile_solver PUBLIC sonotile_stages sonotile_support)
+  decomposition.cpp
+  direct_coupling.cpp
+  exchange_coupling.cpp
+  footprint.cpp
+  layout.cpp
+  medium.cpp
+  results.cpp
+  segmentation.cpp
+  simulation.cpp
+  slab.cpp
+  tables.cpp)
+target_link_libraries(sonotile_solver PUBLIC sonotile_stages sonotile_support ferry::ferry)

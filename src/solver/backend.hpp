@@ -2,10 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <ferry/fabric.hpp>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "model/streams.hpp"
+#include "stages/conversion_work.hpp"
 #include "stages/schedule.hpp"
 #include "stages/slab_view.hpp"
 
@@ -49,14 +53,34 @@ class Backend {
   /// The host's memory is free again, or filled, when these return.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
   virtual void download(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void copy(void* to, const void* from, const ferry::Runs& runs) = 0;
   [[nodiscard]] virtual std::unique_ptr<Mirror> mirror(std::size_t bytes) = 0;
 
+  /// Between a file and the back end's memory. What is written is on the disk when it returns.
+  virtual void read(const FileRegion& region, void* to, std::size_t bytes) = 0;
+  virtual void write(const FileRegion& region, const void* from, std::size_t bytes) = 0;
+  /// The way that those have gone, or nothing if there were none.
+  [[nodiscard]] virtual std::string storage_path() const = 0;
+  /// Gives the least result of conversion_work::convert.
+  [[nodiscard]] virtual long long convert(const Conversion& conversion) = 0;
+
   /// Gets ready to run stages like `examples` on this slab.
-  virtual void bind(const SlabTraits& traits, const SlabView& slab, const PencilView& pencils,
-                    std::span<const Stage> examples) = 0;
+  virtual void bind(const SlabTraits& traits, const SlabView& slab,
+                    std::span<const PencilView> parts, std::span<const Stage> examples) = 0;
   /// May return before the stage has run.
   virtual void run(const Stage& stage, const Frame& frame) = 0;
   virtual void finish() = 0;
+  /// The same, for when the run has failed.
+  virtual void drain() noexcept {}
+
+  /// What exchanges with other slabs are ordered by. Null if stages run at once.
+  [[nodiscard]] virtual const ferry::Stream* stream() const { return nullptr; }
+  /// From now on the host's waits end if a peer fails. `fabric` outlives them.
+  virtual void wait_through(const ferry::Fabric& /*fabric*/) {}
+  /// These enclose a wait for other slabs.
+  virtual void begin_waiting() = 0;
+  virtual void end_waiting() = 0;
+  [[nodiscard]] virtual double seconds_waited() = 0;
 
   template <typename T>
   [[nodiscard]] T* allocate(Index count) {

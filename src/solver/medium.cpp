@@ -3,11 +3,24 @@
 #include <algorithm>
 #include <array>
 
-#include "physics/operators.hpp"
 #include "solver/segmentation.hpp"
 
 namespace sonotile {
 namespace {
+
+/// Coefficients that must have one kind of map.
+using Group = std::vector<Coefficient>;
+
+std::vector<Group> groups_in_use(const Problem& problem) {
+  std::vector<Group> groups{{Coefficient::speed}, {Coefficient::ambient_density}};
+  if (problem.medium.nonlinear) groups.push_back({Coefficient::b_on_a});
+  if (problem.medium.absorption != Absorption::none) groups.push_back({Coefficient::tau});
+  Group& steps = groups.emplace_back();
+  for (int axis = 0; axis < problem.grid.dimensions(); ++axis) {
+    steps.push_back(velocity_step_along(axis));
+  }
+  return groups;
+}
 
 InputField origin_of(Coefficient coefficient) {
   constexpr std::array<InputField, coefficient_count> origins{
@@ -18,157 +31,143 @@ InputField origin_of(Coefficient coefficient) {
   return origins.at(ordinal(coefficient));
 }
 
-/// Turns the input's fields into coefficients, piece by piece. Points count from the slab's first.
-class CoefficientReader {
- public:
-  CoefficientReader(const Problem& problem, ProblemData& data, ThreadPool& pool, Index first_row)
-      : problem_(problem), data_(data), pool_(pool), first_row_(first_row) {}
-
-  [[nodiscard]] bool uniform(Coefficient coefficient) const {
-    return problem_.medium.uniform_value(origin_of(coefficient)) &&
-           (coefficient != Coefficient::tau || uniform(Coefficient::speed));
-  }
-
-  std::span<const float> read(InputField field, Range points) {
-    read_into(values_, field, points);
-    return values_;
-  }
-
-  std::span<const float> read(Coefficient coefficient, Range points) {
-    read_into(values_, origin_of(coefficient), points);
-    if (coefficient == Coefficient::tau) {
-      read_into(speeds_, InputField::sound_speed, points);
-      pool_.for_pieces(points.size(), [&](Range part) { convert_to_tau(part); });
-    } else if (coefficient >= Coefficient::velocity_step_x) {
-      pool_.for_pieces(points.size(), [&, dt = problem_.dt](Range part) {
-        for (Index i = part.begin; i < part.end; ++i) values_[i] = dt / values_[i];
-      });
-    }
-    return values_;
-  }
-
- private:
-  void read_into(std::vector<float>& values, InputField field, Range points) {
-    values.resize(points.size());
-    if (const std::optional<float> value = problem_.medium.uniform_value(field)) {
-      std::fill(values.begin(), values.end(), *value);
-      return;
-    }
-    const Index length = problem_.grid.axes[0].points;
-    data_.read_field(field, {first_row_ + points.begin / length, first_row_ + points.end / length},
-                     values);
-  }
-
-  void convert_to_tau(Range part) {
-    double factor = 0;
-    for (Index i = part.begin; i < part.end; ++i) {
-      if (i == part.begin || speeds_[i] != speeds_[i - 1]) {
-        factor = physics::tau_per_coefficient(problem_.medium, speeds_[i]);
-      }
-      values_[i] = static_cast<float>(values_[i] * factor);
-    }
-  }
-
-  const Problem& problem_;
-  ProblemData& data_;
-  ThreadPool& pool_;
-  Index first_row_;
-  std::vector<float> values_;
-  std::vector<float> speeds_;
-};
-
-/// The coefficients that the equations use. Those of a group get one kind of map.
-std::vector<std::vector<Coefficient>> groups_in_use(const Problem& problem) {
-  std::vector<std::vector<Coefficient>> groups{{Coefficient::speed},
-                                               {Coefficient::ambient_density}};
-  if (problem.medium.nonlinear) groups.push_back({Coefficient::b_on_a});
-  if (problem.medium.absorption != Absorption::none) groups.push_back({Coefficient::tau});
-  std::vector<Coefficient>& steps = groups.emplace_back();
-  for (int axis = 0; axis < problem.grid.dimensions(); ++axis) {
-    steps.push_back(velocity_step_along(axis));
-  }
-  return groups;
-}
-
 class MediumLoader {
  public:
   MediumLoader(const Problem& problem, ProblemData& data, ThreadPool& pool, Backend& backend,
                SlabTraits& traits, SlabView& slab)
-      : backend_(backend),
+      : problem_(problem),
+        data_(data),
+        backend_(backend),
         traits_(traits),
         slab_(slab),
-        points_(Index{slab.rows} * traits.points[0]),
-        piece_(rows_per_piece(problem.grid) * traits.points[0]),
-        reader_(problem, data, pool, slab.first_row),
-        segmentation_(points_, piece_, pool) {}
+        length_(traits.points[0]),
+        points_(slab.rows * length_),
+        piece_points_(std::min(points_, rows_per_piece(problem.grid) * length_)),
+        piece_(backend.mirror(sizeof(float) * piece_points_)),
+        segmentation_(points_, piece_points_, pool) {}
 
-  void load(const std::vector<Coefficient>& group) {
-    const auto is_uniform = [&](Coefficient member) { return reader_.uniform(member); };
-    if (std::all_of(group.begin(), group.end(), is_uniform)) {
+  void load() {
+    const std::vector<Group> groups = groups_in_use(problem_);
+    for (const Group& group : groups) {
+      if (!segment(group)) set_kind(group, MapKind::field);
+    }
+    // Tables change with each map that is added, and tau needs the speed in its place.
+    for (const Group& group : groups) {
+      if (kind_of(group.front()) != MapKind::field) upload_tables(group);
+    }
+    for (const Group& group : groups) {
       for (const Coefficient member : group) {
-        set(member, MapKind::uniform, {.uniform = reader_.read(member, {0, 1}).front()});
-      }
-    } else if (!segment(group)) {
-      for (const Coefficient member : group) {
-        auto* field = backend_.allocate<float>(points_);
-        upload(member, field);
-        set(member, MapKind::field, {.values = field});
+        if (kind_of(member) != MapKind::field) continue;
+        auto* values = backend_.allocate<float>(points_);
+        load_field(origin_of(member), conversion_to(member), values);
+        slab_.maps[ordinal(member)].values = values;
       }
     }
+    if (problem_.initial_pressure) load_field(InputField::initial_pressure, {}, slab_.density);
   }
 
-  /// Tables change with each map that is added, so they go last.
-  void upload_segments() {
-    bool needed = false;
-    for (int coefficient = 0; coefficient < coefficient_count; ++coefficient) {
-      if (traits_.maps[coefficient] != MapKind::segmented) continue;
-      slab_.maps[coefficient].values =
-          backend_.copy_of(segmentation_.table(segmented_maps_.at(coefficient)));
-      needed = true;
+ private:
+  [[nodiscard]] MapKind kind_of(Coefficient coefficient) const {
+    return traits_.maps[ordinal(coefficient)];
+  }
+
+  void set_kind(const Group& group, MapKind kind) {
+    for (const Coefficient member : group) traits_.maps[ordinal(member)] = kind;
+  }
+
+  [[nodiscard]] Conversion conversion_to(Coefficient coefficient) const {
+    return {.to = coefficient,
+            .dt = problem_.dt,
+            .alpha_power = problem_.medium.alpha_power,
+            .speed_kind = kind_of(Coefficient::speed),
+            .speed = slab_.maps[ordinal(Coefficient::speed)],
+            .segments = slab_.segments};
+  }
+
+  /// Points count from the slab's first, and make whole rows.
+  std::span<const float> read(InputField field, Range points) {
+    const std::span values(reinterpret_cast<float*>(piece_->on_host()), points.size());
+    data_.read_field(
+        field, {slab_.first_row + points.begin / length_, slab_.first_row + points.end / length_},
+        values);
+    return values;
+  }
+
+  bool segment(const Group& group) {
+    if (group.front() == Coefficient::tau && kind_of(Coefficient::speed) == MapKind::field) {
+      return false;
     }
-    if (!needed) return;
+    return std::ranges::all_of(group, [&](Coefficient member) {
+      if (problem_.medium.uniform_value(origin_of(member))) return true;
+      const std::optional<int> map =
+          segmentation_.add([&](Range points) { return read(origin_of(member), points); });
+      segmented_maps_.at(ordinal(member)) = map.value_or(0);
+      return map.has_value();
+    });
+  }
+
+  [[nodiscard]] float input_in(int segment, Coefficient coefficient) const {
+    const std::optional<float> uniform = problem_.medium.uniform_value(origin_of(coefficient));
+    return uniform ? *uniform
+                   : segmentation_.table(segmented_maps_.at(ordinal(coefficient))).at(segment);
+  }
+
+  void upload_tables(const Group& group) {
+    std::vector<std::vector<float>> tables;
+    bool constant = true;
+    for (const Coefficient member : group) {
+      std::vector<float>& table = tables.emplace_back();
+      for (int segment = 0; segment < segmentation_.size(); ++segment) {
+        const float speed = member == Coefficient::tau ? input_in(segment, Coefficient::speed) : 0;
+        table.push_back(
+            conversion_work::converted(conversion_to(member), input_in(segment, member), speed));
+        constant = constant && table.back() == table.front();
+      }
+      slab_.maps[ordinal(member)].uniform = table.front();
+    }
+    if (constant) return;
+
+    set_kind(group, MapKind::segmented);
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      slab_.maps[ordinal(group[i])].values = backend_.copy_of(tables[i]);
+    }
+    if (slab_.segments != nullptr) return;
     auto* segments = backend_.allocate<std::uint8_t>(points_);
     backend_.upload(segments, segmentation_.labels().data(), points_);
     slab_.segments = segments;
   }
 
-  template <typename What>
-  void upload(What what, float* field) {
-    for (Index begin = 0; begin < points_; begin += piece_) {
-      const auto values = reader_.read(what, {begin, std::min(points_, begin + piece_)});
-      backend_.upload(field + begin, values.data(), values.size_bytes());
+  void load_field(InputField field, Conversion conversion, float* values) {
+    const std::optional<float> uniform = problem_.medium.uniform_value(field);
+    std::optional<FileRegion> region = uniform ? std::nullopt : data_.locate(field);
+    if (uniform) {
+      backend_.fill(values, points_, *uniform);
+    } else if (region) {
+      region->offset += Index{sizeof(float)} * slab_.first_row * length_;
+      backend_.read(*region, values, sizeof(float) * points_);
+    } else {
+      for (Index begin = 0; begin < points_; begin += piece_points_) {
+        const auto piece = read(field, {begin, std::min(points_, begin + piece_points_)});
+        backend_.upload(values + begin, piece.data(), piece.size_bytes());
+      }
     }
+    conversion.values = values;
+    conversion.count = points_;
+    conversion.row_length = length_;
+    const Index row = conversion_work::suspect_row(backend_.convert(conversion));
+    // The host has not seen these values. Reading the worst row checks it, and names what is wrong.
+    if (region) read(field, {row * length_, (row + 1) * length_});
   }
 
- private:
-  void set(Coefficient coefficient, MapKind kind, Map map) {
-    traits_.maps[ordinal(coefficient)] = kind;
-    slab_.maps[ordinal(coefficient)] = map;
-  }
-
-  bool segment(const std::vector<Coefficient>& group) {
-    bool constant = true;
-    for (const Coefficient member : group) {
-      const std::optional<int> map =
-          segmentation_.add([&](Range points) { return reader_.read(member, points); });
-      if (!map) return false;
-      segmented_maps_.at(ordinal(member)) = *map;
-      const std::vector<float>& table = segmentation_.table(*map);
-      constant = constant && std::count(table.begin(), table.end(), table[0]) == std::ssize(table);
-    }
-    for (const Coefficient member : group) {
-      set(member, constant ? MapKind::uniform : MapKind::segmented,
-          {.uniform = segmentation_.table(segmented_maps_.at(ordinal(member))).front()});
-    }
-    return true;
-  }
-
+  const Problem& problem_;
+  ProblemData& data_;
   Backend& backend_;
   SlabTraits& traits_;
   SlabView& slab_;
+  Index length_;
   Index points_;
-  Index piece_;
-  CoefficientReader reader_;
+  Index piece_points_;
+  std::unique_ptr<Mirror> piece_;
   Segmentation segmentation_;
   std::array<int, coefficient_count> segmented_maps_{};
 };
@@ -176,16 +175,26 @@ class MediumLoader {
 }  // namespace
 
 Index rows_per_piece(const Grid& grid) {
-  constexpr Index points = Index{1} << 21;
+  constexpr Index points = Index{1} << 20;
   return ceil_div(points, grid.axes[0].points);
+}
+
+int varying_coefficients(const Problem& problem) {
+  const auto varies = [&](Coefficient coefficient) {
+    return !problem.medium.uniform_value(origin_of(coefficient));
+  };
+  int count = 0;
+  for (const Group& group : groups_in_use(problem)) {
+    for (const Coefficient member : group) {
+      count += varies(member) || (member == Coefficient::tau && varies(Coefficient::speed)) ? 1 : 0;
+    }
+  }
+  return count;
 }
 
 void load_medium(const Problem& problem, ProblemData& data, ThreadPool& pool, Backend& backend,
                  SlabTraits& traits, SlabView& slab) {
-  MediumLoader loader(problem, data, pool, backend, traits, slab);
-  for (const std::vector<Coefficient>& group : groups_in_use(problem)) loader.load(group);
-  loader.upload_segments();
-  if (problem.initial_pressure) loader.upload(InputField::initial_pressure, slab.density);
+  MediumLoader(problem, data, pool, backend, traits, slab).load();
 }
 
 }  // namespace sonotile

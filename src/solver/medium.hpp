@@ -9,6 +9,9 @@ namespace sonotile {
 /// How many rows of a field pass through the host at a time.
 [[nodiscard]] Index rows_per_piece(const Grid& grid);
 
+/// How many of the coefficients in use may differ from point to point.
+[[nodiscard]] int varying_coefficients(const Problem& problem);
+
 /// Puts a slab's coefficients on its back end, each in the smallest form that holds it exactly,
 /// and its initial pressure in the place of the density.
 void load_medium(const Problem& problem, ProblemData& data, ThreadPool& pool, Backend& backend,

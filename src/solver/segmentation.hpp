@@ -26,6 +26,9 @@ class Segmentation {
   /// would take too many segments, nothing changes.
   std::optional<int> add(const Reader& read);
 
+  [[nodiscard]] int size() const {
+    return tables_.empty() ? 1 : static_cast<int>(tables_[0].size());
+  }
   /// The value of a map in each segment.
   [[nodiscard]] const std::vector<float>& table(int map) const { return tables_.at(map); }
   /// The segment of each point.

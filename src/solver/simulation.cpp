@@ -1,18 +1,15 @@
 #include "solver/simulation.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <set>
 
 #include "model/error.hpp"
 #include "solver/layout.hpp"
-#include "solver/medium.hpp"
-#include "solver/tables.hpp"
+#include "support/stopwatch.hpp"
 
 namespace sonotile {
 namespace {
-
-void scatter(std::span<const float> values, const std::vector<Index>& places, float* whole) {
-  for (std::size_t i = 0; i < values.size(); ++i) whole[places[i]] = values[i];
-}
 
 /// Every kind of stage occurs before the loop or in one of these steps.
 std::vector<Stage> example_stages(const Problem& problem, const Recording& recording) {
@@ -27,40 +24,68 @@ std::vector<Stage> example_stages(const Problem& problem, const Recording& recor
 }  // namespace
 
 Simulation::Simulation(const Problem& problem, const Recording& recording, ProblemData& data,
-                       std::unique_ptr<Backend> backend, ThreadPool& pool)
+                       Team team, ThreadPool& pool)
     : problem_(problem),
       recording_(recording),
       data_(data),
-      steps_per_batch_(steps_per_batch(problem, recording, backend->preferences())) {
-  slabs_.emplace_back(problem, recording, Range{0, plane_count(problem.grid)}, steps_per_batch_,
-                      std::move(backend));
-  for (Slab& slab : slabs_) slab.load(data, pool);
+      ranks_(team.ranks),
+      transport_(team.transport),
+      steps_per_batch_(steps_per_batch(problem, recording, team.backends.front()->preferences())) {
+  const std::vector<int> counts = ranks_.all_gather_value(static_cast<int>(team.backends.size()));
+  decomposition_ = {std::reduce(counts.begin(), counts.end()), team.overlap};
+  ranks_.together([&] {
+    check_decomposition(decomposition_, problem.grid);
+    int number = std::reduce(counts.begin(), counts.begin() + ranks_.rank());
+    slabs_.reserve(team.backends.size());
+    for (std::unique_ptr<Backend>& backend : team.backends) {
+      slabs_.emplace_back(problem, recording, planes_of(decomposition_, problem.grid, number++),
+                          steps_per_batch_, std::move(backend));
+    }
+    for (Slab& slab : slabs_) slab.load(data, pool);
+  });
+  results_ = std::make_unique<Results>(problem, recording, slabs_, ranks_);
+}
+
+Simulation::~Simulation() {
+  // After an error, one slab's kernels may still be at work in another's memory.
+  for (const Slab& slab : slabs_) slab.backend().drain();
+}
+
+void Simulation::couple(std::span<const Stage> examples) {
+  if (decomposition_.slabs > 1) {
+    std::vector<std::optional<ferry::Context>> endpoints;
+    for (const Slab& slab : slabs_) {
+      const ferry::Stream* stream = slab.backend().stream();
+      endpoints.push_back(stream != nullptr ? std::optional(stream->context()) : std::nullopt);
+    }
+    fabric_ = std::make_unique<ferry::Fabric>(ranks_, endpoints, ferry::FabricOptions{transport_});
+    for (const Slab& slab : slabs_) slab.backend().wait_through(*fabric_);
+  }
+  const bool direct = !fabric_ || (!decomposition_.local() && fabric_->all_addressable());
+  coupling_ = direct ? couple_directly(problem_, decomposition_, slabs_, fabric_.get())
+                     : couple_by_exchange(problem_, decomposition_, slabs_, *fabric_, examples);
 }
 
 void Simulation::prepare() {
   const std::vector<Stage> examples = example_stages(problem_, recording_);
+  couple(examples);
   const Batch batch{{0, 1}};
-  for (Slab& slab : slabs_) {
-    const Index columns = rows_per_plane(problem_.grid) * slab.traits().pitch;
-    PencilView pencils = upload_pencil_tables(slab.backend(), problem_, slab.traits().pitch,
-                                              {0, columns}, slab.planes().size());
-    for (int field = 0; field < work_field_count; ++field) {
-      std::vector<Bin*> planes;
-      for (Index z = 0; z < pencils.length; ++z)
-        planes.push_back(slab.view().work[field] + z * columns);
-      pencils.planes[field] = slab.backend().copy_of(planes);
+  ranks_.together([&] {
+    for (std::size_t local = 0; local < slabs_.size(); ++local) {
+      Slab& slab = slabs_[local];
+      slab.backend().bind(slab.traits(), slab.view(), coupling_->views(local), examples);
+      for (const Source& source : problem_.sources) {
+        slab.set_signal(batch, source, std::vector<float>(slab.signal_span(source).size(), 1));
+      }
+      slab.send_signals(batch);
     }
-    slab.backend().bind(slab.traits(), slab.view(), pencils, examples);
-    for (const Source& source : problem_.sources) {
-      slab.set_signal(batch, source, std::vector<float>(source.columns(), 1));
-    }
-    slab.send_signals(batch);
-  }
+  });
   run(preparation_stages(problem_), batch, 0);
   for (const Slab& slab : slabs_) slab.backend().finish();
+  ranks_.barrier();
 }
 
-void Simulation::advance(Range steps, ResultSink& sink, const Observer& observe) {
+void Simulation::advance(Range steps, ResultSink* sink, const Observer& observe) {
   const auto batch_from = [&](Index step, int slot) {
     return Batch{{step, std::min(steps.end, step + steps_per_batch_)}, slot};
   };
@@ -77,68 +102,76 @@ void Simulation::advance(Range steps, ResultSink& sink, const Observer& observe)
 
 void Simulation::run(const std::vector<Stage>& stages, const Batch& batch, Index step) {
   for (const Stage& stage : stages) {
-    for (const Slab& slab : slabs_) slab.backend().run(stage, slab.frame(batch, step));
+    if (const auto* pencils = std::get_if<PencilStage>(&stage)) {
+      coupling_->run(*pencils);
+    } else {
+      for (const Slab& slab : slabs_) slab.backend().run(stage, slab.frame(batch, step));
+    }
   }
 }
 
-void Simulation::queue(const Batch& batch) {
-  for (const Source& source : problem_.sources) {
-    const Range driven{batch.steps.begin, std::min(batch.steps.end, source.steps)};
-    if (driven.size() <= 0) continue;
-    buffer_.resize(driven.size() * source.columns());
-    data_.read_signal(source.kind, driven, buffer_);
-    for (Slab& slab : slabs_) slab.set_signal(batch, source, buffer_);
+void Simulation::load_signals(const Batch& batch) {
+  Stopwatch stopwatch;
+  for (Slab& slab : slabs_) {
+    for (const Source& source : problem_.sources) {
+      const Range driven{batch.steps.begin, std::min(batch.steps.end, source.steps)};
+      const Range columns = slab.signal_span(source);
+      if (driven.size() <= 0 || columns.size() == 0) continue;
+      signal_.resize(driven.size() * columns.size());
+      data_.read_signal(source.kind, driven, columns, signal_);
+      slab.set_signal(batch, source, signal_);
+    }
+    slab.send_signals(batch);
   }
-  for (Slab& slab : slabs_) slab.send_signals(batch);
+  streaming_seconds_ += stopwatch.lap();
+}
+
+void Simulation::queue(const Batch& batch) {
+  load_signals(batch);
   for (Index step = batch.steps.begin; step < batch.steps.end; ++step) {
     run(step_stages(problem_, recording_, step), batch, step);
   }
   for (Slab& slab : slabs_) slab.fetch_samples(batch);
 }
 
-void Simulation::collect(const Batch& batch, ResultSink& sink) {
+void Simulation::collect(const Batch& batch, ResultSink* sink) {
   Index bad_step = batch.steps.end;
   for (Slab& slab : slabs_) bad_step = std::min(bad_step, slab.wait(batch).value_or(bad_step));
+  bad_step = std::ranges::min(ranks_.all_gather_value(bad_step));
   if (bad_step < batch.steps.end) {
     throw Error("the pressure is no longer finite at step {} of {}; dt is probably too large",
                 bad_step + 1, problem_.steps);
   }
-
-  const Index first = recording_.first_step;
-  const Range sampled{std::max(batch.steps.begin, first), batch.steps.end};
-  if (sampled.size() <= 0) return;
-  const Index sensors = problem_.sensors.size();
-  for (const Result result : series_results(problem_.grid, recording_)) {
-    buffer_.resize(sampled.size() * sensors);
-    for (const Slab& slab : slabs_) {
-      for (Index step = sampled.begin; step < sampled.end; ++step) {
-        scatter(slab.samples(batch, step, result), slab.sensor_numbers(),
-                buffer_.data() + (step - sampled.begin) * sensors);
-      }
-    }
-    sink.write_series(result, {sampled.begin - first, sampled.end - first}, buffer_);
-  }
+  Stopwatch stopwatch;
+  results_->write_series(batch, sink);
+  streaming_seconds_ += stopwatch.lap();
 }
 
-void Simulation::conclude(ResultSink& sink) const {
-  std::vector<float> values;
-  for (const Result result : summary_results(problem_.grid, recording_)) {
-    values.resize(problem_.sensors.size());
-    for (const Slab& slab : slabs_)
-      scatter(slab.summary(result), slab.sensor_numbers(), values.data());
-    sink.write_summary(result, values);
+void Simulation::conclude(ResultSink* sink) {
+  results_->write_summaries(sink);
+  results_->write_fields(sink);
+}
+
+Traffic Simulation::traffic() const {
+  Traffic traffic{.streaming_seconds = streaming_seconds_};
+  if (fabric_) {
+    traffic.transports = fabric_->transports();
+    traffic.fallbacks = fabric_->fallbacks();
   }
-  const Index piece = rows_per_piece(problem_.grid);
-  for (const Result result : field_results(problem_.grid, recording_)) {
-    for (const Slab& slab : slabs_) {
-      for (Index row = slab.rows().begin; row < slab.rows().end; row += piece) {
-        const Range rows{row, std::min(slab.rows().end, row + piece)};
-        values.resize(rows.size() * problem_.grid.axes[0].points);
-        slab.read_field(result, rows, values);
-        sink.write_field(result, rows, values);
-      }
-    }
+  double waited = 0;
+  std::string path;
+  for (const Slab& slab : slabs_) {
+    waited += slab.backend().seconds_waited();
+    path = std::max(path, slab.backend().storage_path());
   }
+  for (const double seconds : ranks_.all_gather_value(waited)) {
+    traffic.waiting_seconds += seconds / decomposition_.slabs;
+  }
+  const std::vector<std::string> all = ranks_.all_gather(path);
+  std::set<std::string> paths(all.begin(), all.end());
+  paths.erase("");
+  traffic.storage_paths.assign(paths.begin(), paths.end());
+  return traffic;
 }
 
 }  // namespace sonotile

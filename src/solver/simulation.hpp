@@ -1,42 +1,86 @@
 #pragma once
 
+#include <ferry/fabric.hpp>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "model/streams.hpp"
+#include "solver/coupling.hpp"
+#include "solver/results.hpp"
 #include "solver/slab.hpp"
 
 namespace sonotile {
 
-/// The time loop, over slabs on any back end.
+/// Who works on a simulation.
+struct Team {
+  ferry::Communicator ranks = ferry::Communicator::self();
+  /// One for each of this rank's slabs. All ranks' have the same Preferences.
+  std::vector<std::unique_ptr<Backend>> backends;
+  /// Decomposition::overlap
+  int overlap = 0;
+  ferry::Transport transport = ferry::Transport::automatic;
+};
+
+/// How the data moved.
+struct Traffic {
+  /// Empty with one slab.
+  std::vector<ferry::Transport> transports;
+  std::vector<ferry::Fallback> fallbacks;
+  /// The paths that fields took between files and back ends, other than through HDF5.
+  std::vector<std::string> storage_paths;
+  /// In the time loop, for the slabs on average.
+  double waiting_seconds = 0;
+  /// In the time loop, on rank 0's host, while a GPU goes on computing.
+  double streaming_seconds = 0;
+};
+
+/// The time loop, over any slabs on any back end. Every call is collective over the team's
+/// ranks, and only rank 0 has a sink.
 class Simulation {
  public:
   /// Called with the number of steps that are complete.
   using Observer = std::function<void(Index steps)>;
 
   /// Loads the problem.
-  Simulation(const Problem& problem, const Recording& recording, ProblemData& data,
-             std::unique_ptr<Backend> backend, ThreadPool& pool);
+  Simulation(const Problem& problem, const Recording& recording, ProblemData& data, Team team,
+             ThreadPool& pool);
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+  ~Simulation();
 
-  /// Compiles what the run needs, and does the work that precedes the first step.
+  /// Joins the slabs, compiles what the run needs, and does what precedes the first step.
   void prepare();
   /// Writes the series as it goes. The back ends are idle when it returns.
-  void advance(Range steps, ResultSink& sink, const Observer& observe);
+  void advance(Range steps, ResultSink* sink, const Observer& observe);
   /// Writes the results that are not series.
-  void conclude(ResultSink& sink) const;
+  void conclude(ResultSink* sink);
+
+  [[nodiscard]] const Decomposition& decomposition() const { return decomposition_; }
+  [[nodiscard]] Traffic traffic() const;
 
  private:
+  void couple(std::span<const Stage> examples);
   void run(const std::vector<Stage>& stages, const Batch& batch, Index step);
+  void load_signals(const Batch& batch);
   void queue(const Batch& batch);
-  void collect(const Batch& batch, ResultSink& sink);
+  void collect(const Batch& batch, ResultSink* sink);
 
   const Problem& problem_;
   const Recording& recording_;
   ProblemData& data_;
+  ferry::Communicator ranks_;
+  ferry::Transport transport_;
+  Decomposition decomposition_;
   Index steps_per_batch_;
   std::vector<Slab> slabs_;
-  std::vector<float> buffer_;
+  std::unique_ptr<Results> results_;
+  std::unique_ptr<ferry::Fabric> fabric_;
+  std::unique_ptr<Coupling> coupling_;
+  std::vector<float> signal_;
+  double streaming_seconds_ = 0;
 };
 
 }  // namespace sonotile

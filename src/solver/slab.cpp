@@ -105,6 +105,9 @@ void Slab::place_source(const Source& source) {
   std::vector<Index>& columns = signal_columns_.at(ordinal(source.kind));
   columns = source.signal_per_point ? std::move(local.numbers) : std::vector<Index>{0};
   signals_per_step_ += std::ssize(columns);
+  if (columns.empty()) return;
+  const auto [least, most] = std::ranges::minmax(columns);
+  signal_spans_.at(ordinal(source.kind)) = {least, most + 1};
 }
 
 void Slab::place_sensors() {
@@ -146,9 +149,10 @@ void Slab::set_signal(const Batch& batch, const Source& source, std::span<const 
   const std::vector<Index>& columns = signal_columns_.at(ordinal(source.kind));
   float* row = reinterpret_cast<float*>(slots_.at(batch.slot).signals->on_host()) +
                view_.sources[ordinal(source.kind)].first_signal;
-  for (; !signal.empty(); signal = signal.subspan(source.columns()), row += signals_per_step_) {
+  const Range span = signal_span(source);
+  for (; !signal.empty(); signal = signal.subspan(span.size()), row += signals_per_step_) {
     std::transform(columns.begin(), columns.end(), row,
-                   [&](Index column) { return signal[column]; });
+                   [&](Index column) { return signal[column - span.begin]; });
   }
 }
 
@@ -204,23 +208,16 @@ std::vector<float> Slab::summary(Result result) const {
   return values;
 }
 
-void Slab::read_field(Result result, Range rows, std::span<float> values) const {
-  const Index first_row = rows.begin - view_.first_row;
-  const Index length = traits_.points[0];
+const float* Slab::field(Result result) const {
   const int quantity = ordinal(result.quantity);
-  if (result == Result{Quantity::pressure, Measure::final}) {
-    std::vector<Bin> padded(rows.size() * traits_.pitch);
-    backend_->download(padded.data(), view_.work[pressure_field] + first_row * traits_.pitch,
-                       sizeof(Bin) * padded.size());
-    for (Index row = 0; row < rows.size(); ++row) {
-      std::memcpy(&values[row * length], &padded[row * traits_.pitch], sizeof(float) * length);
-    }
-    return;
-  }
-  const float* field =
-      result.measure == Measure::max_all ? view_.max_all[quantity] : view_.min_all[quantity];
-  if (result.measure == Measure::final) field = view_.velocity[quantity - 1];
-  backend_->download(values.data(), field + first_row * length, values.size_bytes());
+  if (result.measure == Measure::max_all) return view_.max_all[quantity];
+  if (result.measure == Measure::min_all) return view_.min_all[quantity];
+  if (result.quantity != Quantity::pressure) return view_.velocity[quantity - 1];
+  // The pressure's rows are as far apart as a spectrum's.
+  const std::size_t row = sizeof(float) * traits_.points[0];
+  backend_->copy(view_.work[scratch_field], view_.work[pressure_field],
+                 {row, static_cast<std::size_t>(view_.rows), row, sizeof(Bin) * traits_.pitch});
+  return reinterpret_cast<const float*>(view_.work[scratch_field]);
 }
 
 }  // namespace sonotile

@@ -30,10 +30,16 @@ class Slab {
   [[nodiscard]] Backend& backend() const { return *backend_; }
   [[nodiscard]] Range planes() const { return planes_; }
   [[nodiscard]] Range rows() const { return {view_.first_row, view_.first_row + view_.rows}; }
+  /// The bins in a plane of a work field.
+  [[nodiscard]] Index plane_columns() const { return view_.rows / planes_.size() * traits_.pitch; }
   [[nodiscard]] const SlabTraits& traits() const { return traits_; }
   [[nodiscard]] const SlabView& view() const { return view_; }
 
-  /// Takes this slab's columns of a signal, whose first row is that of the batch's first step.
+  /// The columns of a source's signal among which this slab's lie.
+  [[nodiscard]] Range signal_span(const Source& source) const {
+    return signal_spans_.at(ordinal(source.kind));
+  }
+  /// Takes those columns, for the steps from the batch's first on.
   void set_signal(const Batch& batch, const Source& source, std::span<const float> signal);
   void send_signals(const Batch& batch);
   [[nodiscard]] Frame frame(const Batch& batch, Index step) const;
@@ -46,8 +52,8 @@ class Slab {
   /// A value for each of this slab's sensors.
   [[nodiscard]] std::span<const float> samples(const Batch& batch, Index step, Result result) const;
   [[nodiscard]] std::vector<float> summary(Result result) const;
-  /// `rows` count from the grid's first.
-  void read_field(Result result, Range rows, std::span<float> values) const;
+  /// The slab's rows of a whole-grid result, on the back end, until the next stage runs.
+  [[nodiscard]] const float* field(Result result) const;
 
  private:
   struct Slot {
@@ -71,6 +77,7 @@ class Slab {
   SlabView view_;
   /// By SourceKind: the columns of the file's signal that this slab uses, in its own order.
   std::array<std::vector<Index>, source_kind_count> signal_columns_;
+  std::array<Range, source_kind_count> signal_spans_;
   std::vector<Index> sensor_numbers_;
   Index signals_per_step_ = 0;
   Index samples_per_step_ = 0;

@@ -16,8 +16,8 @@ FactorTables upload_factors(Backend& backend, Index points, double spacing) {
   return factors;
 }
 
-PencilView upload_pencil_tables(Backend& backend, const Problem& problem, int pitch, Range columns,
-                                Index length) {
+void set_columns(PencilView& view, Backend& backend, const Problem& problem, int pitch,
+                 Range columns) {
   const auto& axes = problem.grid.axes;
   std::vector<double> along_x = physics::squared_angles(problem, axes[0].points, axes[0].spacing);
   along_x.resize(pitch);
@@ -28,12 +28,16 @@ PencilView upload_pencil_tables(Backend& backend, const Problem& problem, int pi
     column_angles.push_back(static_cast<float>(along_x[column % pitch] + along_y[column / pitch]));
   }
 
-  const double spacing = axes.at(pencil_axis(problem.grid)).spacing;
+  view.columns = columns.size();
+  view.column_angles = backend.copy_of(column_angles);
+}
+
+PencilView upload_line_tables(Backend& backend, const Problem& problem, Index length) {
+  const double spacing = problem.grid.axes.at(pencil_axis(problem.grid)).spacing;
   const std::vector<double> along_line = physics::squared_angles(problem, length, spacing);
   return {.length = static_cast<int>(length),
           .angle_halvings = physics::angle_halvings(problem),
-          .columns = columns.size(),
-          .column_angles = backend.copy_of(column_angles),
+          .kept_end = static_cast<int>(length),
           .line_angles = backend.copy_of(std::vector<float>(along_line.begin(), along_line.end())),
           .factors = upload_factors(backend, length, spacing)};
 }

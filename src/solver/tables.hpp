@@ -9,8 +9,10 @@ namespace sonotile {
 
 [[nodiscard]] FactorTables upload_factors(Backend& backend, Index points, double spacing);
 
-/// A view of some columns of a plane, as lines of `length`, that lacks only its planes.
-[[nodiscard]] PencilView upload_pencil_tables(Backend& backend, const Problem& problem, int pitch,
-                                              Range columns, Index length);
+/// A view of lines of `length`, all of which are kept, that lacks its columns and planes.
+[[nodiscard]] PencilView upload_line_tables(Backend& backend, const Problem& problem, Index length);
+
+void set_columns(PencilView& view, Backend& backend, const Problem& problem, int pitch,
+                 Range columns);
 
 }  // namespace sonotile

@@ -137,7 +137,7 @@ struct SlabView {
   float* min_all[quantity_count] = {};
 };
 
-/// The lines along the slowest axis that one slab transforms.
+/// Lines along the slowest axis that one slab transforms.
 struct PencilView {
   int length = 0;
   /// The argument of kspace_corrections.
@@ -145,6 +145,13 @@ struct PencilView {
   Index columns = 0;
   /// For each work field, the first column at each position along the line.
   Bin* const* planes[work_field_count] = {};
+  /// Whether those are simply the planes of the slab's own work fields.
+  bool whole_grid = false;
+  /// If given, a weight for each position.
+  const float* taper = nullptr;
+  /// The positions whose results are stored.
+  int kept_begin = 0;
+  int kept_end = 0;
   /// The shares of theta^2 that depend on the column, and on the bin along the line.
   const float* column_angles = nullptr;
   const float* line_angles = nullptr;

@@ -44,6 +44,8 @@ struct LineJobs {
 /// Along the slowest axis: forward transform, multipliers, inverse transform.
 struct PencilStage {
   LineJobs lines;
+  /// Which part of the slab's pencils.
+  int part = 0;
 };
 
 /// What happens to each row between its inverse and forward transforms along x.

@@ -82,6 +82,8 @@ float fabsf(float);
 float fminf(float, float);
 float fmaxf(float, float);
 float fmaf(float, float, float);
+double pow(double, double);
+void* memcpy(void*, const void*, unsigned long);
 }
 inline float __sinf(float x) { return sinf(x); }
 inline float __cosf(float x) { return cosf(x); }

@@ -98,8 +98,8 @@ void plane(const Context& context, const PlaneStage& stage, const Frame& frame, 
 
 /// Gathers the task's lines, so that each plane is visited once each way and the transforms
 /// work in the cache.
-void pencil(const Context& context, const LineJob& job, Index task, float* scratch) {
-  const PencilView& view = context.pencils;
+void pencil(const Context& context, const PencilView& view, const LineJob& job, Index task,
+            float* scratch) {
   const int length = view.length;
   const Index first = task * pencil_vectors;
   const Index left = view.columns / lanes - first;
@@ -116,7 +116,9 @@ void pencil(const Context& context, const LineJob& job, Index task, float* scrat
 
   for (int i = 0; i < length; ++i) {
     if (i + lookahead < length) prefetch(in_plane(job.field, i + lookahead), count);
-    for (Index v = 0; v < count; ++v) tile[v * spacing + i] = in_plane(job.field, i)[v];
+    const Bins* bins = in_plane(job.field, i);
+    const float weight = view.taper != nullptr ? view.taper[i] : 1;
+    for (Index v = 0; v < count; ++v) tile[v * spacing + i] = scaled(bins[v], weight);
   }
   for (Index v = 0; v < count; ++v) {
     Bins* bins = tile + v * spacing;
@@ -132,9 +134,10 @@ void pencil(const Context& context, const LineJob& job, Index task, float* scrat
     transform.inverse(lines, lines);
   }
   const auto scatter = [&](const Bins* from, int field) {
-    for (int i = 0; i < length; ++i) {
-      if (i + lookahead < length) prefetch(in_plane(field, i + lookahead), count);
-      for (Index v = 0; v < count; ++v) in_plane(field, i)[v] = from[v * spacing + i];
+    for (int i = view.kept_begin; i < view.kept_end; ++i) {
+      if (i + lookahead < view.kept_end) prefetch(in_plane(field, i + lookahead), count);
+      Bins* bins = in_plane(field, i);
+      for (Index v = 0; v < count; ++v) bins[v] = from[v * spacing + i];
     }
   };
   scatter(tile, job.field);

@@ -42,6 +42,6 @@ struct SampleArguments {
   SlabView slab;
 };
 
-inline constexpr int sample_threads = 256;
+inline constexpr int point_threads = 256;
 
 }  // namespace sonotile::gpu

@@ -16,6 +16,11 @@ struct Slot {
   int index;
   int least;
   int most;
+
+  /// Decided by the compiler wherever all threads agree.
+  [[nodiscard]] SONOTILE_INLINE bool below(int bound) const {
+    return most < bound || (least < bound && index < bound);
+  }
 };
 
 /// How a round deals a line to its threads: thread t has the butterflies t, t + Threads, ...
@@ -48,7 +53,7 @@ struct Dealing {
         const int offset = member * butterflies;
         const Slot slot{group, member, offset + butterfly, offset + group * Threads,
                         offset + end - 1};
-        if (slot.most < Length || (slot.least < Length && slot.index < Length)) f(slot);
+        if (slot.below(Length)) f(slot);
       }
     });
   }

@@ -14,6 +14,11 @@ SONOTILE_INLINE Bin& bin_at(const PencilArguments& args, int field, int position
   }
 }
 
+/// The other positions are borrowed, and tapered.
+SONOTILE_INLINE bool is_kept(const Slot& slot) {
+  return !slot.below(kept_begin) && (kept_end == Line::length || slot.below(kept_end));
+}
+
 /// Few blocks fit on a multiprocessor, and memory would idle while they compute. So each block
 /// starts the loads of one that comes later.
 SONOTILE_INLINE void prefetch_later_block(const PencilArguments& args, const SideBySide& at) {
@@ -38,6 +43,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   Registers<Line::Spectrum> bins;
   Line::Space::each(thread, [&](const Slot& slot) {
     points[slot] = bin_at(args, job.field, slot.index, at.column);
+    if (!is_kept(slot)) points[slot] = scaled(points[slot], constant(args.view.taper + slot.index));
   });
   if constexpr (tiling::lookahead > 0) prefetch_later_block(args, at);
   const float across = constant(args.view.column_angles + at.column);
@@ -51,7 +57,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   const auto finish = [&](Registers<Line::Spectrum>& spectrum, int field) {
     Line::inverse(at.member, spectrum, points);
     Line::Space::each(thread, [&](const Slot& slot) {
-      bin_at(args, field, slot.index, at.column) = points[slot];
+      if (is_kept(slot)) bin_at(args, field, slot.index, at.column) = points[slot];
     });
   };
   if constexpr (!branches) {

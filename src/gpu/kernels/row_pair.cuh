@@ -151,12 +151,12 @@ class RowPair {
 
     __syncthreads();
     Line::Spectrum::each(thread, [&](const Slot& slot) {
-      if (!below(slot, ceil_div(row_length, 2))) member_[row_length - slot.index] = bins[slot];
+      if (!slot.below(ceil_div(row_length, 2))) member_[row_length - slot.index] = bins[slot];
     });
     __syncthreads();
     Bin* out = spectrum(field);
     Line::Spectrum::each(thread, [&](const Slot& slot) {
-      if (!below(slot, row_length / 2 + 1)) return;
+      if (!slot.below(row_length / 2 + 1)) return;
       const bool own_mirror = slot.least == 0 && slot.index == 0;
       const auto rows = separate(bins[slot], own_mirror ? bins[slot] : member_[slot.index]);
       out[slot.index] = rows.first;
@@ -199,7 +199,7 @@ class RowPair {
     float* const first = start(0);
     float* const second = start(1);
     Line::Space::each(member_.thread, [&](const Slot& slot) {
-      if (axis != 0 || below(slot, ends.low_end) || !below(slot, ends.high_begin)) {
+      if (axis != 0 || slot.below(ends.low_end) || !slot.below(ends.high_begin)) {
         f(PointPair{place_, slot, {first, second}});
       }
     });
@@ -261,11 +261,6 @@ class RowPair {
     return {view, row, !traits.odd_rows || row + 1 < view.rows};
   }
 
-  /// Decided by the compiler wherever all threads agree.
-  static SONOTILE_INLINE bool below(const Slot& slot, int bound) {
-    return slot.most < bound || (slot.least < bound && slot.index < bound);
-  }
-
   [[nodiscard]] SONOTILE_INLINE Bin* spectrum(int field) const {
     return slab.work[field] + Index{place_.row} * traits.pitch;
   }
@@ -285,7 +280,7 @@ class RowPair {
     Registers<Line::Spectrum> bins;
     Registers<Line::Space> points;
     Line::Spectrum::each(thread, [&](const Slot& slot) {
-      const bool stored = below(slot, row_length / 2 + 1);
+      const bool stored = slot.below(row_length / 2 + 1);
       const auto read = [&](int field) {
         const Bin* bin = spectrum(field) + (stored ? slot.index : row_length - slot.index);
         return fft::RowBins<float>{bin[0], place_.has_second ? bin[traits.pitch] : Bin{0, 0}};

@@ -4,10 +4,10 @@
 
 namespace sonotile::gpu {
 
-extern "C" __global__ void __launch_bounds__(sample_threads)
+extern "C" __global__ void __launch_bounds__(point_threads)
     sample_sensors(const __grid_constant__ SampleArguments args) {
   follow_previous_kernel();
-  const Index sensor = Index{blockIdx.x} * sample_threads + threadIdx.x;
+  const Index sensor = Index{blockIdx.x} * point_threads + threadIdx.x;
   if (sensor < args.slab.sensors.count) {
     sample_work::sample(slab_traits, args.slab, args.stage, args.frame, sensor);
   }

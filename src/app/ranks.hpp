@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <ferry/communicator.hpp>
+#include <string>
+#include <vector>
+
+#include "cli/options.hpp"
+
+namespace sonotile {
+
+struct RankFiles {
+  std::string input;
+  std::string output;
+};
+
+enum class Launch : std::uint8_t { one_run, independent_runs };
+
+/// What processes that were launched together are, by their files. Throws an Error if they are
+/// neither, as when two different runs would write one output.
+[[nodiscard]] Launch classify_launch(const std::vector<RankFiles>& files);
+
+/// The processes that share this run: all of a launch, or this one alone.
+[[nodiscard]] ferry::Communicator join_ranks(const Options& options);
+
+}  // namespace sonotile

@@ -1,0 +1,42 @@
+#include "gpu/device.hpp"
+
+#include "model/error.hpp"
+
+namespace sonotile::gpu {
+
+void MemoryBudget::spend(std::size_t bytes) {
+  spent_ += bytes;
+  if (cap_ && spent_ > *cap_) {
+    throw Error(
+        "--max_gpu_memory: the run needs more than {:.4g} MiB on a GPU; allow more, or use more "
+        "GPUs",
+        static_cast<double>(*cap_) / (1 << 20));
+  }
+}
+
+Device open_device(const ferry::Driver& driver, int ordinal, const DeviceOptions& options) {
+  // The kernels need barriers that exited threads do not hold up, and constant parameters.
+  constexpr int oldest_architecture = 70;
+  if (ordinal >= driver.device_count()) {
+    throw Error("there is no GPU {}; this process sees {}, numbered from 0", ordinal,
+                driver.device_count());
+  }
+  const ferry::DeviceInfo info = ferry::describe_device(driver, ordinal);
+  const int architecture = 10 * info.capability_major + info.capability_minor;
+  if (architecture < oldest_architecture) {
+    throw Error("GPU {} ({}) has compute capability {}.{}; 7.0 or later is needed", ordinal,
+                info.name, info.capability_major, info.capability_minor);
+  }
+  auto compiler = std::make_shared<const jit::Compiler>(jit::Target{architecture, driver.version()},
+                                                        options.compiler);
+  return {ferry::Context(driver, ordinal), std::move(compiler),
+          std::make_shared<MemoryBudget>(options.memory_cap), options.storage};
+}
+
+Device with_own_context(Device device) {
+  device.context = ferry::Context(device.context.driver(), device.context.device().ordinal,
+                                  ferry::ContextKind::isolated);
+  return device;
+}
+
+}  // namespace sonotile::gpu

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <ferry/fabric.hpp>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "solver/decomposition.hpp"
+#include "solver/slab.hpp"
+
+namespace sonotile {
+
+/// Runs pencil stages, which are all that joins the slabs. Everything here is collective.
+class Coupling {
+ public:
+  explicit Coupling(std::span<Slab> slabs) : slabs_(slabs), views_(slabs.size()) {}
+  virtual ~Coupling() = default;
+
+  /// The parts of a local slab's pencils, for Backend::bind.
+  [[nodiscard]] const std::vector<PencilView>& views(std::size_t slab) const {
+    return views_.at(slab);
+  }
+
+  virtual void run(const PencilStage& stage) = 0;
+
+ protected:
+  void run_part(PencilStage stage, int part) const {
+    stage.part = part;
+    for (const Slab& slab : slabs_) slab.backend().run(stage, {});
+  }
+
+  /// Counts what `wait` holds the slabs up for.
+  void timed(const std::function<void()>& wait) const {
+    for (const Slab& slab : slabs_) slab.backend().begin_waiting();
+    wait();
+    for (const Slab& slab : slabs_) slab.backend().end_waiting();
+  }
+
+  std::span<Slab> slabs_;
+  std::vector<std::vector<PencilView>> views_;
+};
+
+/// Each slab's kernels work on its columns of every slab's planes, where they lie. `fabric` is
+/// null if there is only one slab.
+[[nodiscard]] std::unique_ptr<Coupling> couple_directly(const Problem& problem,
+                                                        const Decomposition& decomposition,
+                                                        std::span<Slab> slabs,
+                                                        const ferry::Fabric* fabric);
+
+/// Planes are copied to the slab that transforms them. It can run stages like `examples`.
+[[nodiscard]] std::unique_ptr<Coupling> couple_by_exchange(const Problem& problem,
+                                                           const Decomposition& decomposition,
+                                                           std::span<Slab> slabs,
+                                                           const ferry::Fabric& fabric,
+                                                           std::span<const Stage> examples);
+
+}  // namespace sonotile

@@ -1,0 +1,151 @@
+#include "solver/results.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "solver/layout.hpp"
+#include "solver/medium.hpp"
+
+namespace sonotile {
+namespace {
+
+/// Rank 0 gets each rank's values in turn, so that it never holds them all.
+template <typename T, typename Take>
+void send_to_root(const ferry::Communicator& ranks, const std::vector<T>& own, const Take& take) {
+  const std::vector<std::size_t> sizes = ranks.all_gather_value(own.size());
+  if (ranks.rank() != 0) {
+    ranks.send(0, own.data(), sizeof(T) * own.size());
+    return;
+  }
+  take(0, own);
+  std::vector<T> values;
+  for (int rank = 1; rank < ranks.size(); ++rank) {
+    values.resize(sizes[rank]);
+    ranks.receive(rank, values.data(), sizeof(T) * values.size());
+    take(rank, values);
+  }
+}
+
+}  // namespace
+
+Results::Results(const Problem& problem, const Recording& recording, std::span<const Slab> slabs,
+                 const ferry::Communicator& ranks)
+    : problem_(problem), recording_(recording), slabs_(slabs), ranks_(ranks) {
+  std::vector<Index> numbers;
+  for (const Slab& slab : slabs) {
+    numbers.insert(numbers.end(), slab.sensor_numbers().begin(), slab.sensor_numbers().end());
+  }
+  send_to_root(ranks_, numbers, [&](int /*rank*/, const std::vector<Index>& theirs) {
+    sensor_numbers_.push_back(theirs);
+  });
+}
+
+std::span<const float> Results::in_mask_order(const std::vector<float>& values, Index rows) {
+  const Index sensors = problem_.sensors.size();
+  if (ranks_.rank() == 0) ordered_.resize(rows * sensors);
+  send_to_root(ranks_, values, [&](int rank, const std::vector<float>& theirs) {
+    const float* value = theirs.data();
+    for (Index row = 0; row < rows; ++row) {
+      for (const Index number : sensor_numbers_[rank]) ordered_[row * sensors + number] = *value++;
+    }
+  });
+  return ordered_;
+}
+
+void Results::write_series(const Batch& batch, ResultSink* sink) {
+  const Index first = recording_.first_step;
+  const Range sampled{std::max(batch.steps.begin, first), batch.steps.end};
+  if (sampled.size() <= 0) return;
+  for (const Result result : series_results(problem_.grid, recording_)) {
+    own_.clear();
+    for (Index step = sampled.begin; step < sampled.end; ++step) {
+      for (const Slab& slab : slabs_) {
+        const std::span<const float> samples = slab.samples(batch, step, result);
+        own_.insert(own_.end(), samples.begin(), samples.end());
+      }
+    }
+    const std::span<const float> values = in_mask_order(own_, sampled.size());
+    if (sink != nullptr)
+      sink->write_series(result, {sampled.begin - first, sampled.end - first}, values);
+  }
+}
+
+void Results::write_summaries(ResultSink* sink) {
+  for (const Result result : summary_results(problem_.grid, recording_)) {
+    own_.clear();
+    for (const Slab& slab : slabs_) {
+      const std::vector<float> summary = slab.summary(result);
+      own_.insert(own_.end(), summary.begin(), summary.end());
+    }
+    const std::span<const float> values = in_mask_order(own_, 1);
+    if (sink != nullptr) sink->write_summary(result, values);
+  }
+}
+
+void Results::write_fields(ResultSink* sink) {
+  for (const Result result : field_results(problem_.grid, recording_)) {
+    if (!write_in_place(result, sink)) write_through_root(result, sink);
+  }
+}
+
+/// Each slab writes its own rows, if the result is not compressed and every rank sees the file.
+bool Results::write_in_place(Result result, ResultSink* sink) {
+  FileRegion region =
+      (sink != nullptr ? sink->locate(result) : std::nullopt).value_or(FileRegion{});
+  if (!region.path.empty()) region.path = std::filesystem::absolute(region.path);
+  region = {ranks_.broadcast(region.path), ranks_.broadcast_value(region.offset)};
+  std::error_code error;
+  const std::vector<int> seen =
+      ranks_.all_gather_value(std::filesystem::exists(region.path, error) ? 1 : 0);
+  if (std::ranges::count(seen, 0) > 0) return false;
+
+  const Index row_bytes = Index{sizeof(float)} * problem_.grid.axes[0].points;
+  ranks_.together([&] {
+    for (const Slab& slab : slabs_) {
+      slab.backend().write({region.path, region.offset + slab.rows().begin * row_bytes},
+                           slab.field(result), slab.rows().size() * row_bytes);
+    }
+  });
+  if (sink != nullptr) sink->mark_written(result);
+  return true;
+}
+
+void Results::write_through_root(Result result, ResultSink* sink) {
+  const Index length = problem_.grid.axes[0].points;
+  const Index piece = rows_per_piece(problem_.grid);
+  std::vector<Range> own_rows;
+  for (const Slab& slab : slabs_) own_rows.push_back(slab.rows());
+  const auto each_piece = [&](Range rows, const auto& handle) {
+    for (Index row = rows.begin; row < rows.end; row += piece) {
+      own_.resize((std::min(rows.end, row + piece) - row) * length);
+      handle(Range{row, std::min(rows.end, row + piece)});
+    }
+  };
+
+  std::vector<std::vector<Range>> rows_by_rank;
+  send_to_root(ranks_, own_rows,
+               [&](int /*rank*/, const auto& theirs) { rows_by_rank.push_back(theirs); });
+  for (const Slab& slab : slabs_) {
+    const float* field = slab.field(result);
+    each_piece(slab.rows(), [&](Range rows) {
+      const std::size_t bytes = sizeof(float) * own_.size();
+      slab.backend().download(own_.data(), field + (rows.begin - slab.rows().begin) * length,
+                              bytes);
+      if (sink != nullptr) {
+        sink->write_field(result, rows, own_);
+      } else {
+        ranks_.send(0, own_.data(), bytes);
+      }
+    });
+  }
+  for (int rank = 1; sink != nullptr && rank < ranks_.size(); ++rank) {
+    for (const Range slab_rows : rows_by_rank[rank]) {
+      each_piece(slab_rows, [&](Range rows) {
+        ranks_.receive(rank, own_.data(), sizeof(float) * own_.size());
+        sink->write_field(result, rows, own_);
+      });
+    }
+  }
+}
+
+}  // namespace sonotile

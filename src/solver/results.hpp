@@ -1,0 +1,39 @@
+#pragma once
+
+#include <ferry/communicator.hpp>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "solver/slab.hpp"
+
+namespace sonotile {
+
+/// Brings the slabs' results into one file. Every call is collective, and only rank 0 has a sink.
+class Results {
+ public:
+  Results(const Problem& problem, const Recording& recording, std::span<const Slab> slabs,
+          const ferry::Communicator& ranks);
+
+  /// Once the batch has arrived on the host.
+  void write_series(const Batch& batch, ResultSink* sink);
+  void write_summaries(ResultSink* sink);
+  void write_fields(ResultSink* sink);
+
+ private:
+  /// Takes some rows of this rank's sensors, and gives rank 0 the same rows of all sensors.
+  std::span<const float> in_mask_order(const std::vector<float>& values, Index rows);
+  bool write_in_place(Result result, ResultSink* sink);
+  void write_through_root(Result result, ResultSink* sink);
+
+  const Problem& problem_;
+  const Recording& recording_;
+  std::span<const Slab> slabs_;
+  ferry::Communicator ranks_;
+  /// On rank 0, for each rank: its sensors' numbers in the mask.
+  std::vector<std::vector<Index>> sensor_numbers_;
+  std::vector<float> own_;
+  std::vector<float> ordered_;
+};
+
+}  // namespace sonotile
