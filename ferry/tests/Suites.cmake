@@ -88,3 +88,20 @@ foreach(topic examples failures install job tool)
                                        ${CMAKE_CURRENT_SOURCE_DIR}/programs/test_${topic}.py)
   set_tests_properties(ferry.${topic} PROPERTIES ENVIRONMENT "${program_environment}" TIMEOUT 300)
 endforeach()
+
+# These need root or a download, so they are targets and not tests.
+if(TARGET ferry_tool)
+  add_custom_target(
+    ferry_check_slurm
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sites/slurm.sh $<TARGET_FILE:ferry_tool>
+            $<TARGET_FILE_DIR:ferry_host_driver>
+    DEPENDS ferry_tool ferry_host_driver
+    VERBATIM USES_TERMINAL)
+  add_custom_target(
+    ferry_check_intel_mpi
+    COMMAND
+      ${CMAKE_COMMAND} -E env ${host_environment} ${CMAKE_CURRENT_SOURCE_DIR}/sites/intel_mpi.sh
+      $<TARGET_FILE:ferry_tool> $<TARGET_FILE:ferry_tests> ${CMAKE_CURRENT_BINARY_DIR}/impi
+    DEPENDS ferry_tool ferry_tests ferry_host_driver ferry_test_host_kernels
+    VERBATIM USES_TERMINAL)
+endif()

@@ -128,12 +128,12 @@ Dialect slurm(const Job& job) {
   add_if(!job.partial, dialect, "--exclusive");
   add_if(!job.queue.empty(), dialect, "--partition=" + job.queue);
   add_if(!job.account.empty(), dialect, "--account=" + job.account);
-  // Binding a task to its GPU would hide the others from it, and with them CUDA IPC.
+  // GPUs are asked for by node, so that every task sees all of the job's and CUDA IPC works.
+  // --gpu-bind=none would do harm: Slurm 22.05 then shows a task other jobs' GPUs too.
   dialect.launcher = job.mpi == "intel"
                          ? fmt::format("mpiexec -n {} -ppn {}", job.ranks(), job.ranks_per_node)
-                         : fmt::format("srun --mpi={} --kill-on-bad-exit --cpus-per-task={}{}",
-                                       job.mpi == "openmpi" ? "pmix" : "pmi2", job.cpus_per_rank,
-                                       job.gpus_per_node > 0 ? " --gpu-bind=none" : "");
+                         : fmt::format("srun --mpi={} --kill-on-bad-exit --cpus-per-task={}",
+                                       job.mpi == "openmpi" ? "pmix" : "pmi2", job.cpus_per_rank);
   return dialect;
 }
 

@@ -51,9 +51,9 @@ class Examination {
            "raise the limit on locked memory (ulimit -l)");
     on_gpu("p2p", isolated(try_p2p), Status::missing,
            "use GPUs joined by NVLink or one PCIe root (nvidia-smi topo -m), with ACS off");
-    on_gpu(
-        "ipc", isolated(try_ipc), Status::slow_path,
-        "let ranks see each other's GPUs (srun --gpu-bind=none); containers must share their PIDs");
+    on_gpu("ipc", isolated(try_ipc), Status::slow_path,
+           "let ranks see each other's GPUs (Slurm: --gpus-per-node); containers must share their "
+           "PIDs");
     const Finding nccl = on_gpu("nccl", isolated(try_nccl), Status::missing,
                                 "install NCCL 2.14 or later, or set FERRY_NCCL_LIBRARY");
     const Finding mpi = examine_mpi();
