@@ -21,7 +21,10 @@ def sonotile(tmp_path_factory):
     """The binary, free of the user's settings and with a kernel cache of its own."""
     assert BINARY.exists(), f"{BINARY} is missing: run make, or set SONOTILE_TEST_BINARY"
     env = {name: value for name, value in os.environ.items() if not name.startswith("SONOTILE_")}
-    return Solver(env).with_env(XDG_CACHE_HOME=tmp_path_factory.mktemp("cache"))
+    session = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in env:
+        session = session.parent  # The workers need not each compile the same kernels.
+    return Solver(env).with_env(XDG_CACHE_HOME=session / "cache")
 
 
 @pytest.fixture(params=["cpu", "emulated", pytest.param("gpu", marks=pytest.mark.gpu)])
