@@ -31,7 +31,7 @@ struct Dealing {
   static constexpr int butterflies = Span / Radix;
   static constexpr int groups = ceil_div(butterflies, Threads);
   /// What would not fit in registers anyway stays a loop, which compiles far sooner.
-  static constexpr int unrolled_groups = groups * Radix <= 64 ? groups : 1;
+  static constexpr int unrolled_groups = groups * Radix <= 40 ? groups : 1;
 
   /// Calls f(group, butterfly).
   template <typename F>
