@@ -48,7 +48,7 @@ Json report(const Communicator& ranks, const Launcher& launcher, Placement place
     const Json survey = Json::parse(surveys.at(rows.size()));
     const std::string obstacle = survey["obstacle"];
     const std::string warning = text(place.view.host, ": ", obstacle);
-    if (!obstacle.empty() && std::count(warnings.begin(), warnings.end(), warning) == 0) {
+    if (!obstacle.empty() && std::ranges::count(warnings, warning) == 0) {
       warnings.push_back(warning);
     }
     rows.push_back({{"rank", rows.size()},

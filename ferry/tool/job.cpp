@@ -34,7 +34,7 @@ struct Dialect {
 };
 
 bool only(const std::string& word, std::string_view punctuation) {
-  return !word.empty() && std::all_of(word.begin(), word.end(), [&](char c) {
+  return !word.empty() && std::ranges::all_of(word, [&](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
            punctuation.find(c) != std::string::npos;
   });
@@ -51,8 +51,8 @@ std::string command_line(std::vector<std::string> words) {
   if (words[0].starts_with('-') || words[0].empty()) {
     throw UsageError(text("the launcher would not take '", words[0], "' for a program"));
   }
-  const bool has_colon = std::count(words.begin(), words.end(), ":") > 0;
-  std::transform(words.begin(), words.end(), words.begin(), quoted);
+  const bool has_colon = std::ranges::count(words, ":") > 0;
+  std::ranges::transform(words, words.begin(), quoted);
   // To every launcher a lone colon starts a second program, so it is hidden inside a shell.
   return has_colon ? "sh -c " + quoted("exec " + join(words, " ")) : join(words, " ");
 }

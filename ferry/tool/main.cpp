@@ -38,8 +38,8 @@ int dispatch(std::span<char*> words) {
     fmt::print("ferry {}\n", FERRY_VERSION);
     return 0;
   }
-  const auto chosen = std::find_if(subcommands.begin(), subcommands.end(),
-                                   [&](const Subcommand& entry) { return entry.name == name; });
+  const auto chosen = std::ranges::find_if(
+      subcommands, [&](const Subcommand& entry) { return entry.name == name; });
   if (chosen == subcommands.end()) throw UsageError(text("there is no subcommand '", name, "'"));
   const Arguments arguments(words, chosen->options);
   if (arguments.has("help")) {

@@ -44,7 +44,7 @@ int run_placed(const Arguments& arguments) {
   }
   std::vector<std::string> command = arguments.command();
   std::vector<char*> words(command.size() + 1);
-  std::transform(command.begin(), command.end(), words.begin(), [](auto& w) { return w.data(); });
+  std::ranges::transform(command, words.begin(), [](auto& w) { return w.data(); });
   execvp(words[0], words.data());
   const int error = errno;
   fmt::print(stderr, "ferry: cannot run {}: {}\n", command[0], system_message(error));

@@ -119,7 +119,7 @@ class Communicator {
     return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
   }
   template <typename T>
-  static std::vector<T> unpack(std::string_view bytes) {
+  static std::vector<T> unpack(const std::string& bytes) {
     std::vector<T> values(bytes.size() / sizeof(T));
     if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
     return values;

@@ -45,16 +45,16 @@ ferry_device_info to_c(const DeviceInfo& device) {
   info.max_threads_per_block = device.max_threads_per_block;
   info.max_threads_per_multiprocessor = device.max_threads_per_multiprocessor;
   info.registers_per_multiprocessor = device.registers_per_multiprocessor;
-  std::copy(device.max_block.begin(), device.max_block.end(), info.max_block);
-  std::copy(device.max_grid.begin(), device.max_grid.end(), info.max_grid);
+  std::ranges::copy(device.max_block, info.max_block);
+  std::ranges::copy(device.max_grid, info.max_grid);
   info.numa_node = device.numa_node;
   info.supports_rdma = device.supports_rdma ? 1 : 0;
   return info;
 }
 
-void* keep(ferry_context& context, void* address, std::shared_ptr<void> owner) {
-  const std::lock_guard lock(context.mutex);
-  if (!context.memory.try_emplace(address, std::move(owner)).second) {
+void* keep(ferry_context& context, void* address, const std::shared_ptr<void>& owner) {
+  const std::scoped_lock lock(context.mutex);
+  if (!context.memory.try_emplace(address, owner).second) {
     fail(Failure::invalid_argument, "the memory is pinned already");
   }
   return address;
@@ -153,7 +153,7 @@ ferry_status ferry_pin(ferry_context* context, void* memory, size_t bytes) {
 
 ferry_status ferry_release(ferry_context* context, void* memory) {
   return guarded([&] {
-    const std::lock_guard lock(need(context, "the context").mutex);
+    const std::scoped_lock lock(need(context, "the context").mutex);
     if (memory != nullptr && context->memory.erase(memory) == 0) {
       fail(Failure::invalid_argument, "the memory was not allocated or pinned by this context");
     }

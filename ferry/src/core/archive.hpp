@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -17,7 +16,7 @@ concept Plain = std::is_trivially_copyable_v<T>;
 
 template <Plain T>
 void put(std::string& out, const T& value) {
-  out.append(reinterpret_cast<const char*>(&value), sizeof value);
+  out.append(reinterpret_cast<const char*>(&value), sizeof(T));
 }
 
 inline void put(std::string& out, const std::string& value) {
@@ -66,7 +65,7 @@ class Reader {
 
   template <Plain T>
   void get(T& value) {
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
   }
   void get(std::string& value) { value = take(next<std::size_t>()); }
   template <typename T>

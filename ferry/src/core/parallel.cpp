@@ -14,7 +14,7 @@ void run_in_parallel(int count, const std::function<void(int)>& work) {
     try {
       work(index);
     } catch (...) {
-      const std::lock_guard lock(mutex);
+      const std::scoped_lock lock(mutex);
       if (!first) first = std::current_exception();
     }
   };

@@ -1,8 +1,10 @@
 #include "core/topology.hpp"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <filesystem>
 #include <fstream>
@@ -26,7 +28,7 @@ fs::path resolved(const fs::path& link) {
 }
 
 std::ptrdiff_t shared_depth(const fs::path& a, const fs::path& b) {
-  return std::distance(a.begin(), std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first);
+  return std::distance(a.begin(), std::ranges::mismatch(a, b).in1);
 }
 
 }  // namespace
@@ -36,6 +38,12 @@ std::string first_line(const std::string& path) {
   std::ifstream file(path);
   std::getline(file, line);
   return line;
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
 }
 
 std::vector<int> parse_cpu_list(std::string_view list) {
@@ -79,7 +87,7 @@ std::vector<std::string> Topology::adapters(const std::string& kind) const {
     // Loopback and other virtual interfaces have no device.
     if (fs::exists(entry.path() / "device", ignored)) names.push_back(entry.path().filename());
   }
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   return names;
 }
 

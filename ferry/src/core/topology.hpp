@@ -9,6 +9,8 @@ namespace ferry {
 /// The first line of a small system file, or nothing if it cannot be read.
 std::string first_line(const std::string& path);
 
+std::string host_name();
+
 /// Reads the kernel's notation for a set of CPUs: "0-3,8".
 std::vector<int> parse_cpu_list(std::string_view list);
 

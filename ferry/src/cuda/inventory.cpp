@@ -22,8 +22,7 @@ std::string spell(const cuda::Uuid& uuid) {
 }
 
 std::string lower_case(std::string word) {
-  std::transform(word.begin(), word.end(), word.begin(),
-                 [](unsigned char c) { return std::tolower(c); });
+  std::ranges::transform(word, word.begin(), [](unsigned char c) { return std::tolower(c); });
   return word;
 }
 

@@ -61,7 +61,7 @@ struct PinnedPool::State {
   explicit State(Context owner) : context(std::move(owner)) {}
 
   std::unique_ptr<PinnedBuffer> take(std::size_t bytes) {
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     const auto fit = idle.lower_bound(bytes);
     if (fit == idle.end() || fit->first - bytes >= bytes) return nullptr;
     return std::move(idle.extract(fit).mapped());
@@ -79,20 +79,20 @@ PinnedPool::Lease PinnedPool::acquire(std::size_t bytes) const {
   if (!buffer) buffer = std::make_unique<PinnedBuffer>(state_->context, bytes);
   return {buffer.release(), [state = state_](PinnedBuffer* released) {
             std::unique_ptr<PinnedBuffer> returned(released);
-            const std::lock_guard lock(state->mutex);
+            const std::scoped_lock lock(state->mutex);
             if (released->size() > 0) state->idle.emplace(released->size(), std::move(returned));
           }};
 }
 
 std::size_t PinnedPool::idle_bytes() const {
-  const std::lock_guard lock(state_->mutex);
+  const std::scoped_lock lock(state_->mutex);
   std::size_t total = 0;
   for (const auto& [bytes, buffer] : state_->idle) total += bytes;
   return total;
 }
 
 void PinnedPool::trim() const {
-  const std::lock_guard lock(state_->mutex);
+  const std::scoped_lock lock(state_->mutex);
   state_->idle.clear();
 }
 

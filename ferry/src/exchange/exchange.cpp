@@ -26,7 +26,7 @@ Exchange::State::State(std::shared_ptr<Network> network, const std::vector<Plan>
     if (!grouped.empty()) links_.push_back(make_nccl_link(*network_, grouped));
   });
   const std::vector<char> sharers = network_->ranks.all_gather_value(shares);
-  shared_ = std::count(sharers.begin(), sharers.end(), 1) > 0;
+  shared_ = std::ranges::count(sharers, 1) > 0;
 }
 
 Exchange::State::~State() {

@@ -23,8 +23,8 @@ void start_nccl(Network& network) {
     }
     nccl = std::make_unique<Nccl>(routing, contexts);
   });
-  const auto first = std::find_if(routing.sites.begin(), routing.sites.end(),
-                                  [](const Site& site) { return site.on_device(); });
+  const auto first =
+      std::ranges::find_if(routing.sites, [](const Site& site) { return site.on_device(); });
   nccl->connect(network.ranks, first->rank);
   network.nccl = std::move(nccl);
 }
@@ -44,25 +44,20 @@ void start_cuda_aware_mpi(const Network& network) {
   });
 }
 
-/// Starts and checks each transport that the routing wants for device memory. False if one had to
-/// be withdrawn, which changes the routing.
-bool establish(const std::shared_ptr<Network>& network) {
-  std::vector<Transport> wanted;
-  network->ranks.together([&] { wanted = network->routing.in_use(true); });
-  for (const Transport transport : wanted) {
-    try {
-      if (transport == Transport::nccl && !network->nccl) start_nccl(*network);
-      if (transport == Transport::mpi) start_cuda_aware_mpi(*network);
-      probe(network, transport);
-    } catch (const Error& error) {
-      if (transport == Transport::staged || !network->member().agreed_failure()) throw;
-      if (transport == Transport::nccl) network->nccl.reset();
-      network->routing.withdrawn[transport] = error.what();
-      network->fallbacks.push_back({transport, error.what()});
-      return false;
-    }
+/// Starts a transport for device memory and checks it. False if it had to be withdrawn.
+bool establish(const std::shared_ptr<Network>& network, Transport transport) {
+  try {
+    if (transport == Transport::nccl && !network->nccl) start_nccl(*network);
+    if (transport == Transport::mpi) start_cuda_aware_mpi(*network);
+    probe(network, transport);
+    return true;
+  } catch (const Error& error) {
+    if (transport == Transport::staged || !network->member().agreed_failure()) throw;
+    if (transport == Transport::nccl) network->nccl.reset();
+    network->routing.withdrawn[transport] = error.what();
+    network->fallbacks.push_back({transport, error.what()});
+    return false;
   }
-  return true;
 }
 
 void note_missing_peer_access(Network& network) {
@@ -80,8 +75,11 @@ Fabric::Fabric(const Communicator& ranks, const std::vector<std::optional<Contex
                FabricOptions options)
     : network_(std::make_shared<Network>(ranks, endpoints, options)) {
   if (options.transport == Transport::automatic) note_missing_peer_access(*network_);
-  while (!establish(network_)) {
-  }
+  // Withdrawing one transport moves its pairs to others, which are then checked afresh.
+  std::vector<Transport> wanted;
+  do {
+    ranks.together([&] { wanted = network_->routing.in_use(true); });
+  } while (!std::ranges::all_of(wanted, [&](Transport t) { return establish(network_, t); }));
 }
 
 int Fabric::size() const { return network_->routing.size(); }

@@ -80,7 +80,7 @@ void Nccl::submit(const std::vector<Message>& messages) const {
 }
 
 bool Nccl::idle() const {
-  return std::all_of(comms_.begin(), comms_.end(), [&](const auto& entry) {
+  return std::ranges::all_of(comms_, [&](const auto& entry) {
     Result state = nccl::success;
     check(state_(entry.second, &state));
     check(state);

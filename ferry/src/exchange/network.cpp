@@ -13,9 +13,9 @@ struct Network::Advert {
   const Context* context;  ///< Has a meaning in its own process only.
 };
 
-Network::Network(const Communicator& communicator,
-                 const std::vector<std::optional<Context>>& endpoints, FabricOptions options)
-    : ranks(communicator), chunk_bytes(options.chunk_bytes), engines_(endpoints.size()) {
+Network::Network(Communicator communicator, const std::vector<std::optional<Context>>& endpoints,
+                 FabricOptions options)
+    : ranks(std::move(communicator)), chunk_bytes(options.chunk_bytes), engines_(endpoints.size()) {
   std::string mine = packed(options.transport, options.chunk_bytes);
   ranks.together([&] {
     if (chunk_bytes == 0 || chunk_bytes > Wire::largest_message) {
@@ -68,11 +68,11 @@ void Network::map_peers(const std::vector<Advert>& adverts) {
         // A GPU that this process cannot see may still be within reach; the pattern will tell.
         const auto out_of_reach = [&](const DeviceInfo& device) {
           return device.uuid == adverts[b].uuid && site(b).gpu != site(a).gpu &&
-                 std::find(peers.begin(), peers.end(), device.ordinal) == peers.end();
+                 std::ranges::find(peers, device.ordinal) == peers.end();
         };
         const bool mapped = site(b).process == site(a).process
                                 ? context.enable_peer_access(*adverts[b].context)
-                                : std::none_of(visible.begin(), visible.end(), out_of_reach);
+                                : std::ranges::none_of(visible, out_of_reach);
         if (!mapped) refused += packed(std::min(a, b), std::max(a, b));
       }
     }

@@ -34,7 +34,7 @@ struct Engines {
 class Network {
  public:
   /// Collective. Learns where all endpoints are and which can map each other.
-  Network(const Communicator& communicator, const std::vector<std::optional<Context>>& endpoints,
+  Network(Communicator communicator, const std::vector<std::optional<Context>>& endpoints,
           FabricOptions options);
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;

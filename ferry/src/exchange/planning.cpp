@@ -92,10 +92,9 @@ void add_port(const Network& network, int endpoint, const Plan& plan, Schedule& 
   add_legs(network, port, plan.receives, false, schedule.legs);
   add_legs(network, port, plan.sends, true, schedule.legs);
   if (port.engines == nullptr) return;
-  const bool exported =
-      std::any_of(schedule.legs.begin(), schedule.legs.end(), [&](const Leg& leg) {
-        return leg.port == &port && !leg.sending && leg.transport == Transport::ipc;
-      });
+  const bool exported = std::ranges::any_of(schedule.legs, [&](const Leg& leg) {
+    return leg.port == &port && !leg.sending && leg.transport == Transport::ipc;
+  });
   port.ready = make_event(port.engines->context, exported);
 }
 

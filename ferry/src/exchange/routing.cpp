@@ -15,7 +15,7 @@ constexpr std::array<std::string_view, 6> names{"auto", "p2p", "ipc", "mpi", "nc
 std::string_view to_string(Transport transport) { return names.at(static_cast<int>(transport)); }
 
 Transport parse_transport(std::string_view name) {
-  const auto* found = std::find(names.begin(), names.end(), name);
+  const auto* found = std::ranges::find(names, name);
   if (found == names.end()) {
     fail(Failure::invalid_argument, "'", name,
          "' is no transport; choose auto, p2p, ipc, mpi, nccl or staged");
@@ -91,9 +91,8 @@ bool Routing::addressable(int a, int b) const {
 
 bool Routing::shares_gpu() const {
   std::set<int> seen;
-  return std::any_of(sites.begin(), sites.end(), [&](const Site& site) {
-    return site.on_device() && !seen.insert(site.gpu).second;
-  });
+  return std::ranges::any_of(
+      sites, [&](const Site& site) { return site.on_device() && !seen.insert(site.gpu).second; });
 }
 
 }  // namespace ferry

@@ -63,7 +63,7 @@ struct Signal::State {
            " cannot signal each other: their transport is ",
            to_string(network->routing.route(endpoint, peer)));
     }
-    const bool exported = std::any_of(post.unheard.begin(), post.unheard.end(), by_ipc);
+    const bool exported = std::ranges::any_of(post.unheard, by_ipc);
     for (SharedEvent& mark : post.marks) {
       if (post.stream) mark = make_event(post.stream->context(), exported);
     }
@@ -150,7 +150,7 @@ void Signal::wait() {
   State& s = *state_;
   if (!s.posted) fail(Failure::invalid_argument, "a signal was awaited before it was posted");
   s.network->wait("a signal", [&] {
-    return std::all_of(s.neighbours.begin(), s.neighbours.end(), [](auto& entry) {
+    return std::ranges::all_of(s.neighbours, [](auto& entry) {
       return entry.second.incoming.done() && entry.second.outgoing.done();
     });
   });

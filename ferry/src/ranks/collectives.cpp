@@ -111,9 +111,9 @@ void Communicator::together(const std::function<void()>& work) const {
   try {
     work();
   } catch (const Error& error) {
-    outcome = packed(error.failure(), std::string(error.what()));
+    outcome = packed(static_cast<int>(error.failure()), std::string(error.what()));
   } catch (const std::exception& error) {
-    outcome = packed(Failure::peer, std::string(error.what()));
+    outcome = packed(static_cast<int>(Failure::peer), std::string(error.what()));
   }
   std::string first;
   for (const std::string& other : gather(outcome)) {
@@ -122,7 +122,7 @@ void Communicator::together(const std::function<void()>& work) const {
   first = broadcast(first);
   if (first.empty()) return;
   Reader reader(first);
-  const auto failure = reader.next<Failure>();
+  const auto failure = static_cast<Failure>(reader.next<int>());
   member_->note_agreed_failure();
   throw Error(failure, reader.next<std::string>());
 }

@@ -51,7 +51,7 @@ std::optional<int> tasks_on_node(const std::string& list, int node) {
   return std::nullopt;
 }
 
-std::string scheduler_of(const Environment& environment) {
+std::string_view scheduler_of(const Environment& environment) {
   if (environment("SLURM_JOB_ID")) return "Slurm";
   if (environment("PBS_JOBID")) return "PBS";
   return environment("PJM_JOBID") ? "PJM" : "";

@@ -91,9 +91,7 @@ void Member::wait(const char* what, const std::function<bool()>& done) {
 }
 
 void Member::wait(const char* what, std::vector<Request>& requests) {
-  wait(what, [&] {
-    return std::all_of(requests.begin(), requests.end(), [](Request& r) { return r.done(); });
-  });
+  wait(what, [&] { return std::ranges::all_of(requests, [](Request& r) { return r.done(); }); });
   requests.clear();
 }
 

@@ -46,7 +46,7 @@ std::string version_text() {
 
 template <typename Abi>
 class LibraryOf final : public Library {
-  using Native = typename Abi::Handle;
+  using Native = Abi::Handle;
   static constexpr bool open_mpi = std::is_same_v<Abi, OpenMpiAbi>;
 
  public:
@@ -127,7 +127,7 @@ class LibraryOf final : public Library {
     release(wrap(node));
     std::vector<int> leaders(size(comm));
     call("MPI_Allgather", &leader, bytes, byte_, leaders.data(), bytes, byte_, native(comm));
-    several_nodes_ |= std::count(leaders.begin(), leaders.end(), 0) < std::ssize(leaders);
+    several_nodes_ |= std::ranges::count(leaders, 0) < std::ssize(leaders);
     return leaders;
   }
 
@@ -158,7 +158,7 @@ class LibraryOf final : public Library {
   }
 
   void skip_finalize() noexcept override {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     finalize_ = false;
   }
 
@@ -183,7 +183,7 @@ class LibraryOf final : public Library {
 
   template <typename... Arguments>
   void call(void* function, const char* name, Arguments... arguments) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     const int result = invoke(function, arguments...);
     if (result == success) return;
     std::array<char, longest_text> message{};
@@ -200,7 +200,7 @@ class LibraryOf final : public Library {
   /// For destructors, which may run after the program has ended its own MPI.
   template <typename... Arguments>
   void attempt(const char* name, Arguments... arguments) noexcept {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     int ended = 0;
     invoke(finalized_, &ended);
     if (void* function = find(name); function != nullptr && ended == 0) {

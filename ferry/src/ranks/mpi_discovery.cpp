@@ -39,11 +39,12 @@ int parent_of(int process) {
 }  // namespace
 
 std::string launcher_prefix() {
-  constexpr std::array launchers{"orterun", "orted", "prterun", "prted", "prte", "hydra_pmi_proxy"};
+  constexpr std::array<std::string_view, 6> launchers{"orterun", "orted", "prterun",
+                                                      "prted",   "prte",  "hydra_pmi_proxy"};
   for (int process = getppid(); process > 1; process = parent_of(process)) {
     std::error_code unreadable;
     const auto program = std::filesystem::read_symlink(text("/proc/", process, "/exe"), unreadable);
-    if (std::find(launchers.begin(), launchers.end(), program.filename()) != launchers.end()) {
+    if (std::ranges::find(launchers, program.filename().string()) != launchers.end()) {
       return program.parent_path().parent_path();
     }
   }

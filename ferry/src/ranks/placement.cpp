@@ -1,10 +1,8 @@
 #include "ferry/placement.hpp"
 
 #include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <iterator>
 #include <map>
 #include <set>
@@ -57,9 +55,9 @@ void seat(int rank, std::vector<RankPlace>& ranks, Tenants& tenants) {
 }
 
 std::string listed(std::vector<int> ranks) {
-  std::sort(ranks.begin(), ranks.end());
+  std::ranges::sort(ranks);
   std::vector<std::string> numbers(ranks.size());
-  std::transform(ranks.begin(), ranks.end(), numbers.begin(), [](int rank) { return text(rank); });
+  std::ranges::transform(ranks, numbers.begin(), [](int rank) { return text(rank); });
   return text(ranks.size() == 1 ? "rank " : "ranks ", join(numbers, ", "));
 }
 
@@ -87,15 +85,8 @@ std::vector<int> allowed_cpus_near(const DeviceInfo& device) {
   const std::vector<int> allowed = allowed_cpus();
   const std::vector<int> near = Topology().cpus_of(device.numa_node);
   std::vector<int> both;
-  std::set_intersection(allowed.begin(), allowed.end(), near.begin(), near.end(),
-                        std::back_inserter(both));
+  std::ranges::set_intersection(allowed, near, std::back_inserter(both));
   return both;
-}
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 }  // namespace

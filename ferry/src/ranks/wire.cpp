@@ -87,11 +87,11 @@ Request Wire::receive(int from, int tag, void* data, std::size_t bytes) {
 }
 
 Request Wire::post(int tag, void* data, std::size_t bytes, bool is_receive) {
-  const std::lock_guard lock(mailbox_mutex_);
+  const std::scoped_lock lock(mailbox_mutex_);
   auto& waiting = mailbox_[tag];
   Request request;
   if (waiting.empty() || waiting.front()->is_receive == is_receive) {
-    request.posting_.reset(new Request::Posting{data, bytes, tag, is_receive});
+    request.posting_ = std::make_unique<Request::Posting>(data, bytes, tag, is_receive);
     waiting.push_back(request.posting_.get());
     request.wire_ = this;
     return request;
@@ -107,12 +107,12 @@ Request Wire::post(int tag, void* data, std::size_t bytes, bool is_receive) {
 }
 
 void Wire::withdraw(const Request::Posting& posting) noexcept {
-  const std::lock_guard lock(mailbox_mutex_);
+  const std::scoped_lock lock(mailbox_mutex_);
   std::erase(mailbox_.find(posting.tag)->second, &posting);
 }
 
 std::shared_ptr<const int> Wire::reserve_tag() {
-  const std::lock_guard lock(mailbox_mutex_);
+  const std::scoped_lock lock(mailbox_mutex_);
   if (free_tags_.empty()) {
     if (last_tag_ == largest_tag_) fail(Failure::unavailable, "MPI has no more tags for transfers");
     free_tags_.push_back(++last_tag_);
@@ -121,13 +121,13 @@ std::shared_ptr<const int> Wire::reserve_tag() {
   free_tags_.pop_back();
   return {new int(tag), [this](const int* released) {
             const std::unique_ptr<const int> owned(released);
-            const std::lock_guard again(mailbox_mutex_);
+            const std::scoped_lock again(mailbox_mutex_);
             free_tags_.push_back(*released);
           }};
 }
 
 void Wire::check() {
-  const std::lock_guard lock(failure_mutex_);
+  const std::scoped_lock lock(failure_mutex_);
   if (!failed_ && library_ && listener_.done()) {
     failed_ = true;
     failure_ = incoming_;
@@ -137,7 +137,7 @@ void Wire::check() {
 }
 
 void Wire::report_failure(const std::string& message) noexcept {
-  const std::lock_guard lock(failure_mutex_);
+  const std::scoped_lock lock(failure_mutex_);
   if (std::exchange(failed_, true)) return;
   message.copy(failure_.data(), failure_.size() - 1);
   if (!library_) return;
@@ -147,7 +147,7 @@ void Wire::report_failure(const std::string& message) noexcept {
       if (other != process_)
         std::ignore = send(other, failure_tag, failure_.data(), failure_.size());
     } catch (const Error&) {
-      // That process may be the one that died. The rest must still hear.
+      continue;  // That process may be the one that died. The rest must still hear.
     }
   }
 }

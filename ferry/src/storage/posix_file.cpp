@@ -78,8 +78,7 @@ bool PosixFile::cached(std::uint64_t offset, std::size_t bytes) const {
   std::vector<unsigned char> pages((bytes + page - 1) / page);
   const bool known = mincore(view, bytes, pages.data()) == 0;
   munmap(view, bytes);
-  const auto resident =
-      std::count_if(pages.begin(), pages.end(), [](int flags) { return flags & 1; });
+  const auto resident = std::ranges::count_if(pages, [](int flags) { return flags & 1; });
   return !known || 2 * resident > std::ssize(pages);
 }
 

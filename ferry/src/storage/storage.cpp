@@ -51,7 +51,7 @@ class Layout {
   /// Calls `visit(distance from start, range of the file)` for each part of a stretch of memory.
   template <typename Visit>
   void for_each(std::size_t start, std::size_t length, const Visit& visit) const {
-    auto index = std::upper_bound(ends_.begin(), ends_.end(), start) - ends_.begin();
+    auto index = std::ranges::upper_bound(ends_, start) - ends_.begin();
     for (std::size_t done = 0; done < length; ++index) {
       const std::size_t left = ends_[index] - (start + done);
       const std::size_t part = std::min(left, length - done);
@@ -74,7 +74,7 @@ std::string_view to_string(StorageMode mode) { return mode_names.at(static_cast<
 std::string_view to_string(StoragePath path) { return path_names.at(static_cast<int>(path)); }
 
 StorageMode parse_storage_mode(std::string_view name) {
-  const auto* found = std::find(mode_names.begin(), mode_names.end(), name);
+  const auto* found = std::ranges::find(mode_names, name);
   if (found == mode_names.end()) {
     fail(Failure::invalid_argument, "'", name,
          "' is no storage mode; choose auto, gds, cufile or staged");
@@ -152,7 +152,7 @@ struct File::State {
            file.size());
     }
     if (layout.bytes() == 0) return;
-    const std::lock_guard lock(storage->mutex);
+    const std::scoped_lock lock(storage->mutex);
     if (handle) {
       after.synchronize();
       if (through_cufile(device, layout, writing)) return;

@@ -4,6 +4,9 @@
 #define MPICH_SKIP_MPICXX
 #include <mpi.h>
 
+#include <algorithm>
+#include <type_traits>
+
 #include "ranks/mpi_abi.hpp"
 
 using namespace ferry::mpi;
@@ -20,6 +23,5 @@ static_assert(sizeof(Abi::Handle) == sizeof(MPI_Comm) &&
               sizeof(Abi::Handle) == sizeof(MPI_Request));
 static_assert(Abi::any_source == MPI_ANY_SOURCE && Abi::type_shared == MPI_COMM_TYPE_SHARED);
 static_assert(Abi::tag_ub == MPI_TAG_UB && thread_serialized == MPI_THREAD_SERIALIZED);
-static_assert(success == MPI_SUCCESS && sizeof(int) == sizeof(MPI_Fint));
-static_assert(longest_text >= MPI_MAX_LIBRARY_VERSION_STRING &&
-              longest_text >= MPI_MAX_ERROR_STRING);
+static_assert(success == MPI_SUCCESS && std::is_same_v<int, MPI_Fint>);
+static_assert(longest_text >= std::max(MPI_MAX_LIBRARY_VERSION_STRING, MPI_MAX_ERROR_STRING));

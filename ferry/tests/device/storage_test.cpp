@@ -42,7 +42,7 @@ class Files : public DeviceTest {
     EXPECT_TRUE(host == data);
 
     file.read(*site.stream(), device, std::vector{ranges[2], ranges[3], ranges[1], ranges[0]});
-    std::rotate(host.begin(), host.begin() + 100001, host.end());
+    std::ranges::rotate(host, host.begin() + 100001);
     EXPECT_TRUE(site.load(device, data.size()) == host);
   }
 

@@ -116,7 +116,7 @@ using namespace host_driver;
 
 Result cuInit(unsigned /*flags*/) {
   Machine& m = machine();
-  const std::lock_guard lock(m.mutex);
+  const std::scoped_lock lock(m.mutex);
   if (m.initialised) return success;
   m.devices = visible_devices(static_cast<int>(setting("FERRY_HOST_DEVICES", 1)));
   m.memory_bytes = static_cast<size_t>(setting("FERRY_HOST_MEMORY_MIB", 81000) * (1 << 20));

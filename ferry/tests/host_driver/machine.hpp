@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <functional>
 #include <map>
 #include <memory>
@@ -23,12 +24,13 @@ FERRY_CUDA_ENTRY_POINTS(FERRY_DECLARE_EXPORT)
 
 namespace host_driver {
 
-struct Refusal {
+struct Refusal : std::exception {
+  explicit Refusal(Result code) : result(code) {}
   Result result;
 };
 
 inline void require(bool condition, Result otherwise) {
-  if (!condition) throw Refusal{otherwise};
+  if (!condition) throw Refusal(otherwise);
 }
 
 struct Context;
@@ -150,7 +152,7 @@ bool reachable(const Context& context, const Allocation& allocation);
 template <typename Body>
 Result call(const Body& body) {
   Machine& state = machine();
-  const std::lock_guard lock(state.mutex);
+  const std::scoped_lock lock(state.mutex);
   if (!state.initialised) return not_initialized;
   try {
     body(state);

@@ -74,7 +74,7 @@ Result ncclRecv(void* data, size_t bytes, int /*type*/, int peer, Handle comm, H
 Result ncclGroupEnd() {
   std::vector<Message>& receives = queued(false);
   for (const Message& sent : queued(true)) {
-    const auto match = std::find_if(receives.begin(), receives.end(), [&](const Message& wanted) {
+    const auto match = std::ranges::find_if(receives, [&](const Message& wanted) {
       return wanted.from == sent.from && wanted.to == sent.to;
     });
     if (match == receives.end() || match->bytes != sent.bytes) return invalid_usage;

@@ -27,14 +27,14 @@ RankView view(int node, const std::vector<int>& gpus) {
 
 std::vector<int> chosen(const Placement& placement) {
   std::vector<int> ordinals;
+  ordinals.reserve(placement.ranks.size());
   for (const RankPlace& rank : placement.ranks) ordinals.push_back(rank.gpu.value_or(-1));
   return ordinals;
 }
 
 Placement on_nodes(const std::vector<int>& nodes) {
   std::vector<RankView> views(nodes.size());
-  std::transform(nodes.begin(), nodes.end(), views.begin(),
-                 [](int node) { return view(node, {0, 1, 2}); });
+  std::ranges::transform(nodes, views.begin(), [](int node) { return view(node, {0, 1, 2}); });
   return assign_gpus(views);
 }
 
@@ -93,7 +93,7 @@ TEST(Placement, GeneratedLayoutsAreAsEvenAsAnExhaustiveSearchFinds) {
     std::vector<RankView> views(1 + random() % 7);
     for (RankView& rank : views) {
       std::vector gpus{0, 1, 2, 3};
-      std::shuffle(gpus.begin(), gpus.end(), random);
+      std::ranges::shuffle(gpus, random);
       gpus.resize(random() % 4);
       rank = view(static_cast<int>(random() % (1 + trial % 3)), gpus);
       for (VisibleGpu& gpu : rank.gpus) gpu.near = random() % 2 == 0;

@@ -34,7 +34,7 @@ constexpr std::array<Group, 6> groups{{{"host", false, bench_host},
                                        {"storage", false, bench_storage}}};
 
 Spread spread_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   const double median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
   return {values.front(), median, values.back()};
 }
@@ -44,7 +44,7 @@ std::vector<Group> chosen_groups(const Arguments& arguments) {
   std::vector<Group> chosen;
   for (const std::string& name : split(join(arguments.all("only"), ","), ',')) {
     const auto* group =
-        std::find_if(groups.begin(), groups.end(), [&](const Group& g) { return g.name == name; });
+        std::ranges::find_if(groups, [&](const Group& g) { return g.name == name; });
     if (group == groups.end()) throw UsageError(text("bench has no group '", name, "'"));
     chosen.push_back(*group);
   }

@@ -116,7 +116,7 @@ std::string Child::output_of(const std::vector<std::string>& command, std::chron
       [&](const Line& /*line*/) {
         std::vector<std::string> copy = command;
         std::vector<char*> words(copy.size() + 1);
-        std::transform(copy.begin(), copy.end(), words.begin(), [](auto& w) { return w.data(); });
+        std::ranges::transform(copy, words.begin(), [](auto& w) { return w.data(); });
         std::ignore = std::freopen("/dev/null", "r", stdin);
         execvp(words[0], words.data());
         std::fprintf(stderr, "cannot run %s: %s\n", words[0], std::strerror(errno));

@@ -4,6 +4,7 @@
 
 #include "arguments.hpp"
 #include "core/text.hpp"
+#include "core/topology.hpp"
 #include "doctor/child.hpp"
 #include "doctor/trials.hpp"
 #include "ferry/launcher.hpp"
@@ -155,7 +156,12 @@ int run_doctor(const Arguments& arguments) {
     if (!remedy.empty() && !remedy.starts_with("see "))
       table.push_back({"", "", "remedy: " + remedy});
   }
-  arguments.has("json") ? print_json({{"findings", document}}) : print_table(table);
+  if (arguments.has("json")) {
+    print_json({{"host", host_name()}, {"findings", document}});
+  } else {
+    fmt::print("On {}:\n\n", host_name());
+    print_table(table);
+  }
   return 0;
 }
 

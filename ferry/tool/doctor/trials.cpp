@@ -75,12 +75,12 @@ std::string try_pinned() {
   course.stream.copy(host.data(), course.source.data(), bytes);
   course.stream.copy(course.target.data(), host.data(), bytes);
   course.verify("pinned memory");
-  return "verified in both directions";
+  return text(bytes >> 20, " MiB verified in both directions");
 }
 
 std::string try_staged() {
   connect_all_gpus(Transport::staged);
-  return "verified through pinned host memory";
+  return text("verified through pinned chunks of ", FabricOptions{}.chunk_bytes >> 20, " MiB");
 }
 
 std::string try_p2p() {
