@@ -1,0 +1,45 @@
+# What `cmake --install`, `cpack` and the wheel hold. Every part finds the others from its own
+# place, so an installation can be moved.
+include(GNUInstallDirs)
+
+# Installs launchers under the names of k-Wave's binaries. Further arguments go to install().
+function(sonotile_install_kwave_names component folder commands)
+  cmake_path(RELATIVE_PATH commands BASE_DIRECTORY ${folder} OUTPUT_VARIABLE to_commands)
+  set(flavours CUDA OMP)
+  set(backends gpu cpu)
+  foreach(flavour backend IN ZIP_LISTS flavours backends)
+    set(launcher ${PROJECT_BINARY_DIR}/launchers/${component}/kspaceFirstOrder-${flavour})
+    configure_file(${PROJECT_SOURCE_DIR}/cmake/launchers/kspaceFirstOrder.in ${launcher} @ONLY)
+    install(PROGRAMS ${launcher} DESTINATION ${folder} COMPONENT ${component} ${ARGN})
+  endforeach()
+endfunction()
+
+install(TARGETS sonotile COMPONENT sonotile)
+if(IS_ABSOLUTE ${CMAKE_INSTALL_BINDIR} OR IS_ABSOLUTE ${CMAKE_INSTALL_DATADIR})
+  sonotile_install_kwave_names(sonotile ${CMAKE_INSTALL_FULL_DATADIR}/sonotile/matlab
+                               ${CMAKE_INSTALL_FULL_BINDIR})
+else()
+  sonotile_install_kwave_names(sonotile ${CMAKE_INSTALL_DATADIR}/sonotile/matlab
+                               ${CMAKE_INSTALL_BINDIR})
+endif()
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/sonotile COMPONENT sonotile)
+
+# The part of the Python package that is not Python, below site-packages.
+install(TARGETS sonotile DESTINATION sonotile/libexec COMPONENT wheel EXCLUDE_FROM_ALL)
+install(PROGRAMS cmake/launchers/sonotile DESTINATION sonotile/bin COMPONENT wheel EXCLUDE_FROM_ALL)
+sonotile_install_kwave_names(wheel sonotile/matlab sonotile/bin EXCLUDE_FROM_ALL)
+if(TARGET ferry_tool)
+  install(TARGETS ferry_tool DESTINATION sonotile/bin COMPONENT wheel EXCLUDE_FROM_ALL)
+endif()
+if(SKBUILD)
+  target_link_options(ferry_tool PRIVATE -static-libstdc++ -static-libgcc)
+  # Where NVIDIA's wheels put NCCL and cuFile.
+  set(wheels $ORIGIN/../../nvidia)
+  set_target_properties(sonotile ferry_tool PROPERTIES
+    INSTALL_RPATH "${wheels}/nccl/lib;${wheels}/cu13/lib;${wheels}/cufile/lib")
+endif()
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_PACKAGE_FILE_NAME sonotile-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+include(CPack)

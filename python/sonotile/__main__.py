@@ -1,0 +1,3 @@
+from sonotile._commands import sonotile
+
+sonotile()

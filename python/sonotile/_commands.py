@@ -1,0 +1,32 @@
+"""The wheel's `sonotile` and `ferry` commands."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from sonotile import _installed
+
+
+def _become(name: str) -> NoReturn:
+    """Replace this process, so that signals and the exit status are the program's own."""
+    # Python ignores these, and a program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        program = _installed(f"bin/{name}")
+        os.execv(program, [str(program), *sys.argv[1:]])
+    except OSError as error:
+        sys.exit(f"{name}: error: {error}")
+
+
+def sonotile() -> NoReturn:
+    if sys.argv[1:2] == ["plot"]:
+        from sonotile._plot.command import main  # matplotlib takes a second to import.
+
+        sys.exit(main(sys.argv[2:]))
+    _become("sonotile")
+
+
+def ferry() -> NoReturn:
+    _become("ferry")

@@ -1,0 +1,1 @@
+"""Pictures of input and output files."""

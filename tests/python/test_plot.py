@@ -1,0 +1,96 @@
+"""`sonotile plot` puts the right values at the right places, in the units it names."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+import cases
+from kwave_file import cuboid_sensor, initial_pressure, pressure_source, problem, write_input
+from sonotile._plot.command import draw, main
+
+SIZE = (12, 10, 8)
+
+
+def pulse():
+    """A trough of 5 kPa at x = 3, y = -2, z = 1 mm."""
+    p0 = np.zeros(SIZE[::-1])
+    p0[5, 3, 9] = -5e3
+    return problem(SIZE, steps=5) | initial_pressure(p0)
+
+
+def extreme_of(axes):
+    """The place and value of the largest magnitude in a panel's last image."""
+    image = axes.images[-1]
+    values = np.ma.filled(image.get_array(), 0)
+    row, column = np.unravel_index(np.abs(values).argmax(), values.shape)
+    left, right, bottom, top = image.get_extent()
+    across = left + (column + 0.5) * (right - left) / values.shape[1]
+    up = bottom + (row + 0.5) * (top - bottom) / values.shape[0]
+    return pytest.approx((across, up, values[row, column]), abs=1e-4)
+
+
+def solved(sonotile, folder, data, *flags):
+    return sonotile.on("cpu").solve(write_input(folder / "in.h5", data), folder / "out.h5", *flags)
+
+
+@pytest.mark.parametrize(
+    ("sensor", "flags"),
+    [
+        ({}, ["--p_min_all"]),
+        (cuboid_sensor([[8, 2, 4, 11, 6, 8]]), ["--p_min", "--copy_sensor_mask"]),
+    ],
+    ids=["grid", "cuboid"],
+)
+def test_slices_pass_through_the_peak(sonotile, sensor, flags, tmp_path):
+    panels = draw(solved(sonotile, tmp_path, pulse() | sensor, *flags), []).axes
+    assert [extreme_of(axes) for axes in panels] == [(3, -2, -5), (3, 1, -5), (-2, 1, -5)]
+    assert panels[0].get_title().endswith("at z = 1 mm")
+    assert (panels[2].get_xlabel(), panels[2].get_ylabel()) == ("y (mm)", "z (mm)")
+    assert panels[0].images[0].colorbar.ax.get_ylabel() == "Pressure (kPa)"
+
+
+def test_traces_start_at_the_first_sampled_time(sonotile, tmp_path):
+    data = pulse() | {"sensor_mask_index": [1, 1 + 9 + 12 * (3 + 10 * 5)]}
+    (axes,) = draw(solved(sonotile, tmp_path, data, "-s", 3), []).axes
+    assert axes.lines[-1].get_label() == "Sensor 2 (peak)"
+    assert axes.lines[-1].get_xdata() == pytest.approx([0.4, 0.6, 0.8])
+
+
+def test_an_input_shows_where_its_source_is(tmp_path):
+    data = problem(SIZE) | pressure_source([1 + 9 + 12 * (3 + 10 * 5)], [1.0])
+    panels = draw(write_input(tmp_path / "in.h5", data), []).axes
+    assert [extreme_of(axes) for axes in panels] == [(3, -2, 1), (3, 1, 1), (-2, 1, 1)]
+
+
+@pytest.mark.parametrize("case", cases.LOCAL, ids=str)
+def test_k_waves_own_files_can_be_drawn(case):
+    for path in (case.input, case.expected):
+        assert all(axes.has_data() for axes in draw(path, []).axes)
+
+
+def test_the_picture_goes_beside_the_file(tmp_path):
+    assert main([str(write_input(tmp_path / "$a_{.h5", problem((8, 8))))]) == 0
+    assert (tmp_path / "$a_{.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["missing.h5"], "no such file"),
+        (["text.h5"], "signature"),
+        (["out.h5", "--result", "q"], "no result q; it has p"),
+        (["out.h5", "-o", "out.h5"], "would replace"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_loses_nothing(
+    arguments, reason, tmp_path, monkeypatch, capsys
+):
+    (case,) = cases.named("2d_new_stokes_nonlinear")
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(case.expected, "out.h5")
+    (tmp_path / "text.h5").write_text("text")
+    assert main(arguments) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert reason in line
+    assert (tmp_path / "out.h5").read_bytes() == case.expected.read_bytes()
