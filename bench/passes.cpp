@@ -35,7 +35,6 @@ double median(std::vector<double> values) {
 struct Launch {
   Pass pass;
   int fields;
-  bool branches;
   double seconds;
 };
 
@@ -66,13 +65,9 @@ class Replayer final : public gpu::GpuBackend {
     for (int repeat = 0; repeat < repeats; ++repeat) {
       launches.clear();
       for (const Stage& stage : stages_) {
-        const auto* plane = std::get_if<PlaneStage>(&stage);
         kernels().run(stage, frame_, [&](Pass pass, int fields) {
           mark();
-          const bool branches =
-              pass == Pass::branching_pencils ||
-              (pass == Pass::inverse_y && plane->before.jobs[0].branch != no_field);
-          launches.push_back({pass, fields, branches, 0});
+          launches.push_back({pass, fields, 0});
         });
       }
     }
@@ -193,7 +188,7 @@ void sweep(Replayer& replayer, const gpu::Device& device, ThreadPool& pool, std:
     }
   }
   for (const auto& [key, text] : results) {
-    print(formatted("{:18} {:8.1f} us  {}", name_of(key.first), 1e6 * key.second, text));
+    print(formatted("{:20} {:8.1f} us  {}", name_of(key.first), 1e6 * key.second, text));
   }
 }
 
@@ -218,10 +213,9 @@ void measure(const std::string& path, std::size_t candidates) {
   print(formatted("{} on {}: {:.4f} ms a step; a copy moves {:.2f} TB/s", path,
                   device.context.device().name, 1e3 * replayer.time_step(), copy_rate / 1e12));
   for (const Launch& launch : replayer.time_launches()) {
-    const double bytes =
-        bytes_moved(launch.pass, launch.fields, launch.branches, problem, geometry.traits);
+    const double bytes = bytes_moved(launch.pass, launch.fields, problem, geometry.traits);
     print(formatted(
-        "  {:18} {:8.1f} us {:8.1f} MB {:4.0f}% of copy  {}", name_of(launch.pass),
+        "  {:20} {:8.1f} us {:8.1f} MB {:4.0f}% of copy  {}", name_of(launch.pass),
         1e6 * launch.seconds, bytes / 1e6, 100 * bytes / launch.seconds / copy_rate,
         describe(choose_tiling(launch.pass, geometry, gpu::limits_of(device.context.device())))));
   }

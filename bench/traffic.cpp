@@ -26,8 +26,7 @@ std::vector<Coefficient> pressure_maps(const SlabTraits& traits, bool with_densi
 
 }  // namespace
 
-double bytes_moved(gpu::Pass pass, int fields, bool branches, const Problem& problem,
-                   const SlabTraits& traits) {
+double bytes_moved(gpu::Pass pass, int fields, const Problem& problem, const SlabTraits& traits) {
   const double spectrum = 2.0 * traits.pitch / traits.points[0];
   const bool power_law = traits.absorption == Absorption::power_law;
   double layers = 0;
@@ -56,7 +55,7 @@ double bytes_moved(gpu::Pass pass, int fields, bool branches, const Problem& pro
     case gpu::Pass::sample:
       break;
     default:
-      moved = (2 * fields + (branches ? 1 : 0)) * spectrum;
+      moved = (2 * fields + (gpu::branches(pass) ? 1 : 0)) * spectrum;
   }
   return moved * sizeof(float) * static_cast<double>(problem.grid.points());
 }

@@ -7,7 +7,7 @@ namespace sonotile::bench {
 
 /// The bytes that a launch on `fields` fields must read and write, if nothing stays in the cache
 /// between launches. Sources and whole-grid extremes are left out.
-[[nodiscard]] double bytes_moved(gpu::Pass pass, int fields, bool branches, const Problem& problem,
+[[nodiscard]] double bytes_moved(gpu::Pass pass, int fields, const Problem& problem,
                                  const SlabTraits& traits);
 
 }  // namespace sonotile::bench

@@ -95,7 +95,7 @@ void KernelSet::run_columns(Pass pass, const LineJobs& jobs, const Observer& obs
 }
 
 void KernelSet::run(const PlaneStage& stage, const Frame& frame, const Observer& observe) {
-  run_columns(Pass::inverse_y, stage.before, observe);
+  run_columns(inverse_pass_of(stage), stage.before, observe);
   const Pass pass = pass_of(stage.rows);
   launch(pass, geometry_.line_count(pass),
          stage.rows.work == RowWork::velocity ? geometry_.traits.dimensions : 1,

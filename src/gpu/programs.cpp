@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
 
 #include "embedded/kernel_sources.hpp"
@@ -65,14 +66,19 @@ std::string specialisation(Pass pass, const Geometry& geometry, const Tiling& ti
     return line + define_traits(traits) + define("RowWork", "work", ordinal(pass));
   }
   if (works_on_pencils(pass)) {
-    return line + define("bool", "branches", pass == Pass::branching_pencils) +
+    return line + define("bool", "branches", branches(pass)) +
            define("int", "angle_halvings", geometry.angle_halvings) +
            define("int", "kept_begin", geometry.kept.begin) +
            define("int", "kept_end", geometry.kept.end) +
            define("Index", "plane_bins", geometry.own_pencils ? geometry.pencil_columns : 0);
   }
   return line + define("bool", "forward", pass == Pass::forward_y) +
-         define("int", "pitch", traits.pitch);
+         define("bool", "branches", branches(pass)) + define("int", "pitch", traits.pitch);
+}
+
+bool has_branch(const LineJobs& lines) {
+  return std::any_of(lines.jobs, lines.jobs + lines.count,
+                     [](const LineJob& job) { return job.branch != no_field; });
 }
 
 jit::Program program_in(const char* path) {
@@ -92,7 +98,11 @@ jit::Program program_in(const char* path) {
 }  // namespace
 
 Pass pass_of(const PencilStage& stage) {
-  return stage.lines.jobs[0].branch == no_field ? Pass::pencils : Pass::branching_pencils;
+  return has_branch(stage.lines) ? Pass::branching_pencils : Pass::pencils;
+}
+
+Pass inverse_pass_of(const PlaneStage& stage) {
+  return has_branch(stage.before) ? Pass::branching_inverse_y : Pass::inverse_y;
 }
 
 std::vector<Pass> passes_of(std::span<const Stage> stages) {
@@ -100,7 +110,7 @@ std::vector<Pass> passes_of(std::span<const Stage> stages) {
   for (const Stage& stage : stages) {
     if (const auto* plane = std::get_if<PlaneStage>(&stage)) {
       passes.insert(pass_of(plane->rows));
-      if (plane->before.count > 0) passes.insert(Pass::inverse_y);
+      if (plane->before.count > 0) passes.insert(inverse_pass_of(*plane));
       if (plane->after.count > 0) passes.insert(Pass::forward_y);
     } else if (const auto* pencil = std::get_if<PencilStage>(&stage)) {
       passes.insert(pass_of(*pencil));

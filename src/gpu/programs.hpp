@@ -11,6 +11,7 @@
 namespace sonotile::gpu {
 
 [[nodiscard]] Pass pass_of(const PencilStage& stage);
+[[nodiscard]] Pass inverse_pass_of(const PlaneStage& stage);
 [[nodiscard]] inline Pass pass_of(const RowJob& job) { return static_cast<Pass>(job.work); }
 
 /// The kernels that the stages take, those that compile slowest first.

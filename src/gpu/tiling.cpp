@@ -20,8 +20,8 @@ int values_in_round(const Tiling& tiling, int radix) {
 
 /// Up to this many values, a thread leaves room for enough others to hide the memory's latency.
 int comfortable_values(Pass pass) {
-  if (pass == Pass::forward_y || pass == Pass::inverse_y) return 20;
-  return works_on_rows(pass) ? 9 : 16;
+  if (works_on_rows(pass)) return 9;
+  return works_on_pencils(pass) ? 16 : 20;
 }
 
 /// A model of the instructions that a line takes, idle threads included.
@@ -83,8 +83,9 @@ int exchange_bins_of(Pass pass, const Tiling& tiling) {
 int registers_for(Pass pass, const Tiling& tiling) {
   const int values = tiling.values_per_thread();
   int registers = 32 + 2 * values;
-  if (pass == Pass::pencils || pass == Pass::inverse_y || tiling.plan.convolves())
-    registers = 32 + 3 * values;
+  if (pass == Pass::pencils || tiling.plan.convolves()) registers = 32 + 3 * values;
+  // Its spill is small, and with long lines not worth narrower tiles.
+  if (pass == Pass::branching_inverse_y && tiling.threads <= 16) registers = 32 + 3 * values;
   if (pass == Pass::branching_pencils) registers = 48 + 5 * values;
   if (works_on_rows(pass)) registers = pass == Pass::density ? 48 + 8 * values : 40 + 7 * values;
   return std::min(most_registers, round_up(registers, 8));
@@ -108,8 +109,9 @@ bool fits(const Tiling& tiling, Pass pass) {
 
 std::string_view name_of(Pass pass) {
   constexpr std::array<std::string_view, pass_count> names{
-      "velocity",  "density",   "pressure", "analyse",           "synthesise",
-      "forward_y", "inverse_y", "pencils",  "branching_pencils", "sample"};
+      "velocity",   "density",           "pressure",  "analyse",
+      "synthesise", "forward_y",         "inverse_y", "branching_inverse_y",
+      "pencils",    "branching_pencils", "sample"};
   return names.at(ordinal(pass));
 }
 

@@ -22,14 +22,19 @@ enum class Pass : std::uint8_t {
   synthesise,
   forward_y,
   inverse_y,
+  branching_inverse_y,
   pencils,
   branching_pencils,
   sample,
 };
-inline constexpr int pass_count = 10;
+inline constexpr int pass_count = 11;
 
 [[nodiscard]] std::string_view name_of(Pass pass);
 [[nodiscard]] constexpr bool works_on_rows(Pass pass) { return ordinal(pass) < row_work_count; }
+/// Whether a job in it has a branch, which takes more registers.
+[[nodiscard]] constexpr bool branches(Pass pass) {
+  return pass == Pass::branching_inverse_y || pass == Pass::branching_pencils;
+}
 [[nodiscard]] constexpr bool works_on_pencils(Pass pass) {
   return pass == Pass::pencils || pass == Pass::branching_pencils;
 }

@@ -45,7 +45,8 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
     transform_forward(args, at);
   } else {
     // The branch goes first, while the line is still there to be read again from the cache.
-    if (at.job.branch != no_field) transform_back(args, at, at.job.branch, at.job.factor);
+    if (branches && at.job.branch != no_field)
+      transform_back(args, at, at.job.branch, at.job.factor);
     transform_back(args, at, at.job.field, Factor::none);
   }
 }
