@@ -10,10 +10,11 @@ namespace {
 
 constexpr std::size_t flag_width = 26;
 
-/// By OptionGroup. Refused options have no heading, and are not listed.
-constexpr std::array headings{
-    "Files",   "Results (--p_raw if none is given)", "Steps", "Hardware", "Several GPUs or ranks",
-    "Messages"};
+/// By OptionGroup.
+constexpr std::array headings{"Files",    "Results (--p_raw if none is given)",
+                              "Steps",    "Checkpoints (repeat the command until the file is gone)",
+                              "Hardware", "Several GPUs or ranks",
+                              "Messages"};
 
 constexpr std::string_view introduction = R"(Usage: sonotile -i INPUT.h5 -o OUTPUT.h5 [options]
 
@@ -22,7 +23,7 @@ Runs a k-Wave acoustic simulation, with the files and flags of kspaceFirstOrder.
 
 constexpr std::string_view closing = R"(
 The variable shown under a flag sets it too, and the flag wins.
-The exit status is 0 if the output file is complete, and 1 after an error.
+The exit status is 0 if the run is complete or saved, and 1 after an error.
 
 Examples:
   sonotile -i in.h5 -o out.h5                       pressure at the sensors

@@ -34,10 +34,6 @@ void record_u(Options& options, Value /*none*/) {
   options.velocity.add(Kept);
 }
 
-void refuse_checkpoints(Options& /*options*/, Value value) {
-  throw Error("{} is given, and checkpoints are not supported", value.origin());
-}
-
 void set_kernel_cache(Options& options, Value value) {
   options.cache_kernels = value.path() != "off";
   options.kernel_cache = options.cache_kernels ? value.path() : "";
@@ -50,6 +46,9 @@ void set_gpus(Options& options, Value value) {
 
 // clang-format off
 constexpr auto own_table = std::to_array<OptionSpec>({
+  {checkpoints, 0, "checkpoint_every", "SECONDS", "save this often, and carry on",
+   [](Options& o, Value v) { o.checkpoint_every = v.integer(0, INT_MAX); }},
+
   {hardware, 0, "backend", backends, "where to run; auto takes a GPU if one is usable",
    [](Options& o, Value v) { o.backend = v.choice<BackendChoice>(backends); }},
   {hardware, 0, "cpu_isa", instruction_sets, "the CPU solver's instruction set",
@@ -121,9 +120,12 @@ constexpr auto kwave_table = std::to_array<OptionSpec>({
   {messages, 0, "version", "", "print the version",
    [](Options& o, Value) { o.action = Action::show_version; }},
 
-  {refused, 0, "checkpoint_file", "FILE", "", refuse_checkpoints},
-  {refused, 0, "checkpoint_interval", "SECONDS", "", refuse_checkpoints},
-  {refused, 0, "checkpoint_timesteps", "STEPS", "", refuse_checkpoints},
+  {checkpoints, 0, "checkpoint_file", "FILE", "resume from it; SIGTERM, SIGUSR1 and SIGINT save to it",
+   [](Options& o, Value v) { o.checkpoint_file = v.path(); }},
+  {checkpoints, 0, "checkpoint_interval", "SECONDS", "save and stop after this long",
+   [](Options& o, Value v) { o.checkpoint_interval = v.integer(1, INT_MAX); }},
+  {checkpoints, 0, "checkpoint_timesteps", "STEPS", "save and stop after this many steps",
+   [](Options& o, Value v) { o.checkpoint_timesteps = v.integer<Index>(1, max_steps); }},
 });
 // clang-format on
 

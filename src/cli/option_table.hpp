@@ -51,10 +51,10 @@ enum class OptionGroup : std::uint8_t {
   files,
   outputs,
   sampling,
+  checkpoints,
   hardware,
   splitting,
-  messages,
-  refused
+  messages
 };
 
 struct OptionSpec {

@@ -7,6 +7,7 @@
 #include <climits>
 #include <cstdlib>
 #include <set>
+#include <utility>
 
 #include "cli/option_table.hpp"
 #include "model/error.hpp"
@@ -184,11 +185,24 @@ class Parser {
     if (options.output.empty()) refuse("no output file: give -o FILE, or see --help");
     if (!options.pressure.any() && !options.velocity.any()) options.pressure.add(Measure::raw);
     settle_devices();
+    if (options.checkpoint_file.empty()) settle_without_checkpoints();
     if (options.overlap && !options.local_decomposition) {
       if (given_.contains("--overlap") || !given_.contains("--decomposition")) {
         refuse("--overlap (or SONOTILE_OVERLAP) needs --decomposition local");
       }
       options.overlap.reset();
+    }
+  }
+
+  void settle_without_checkpoints() {
+    for (const char* flag :
+         {"--checkpoint_interval", "--checkpoint_timesteps", "--checkpoint_every"}) {
+      if (given_.contains(flag))
+        refuse(formatted("{} is given, so --checkpoint_file is needed", flag));
+    }
+    if (std::exchange(line_.options.checkpoint_every, std::nullopt)) {
+      line_.warnings.emplace_back(
+          "SONOTILE_CHECKPOINT_EVERY has no effect without --checkpoint_file");
     }
   }
 

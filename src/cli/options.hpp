@@ -36,6 +36,14 @@ struct Options {
   Measures velocity;
   bool copy_sensor_mask = false;
 
+  /// Empty for a run without checkpoints, and so are the next three.
+  std::string checkpoint_file;
+  /// A leg stops after so many seconds, or steps.
+  std::optional<int> checkpoint_interval;
+  std::optional<Index> checkpoint_timesteps;
+  /// The seconds between saves that do not stop it.
+  std::optional<int> checkpoint_every;
+
   BackendChoice backend = BackendChoice::automatic;
   CpuIsaChoice cpu_isa = CpuIsaChoice::automatic;
   bool cache_kernels = true;

@@ -20,10 +20,12 @@ std::string describe_duration(double seconds) {
   return formatted("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
-Progress::Progress(Console& console, Index total_steps, int percent_interval)
+Progress::Progress(Console& console, Index total_steps, int percent_interval, Index first_step)
     : console_(console),
       total_steps_(std::max<Index>(total_steps, 1)),
-      percent_interval_(std::max(percent_interval, 1)) {}
+      percent_interval_(std::max(percent_interval, 1)),
+      first_step_(first_step),
+      intervals_reported_(100 * first_step / total_steps_ / percent_interval_) {}
 
 Progress::~Progress() { console_.show_status(""); }
 
@@ -33,7 +35,7 @@ void Progress::update(Index steps_done) {
 }
 
 void Progress::update(Index steps_done, double elapsed_seconds) {
-  if (steps_done <= 0) return;
+  if (steps_done <= first_step_) return;
   steps_done = std::min(steps_done, total_steps_);
   if (console_.on_terminal()) {
     if (elapsed_seconds < next_redraw_seconds_) return;
@@ -51,7 +53,7 @@ void Progress::update(Index steps_done, double elapsed_seconds) {
 
 std::string Progress::describe(Index steps_done, double elapsed_seconds) const {
   const double seconds_left = elapsed_seconds * static_cast<double>(total_steps_ - steps_done) /
-                              static_cast<double>(steps_done);
+                              static_cast<double>(steps_done - first_step_);
   return formatted("{:3}%  step {} of {}, {} left", 100 * steps_done / total_steps_, steps_done,
                    total_steps_, describe_duration(seconds_left));
 }

@@ -15,7 +15,7 @@ namespace sonotile {
 /// `percent_interval` percent. Make it when stepping starts; it erases its bar when it goes.
 class Progress {
  public:
-  Progress(Console& console, Index total_steps, int percent_interval);
+  Progress(Console& console, Index total_steps, int percent_interval, Index first_step = 0);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
@@ -31,8 +31,9 @@ class Progress {
   Console& console_;
   Index total_steps_;
   Index percent_interval_;
+  Index first_step_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  Index intervals_reported_ = 0;
+  Index intervals_reported_;
   double next_redraw_seconds_ = 0;
 };
 

@@ -60,6 +60,7 @@ class FlushSubnormals {
 
 Preferences preferences_for(const Kernels& kernels) {
   return {.bin_alignment = kernels.lanes,
+          .bin_group = kernels.lanes,
           .row_end_alignment = kernels.lanes,
           .batch_work = Index{1} << 24};
 }

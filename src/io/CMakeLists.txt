@@ -1,6 +1,7 @@
 include(StaticHdf5)
 
 add_library(sonotile_io STATIC
+  checkpoint_file.cpp
   dataset.cpp
   hdf5.cpp
   input_contents.cpp

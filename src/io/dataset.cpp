@@ -192,6 +192,13 @@ void DatasetReader::read_block(Index width, Range rows, Range columns,
     read(rows.begin * width, values);
     return;
   }
+  if (shape_.size() >= 2 && shape_.back() == width &&
+      shape_[shape_.size() - 2] * width == element_count(shape_)) {
+    Box box(shape_.size() - 2, Range{0, 1});
+    box.insert(box.end(), {rows, columns});
+    if (rows.size() > 0) read_box(box, box, H5T_NATIVE_FLOAT, values.data());
+    return;
+  }
   for (Index row = 0; row < rows.size(); ++row) {
     read((rows.begin + row) * width + columns.begin,
          values.subspan(static_cast<std::size_t>(row * columns.size()),
@@ -199,8 +206,8 @@ void DatasetReader::read_block(Index width, Range rows, Range columns,
   }
 }
 
-std::optional<Index> DatasetReader::float_offset() const {
-  if (H5Tequal(type_.id(), H5T_NATIVE_FLOAT) <= 0) return std::nullopt;
+std::optional<Index> DatasetReader::offset_as(hid_t type) const {
+  if (H5Tequal(type_.id(), type) <= 0) return std::nullopt;
   return chunk_.empty() ? contiguous_offset(dataset_) : consecutive_chunks_address();
 }
 
@@ -216,7 +223,7 @@ std::optional<Index> DatasetReader::consecutive_chunks_address() const {
       ceil_div(shape_[d], chunk_[d]) > max_located_chunks) {
     return std::nullopt;
   }
-  const auto chunk_bytes = static_cast<haddr_t>(element_count(chunk_)) * sizeof(float);
+  const auto chunk_bytes = static_cast<haddr_t>(element_count(chunk_)) * H5Tget_size(type_.id());
   std::vector<hsize_t> corner(shape_.size());
   haddr_t first = 0;
   for (Index n = 0; n * chunk_[d] < shape_[d]; ++n) {
@@ -328,13 +335,14 @@ DatasetWriter::DatasetWriter(const Handle& parent, const std::string& name, Shap
     check(H5Pset_alloc_time(creation.id(), H5D_ALLOC_TIME_EARLY), failure_);
     check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER), failure_);
   }
-  const bool real = type == Type::real;
+  const std::array stored{H5T_IEEE_F32LE, H5T_IEEE_F64LE, H5T_STD_U64LE};
+  const std::array names{"float", "double", "long"};
   const Handle list = dataset_access({written_chunk_elements * Index{sizeof(Index)}, 17}, failure_);
   const Handle space = dataspace(shape_);
-  dataset_ = {H5Dcreate2(parent.id(), name.c_str(), real ? H5T_IEEE_F32LE : H5T_STD_U64LE,
-                         space.id(), H5P_DEFAULT, creation.id(), list.id()),
+  dataset_ = {H5Dcreate2(parent.id(), name.c_str(), stored.at(ordinal(type)), space.id(),
+                         H5P_DEFAULT, creation.id(), list.id()),
               failure_};
-  write_text(dataset_, "data_type", real ? "float" : "long", failure_);
+  write_text(dataset_, "data_type", names.at(ordinal(type)), failure_);
   write_text(dataset_, "domain_type", "real", failure_);
 }
 
@@ -344,6 +352,18 @@ void DatasetWriter::write(Index first, std::span<const float> values) {
 
 void DatasetWriter::write(Index first, std::span<const Index> values) {
   write_run({first, first + std::ssize(values)}, H5T_NATIVE_INT64, values.data());
+}
+
+void DatasetWriter::read(Index first, std::span<float> values) const {
+  float* next = values.data();
+  for (const Box& box : boxes_of_run(shape_, {first, first + std::ssize(values)})) {
+    const Handle memory = dataspace(shape_of(box));
+    const Handle file = dataspace(shape_);
+    select(file, box, failure_);
+    check(H5Dread(dataset_.id(), H5T_NATIVE_FLOAT, memory.id(), file.id(), H5P_DEFAULT, next),
+          failure_);
+    next += element_count(shape_of(box));
+  }
 }
 
 std::optional<Index> DatasetWriter::offset() const {

@@ -21,8 +21,8 @@ class DatasetReader {
   void read(Index first, std::span<float> values) const;
   /// Fills `values` with a block of the elements, seen as rows of `width`.
   void read_block(Index width, Range rows, Range columns, std::span<float> values) const;
-  /// Where in the file the elements start, if they all lie there in order as native floats.
-  [[nodiscard]] std::optional<Index> float_offset() const;
+  /// Where in the file the elements start, if they all lie there in order as this type.
+  [[nodiscard]] std::optional<Index> offset_as(hid_t type) const;
   /// All elements, which must be whole numbers that their type holds exactly.
   [[nodiscard]] std::vector<Index> read_integers() const;
 
@@ -44,7 +44,7 @@ class DatasetReader {
 /// A new dataset with k-Wave's two type attributes, written as a flat array.
 class DatasetWriter {
  public:
-  enum class Type : std::uint8_t { real, integer };
+  enum class Type : std::uint8_t { real, long_real, integer };
 
   /// Level 0 gives a contiguous dataset whose place in the file is fixed at once.
   DatasetWriter(const Handle& parent, const std::string& name, Shape shape, Type type,
@@ -52,6 +52,8 @@ class DatasetWriter {
 
   void write(Index first, std::span<const float> values);
   void write(Index first, std::span<const Index> values);
+  /// Reads back what has been written.
+  void read(Index first, std::span<float> values) const;
   /// Where in the file the elements start. Empty if they are compressed.
   [[nodiscard]] std::optional<Index> offset() const;
   /// For a dataset that was filled without this class.

@@ -75,14 +75,13 @@ class InputFile::Reader {
     values = room_for(rows, grid.axes[0].points, values);
     dataset(name).read(rows.begin * grid.axes[0].points, values);
     if (rows.end == grid.rows()) open_.erase(name);
-    sonotile::check_field(field, grid, rows, values);
   }
 
   [[nodiscard]] std::optional<Index> offset_of(InputField field) const {
     const char* name = rule_of(field).dataset;
     if (problem().medium.uniform_value(field) || hdf5::is_indirect_link(file_, name))
       return std::nullopt;
-    return hdf5::DatasetReader(file_, name).float_offset();
+    return hdf5::DatasetReader(file_, name).offset_as(H5T_NATIVE_FLOAT);
   }
 
   [[nodiscard]] Index columns_of(SourceKind kind) const {
@@ -158,6 +157,7 @@ const Problem& InputFile::problem() const { return reader_->problem(); }
 
 void InputFile::read_field(InputField field, Range rows, std::span<float> values) {
   in_file(label_, [&] { reader_->read_field(field, rows, values); });
+  check_field(field, rows, values);
 }
 
 void InputFile::read_signal(SourceKind kind, Range steps, std::span<float> values) {
@@ -179,10 +179,19 @@ std::optional<FileRegion> InputFile::locate(InputField field) {
 void InputFile::check_field(InputField field, Range rows, std::span<const float> values) {
   const Grid& grid = problem().grid;
   try {
-    sonotile::check_field(field, grid, rows, room_for(rows, grid.axes[0].points, values));
+    const Extremes found =
+        sonotile::check_field(field, grid, rows, room_for(rows, grid.axes[0].points, values));
+    const std::scoped_lock lock(extremes_mutex_);
+    extremes_.at(ordinal(field)).include(found);
   } catch (const Error& error) {
     throw Error("{}: {}", label_, error.what());
   }
+}
+
+Extremes InputFile::extremes(InputField field) const {
+  if (const auto value = problem().medium.uniform_value(field)) return {*value, *value};
+  const std::scoped_lock lock(extremes_mutex_);
+  return extremes_.at(ordinal(field));
 }
 
 }  // namespace sonotile

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <array>
 #include <memory>
+#include <mutex>
 #include <string>
 
+#include "model/extremes.hpp"
 #include "model/problem.hpp"
 #include "model/streams.hpp"
 
@@ -25,11 +28,16 @@ class InputFile final : public ProblemData {
   /// Calls to this one do not take turns.
   void check_field(InputField field, Range rows, std::span<const float> values) override;
 
+  /// Of the values checked so far, for a field that cannot be negative.
+  [[nodiscard]] Extremes extremes(InputField field) const;
+
  private:
   class Reader;
   std::string path_;
   std::string label_;
   std::unique_ptr<Reader> reader_;
+  mutable std::mutex extremes_mutex_;
+  std::array<Extremes, input_field_count> extremes_;
 };
 
 }  // namespace sonotile

@@ -50,6 +50,7 @@ class OutputFile::Writer {
       : failure_(formatted("cannot write output file '{}'", path)),
         description_(problem.description),
         deflate_level_(deflate_level),
+        steps_(problem.steps),
         row_length_(problem.grid.axes[0].points),
         sensors_(problem.sensors.size()),
         cuboids_(problem.sensors.cuboids),
@@ -84,6 +85,25 @@ class OutputFile::Writer {
     }
   }
 
+  void read_sensor_rows(Result result, Range rows, std::span<float> values) {
+    const std::vector<DatasetWriter>& datasets = datasets_of(result);
+    Index first_sensor = 0;
+    for (std::size_t c = 0; c < datasets.size(); ++c) {
+      const Index width = cuboids_.empty() ? sensors_ : cuboids_[c].points();
+      gathered_.resize(static_cast<std::size_t>(rows.size() * width));
+      datasets[c].read(rows.begin * width, gathered_);
+      for (Index row = 0; row < rows.size(); ++row) {
+        std::copy_n(gathered_.begin() + row * width, width,
+                    values.begin() + row * sensors_ + first_sensor);
+      }
+      first_sensor += width;
+    }
+  }
+
+  [[nodiscard]] std::string pending_path() const {
+    return std::filesystem::absolute(pending_.path());
+  }
+
   void write_field(Result result, Range rows, std::span<const float> values) {
     datasets_of(result).front().write(rows.begin * row_length_,
                                       filled_by(rows, row_length_, values));
@@ -93,7 +113,7 @@ class OutputFile::Writer {
     if (result.measure < Measure::max_all) return std::nullopt;
     const std::optional<Index> offset = datasets_of(result).front().offset();
     if (!offset) return std::nullopt;
-    return FileRegion{std::filesystem::absolute(pending_.path()), *offset};
+    return FileRegion{pending_path(), *offset};
   }
 
   void mark_written(Result result) { datasets_of(result).front().mark_complete(); }
@@ -104,6 +124,7 @@ class OutputFile::Writer {
         throw std::logic_error(formatted("the run did not deliver all of {}", stored.name));
       }
     }
+    write_scalar("t_index", record.stopped_at.value_or(steps_));
     for (const Attribute& attribute : output_header(description_, record)) {
       hdf5::write_text(file_, attribute.name, attribute.text, failure_);
     }
@@ -163,7 +184,6 @@ class OutputFile::Writer {
       write_scalar(formatted("pml_{}_alpha", name), axis.pml_alpha);
     }
     write_scalar("Nt", problem.steps);
-    write_scalar("t_index", problem.steps);
     write_scalar("dt", problem.dt);
     write_scalar("c_ref", problem.medium.reference_speed);
     write_scalar("axisymmetric_flag", Index{0});
@@ -200,6 +220,7 @@ class OutputFile::Writer {
   std::string failure_;
   std::string description_;
   int deflate_level_;
+  Index steps_;
   Index row_length_;
   Index sensors_;
   std::vector<Cuboid> cuboids_;
@@ -240,6 +261,13 @@ void OutputFile::mark_written(Result result) {
   const hdf5::Access access;
   writer_->mark_written(result);
 }
+
+void OutputFile::read_series(Result result, Range samples, std::span<float> values) {
+  const hdf5::Access access;
+  writer_->read_sensor_rows(result, samples, values);
+}
+
+std::string OutputFile::pending_path() const { return writer_->pending_path(); }
 
 void OutputFile::commit(const RunRecord& record) {
   const hdf5::Access access;

@@ -26,6 +26,11 @@ class OutputFile final : public ResultSink {
   [[nodiscard]] std::optional<FileRegion> locate(Result result) override;
   void mark_written(Result result) override;
 
+  /// Reads back what write_series was given.
+  void read_series(Result result, Range samples, std::span<float> values);
+  /// Where the file is until commit().
+  [[nodiscard]] std::string pending_path() const;
+
   /// Adds the header, flushes the file and gives it its name. Every result must be complete.
   void commit(const RunRecord& record);
 

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "model/kinds.hpp"
 
 namespace sonotile {
 
@@ -27,6 +30,8 @@ struct RunRecord {
   std::string gpu_name;
   /// Further attributes of the root. k-wave-python would take a dataset for a result.
   std::vector<Attribute> extra_attributes;
+  /// The steps that are complete, if the run stopped at a checkpoint.
+  std::optional<Index> stopped_at;
 };
 
 /// The root's attributes, with this host's name and peak memory and the time now.

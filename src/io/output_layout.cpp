@@ -5,14 +5,6 @@
 namespace sonotile {
 namespace {
 
-std::string name_of(Result result) {
-  constexpr std::array quantities{"p", "ux", "uy", "uz"};
-  constexpr std::array<const char*, measure_count> measures{
-      "", "_non_staggered", "_rms", "_max", "_min", "_max_all", "_min_all", "_final"};
-  return std::string(quantities.at(static_cast<std::size_t>(result.quantity))) +
-         measures.at(static_cast<std::size_t>(result.measure));
-}
-
 ResultLayout layout_of(Result result, const Problem& problem, Index samples) {
   ResultLayout layout{result, name_of(result), false, {}};
   const bool series = result.measure <= Measure::non_staggered_raw;
@@ -32,6 +24,14 @@ ResultLayout layout_of(Result result, const Problem& problem, Index samples) {
 }
 
 }  // namespace
+
+std::string name_of(Result result) {
+  constexpr std::array quantities{"p", "ux", "uy", "uz"};
+  constexpr std::array<const char*, measure_count> measures{
+      "", "_non_staggered", "_rms", "_max", "_min", "_max_all", "_min_all", "_final"};
+  return std::string(quantities.at(static_cast<std::size_t>(result.quantity))) +
+         measures.at(static_cast<std::size_t>(result.measure));
+}
 
 std::vector<ResultLayout> output_layout(const Problem& problem, const Recording& recording) {
   std::vector<ResultLayout> layout;

@@ -8,10 +8,12 @@
 
 namespace sonotile {
 
+/// As in "ux_max_all".
+[[nodiscard]] std::string name_of(Result result);
+
 /// Where one result goes in the output file.
 struct ResultLayout {
   Result result;
-  /// As in "ux_max_all".
   std::string name;
   /// A group with a member for each cuboid, or else one dataset.
   bool grouped = false;

@@ -12,18 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Unlike fs::canonical, this also follows a link to a file that does not exist yet.
-fs::path follow_links(const std::string& output) {
-  fs::path path = output;
-  for (int hops = 0; hops < 40; ++hops) {
-    std::error_code not_a_link;
-    const fs::path next = fs::read_symlink(path, not_a_link);
-    if (not_a_link) return path;
-    path = path.parent_path() / next;
-  }
-  throw Error("output file '{}' is a loop of symbolic links", output);
-}
-
 /// "input", "output" or "checkpoint"; anything else for a file that is none of them.
 std::string kwave_file_type(const fs::path& path) {
   const hdf5::Access access;
@@ -38,6 +26,17 @@ std::string kwave_file_type(const fs::path& path) {
 }
 
 }  // namespace
+
+std::string follow_links(const std::string& name) {
+  fs::path path = name;
+  for (int hops = 0; hops < 40; ++hops) {
+    std::error_code not_a_link;
+    const fs::path next = fs::read_symlink(path, not_a_link);
+    if (not_a_link) return path;
+    path = path.parent_path() / next;
+  }
+  throw Error("'{}' is a loop of symbolic links", name);
+}
 
 std::string replaceable_target(const std::string& output) {
   const fs::path target = follow_links(output);
@@ -74,6 +73,19 @@ void clear_old_result(const std::string& output, const std::string& input) {
   fs::remove(replaceable_target(output), error);
   if (error && error != std::errc::not_a_directory) {
     throw Error("cannot remove the older output file '{}': {}", output, error.message());
+  }
+}
+
+void require_separate_checkpoint(const std::string& checkpoint, const std::string& input,
+                                 const std::string& output) {
+  const auto place = [](const std::string& name) {
+    std::error_code error;
+    const fs::path path = fs::weakly_canonical(fs::absolute(follow_links(name)), error);
+    return error ? fs::path(name) : path;
+  };
+  if (place(checkpoint) == place(input) || place(checkpoint) == place(output)) {
+    throw Error("--checkpoint_file and {} name the same file, '{}'",
+                place(checkpoint) == place(input) ? "-i" : "-o", checkpoint);
   }
 }
 

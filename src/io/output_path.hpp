@@ -14,4 +14,11 @@ void clear_old_result(const std::string& output, const std::string& input);
 /// Throws as clear_old_result does if that file must be kept.
 [[nodiscard]] std::string replaceable_target(const std::string& output);
 
+/// Unlike a canonical path, this also follows a link to a file that does not exist yet.
+[[nodiscard]] std::string follow_links(const std::string& name);
+
+/// Throws an Error if the checkpoint would take the place of the input or the output.
+void require_separate_checkpoint(const std::string& checkpoint, const std::string& input,
+                                 const std::string& output);
+
 }  // namespace sonotile

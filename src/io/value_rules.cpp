@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 
 #include "model/error.hpp"
@@ -27,6 +28,19 @@ float lowest_allowed(Bound bound) {
   return bound == Bound::not_negative ? 0 : -largest;
 }
 
+/// Floats that are not negative order as their bits do, and that loop vectorises. Empty if any
+/// value has its sign set or is not finite.
+std::optional<Extremes> unsigned_extremes(std::span<const float> values) {
+  auto lowest = std::bit_cast<std::int32_t>(largest);
+  std::int32_t highest = 0;
+  for (const float value : values) {
+    lowest = std::min(lowest, std::bit_cast<std::int32_t>(value));
+    highest = std::max(highest, std::bit_cast<std::int32_t>(value));
+  }
+  if (lowest < 0 || highest > std::bit_cast<std::int32_t>(largest)) return std::nullopt;
+  return Extremes{std::bit_cast<float>(lowest), std::bit_cast<float>(highest)};
+}
+
 }  // namespace
 
 std::string_view describe(Bound bound) {
@@ -48,10 +62,16 @@ std::optional<std::size_t> find_violation(std::span<const float> values, Bound b
 
 FieldRule rule_of(InputField field) { return field_rules.at(static_cast<std::size_t>(field)); }
 
-void check_field(InputField field, const Grid& grid, Range rows, std::span<const float> values) {
+Extremes check_field(InputField field, const Grid& grid, Range rows,
+                     std::span<const float> values) {
   const FieldRule rule = rule_of(field);
+  if (rule.bound != Bound::finite) {
+    const std::optional<Extremes> found = unsigned_extremes(values);
+    if (found && found->lowest >= lowest_allowed(rule.bound)) return *found;
+  }
   const auto bad = find_violation(values, rule.bound);
-  if (!bad) return;
+  // Only a negative zero brings a valid field with a bound here.
+  if (!bad) return rule.bound == Bound::finite ? Extremes{} : Extremes{0, std::ranges::max(values)};
   const auto offset = static_cast<Index>(*bad);
   const Index row = rows.begin + offset / grid.axes[0].points;
   const std::string z =

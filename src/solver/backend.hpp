@@ -19,6 +19,8 @@ namespace sonotile {
 struct Preferences {
   /// Of SlabTraits::pitch, and of a share of the pencils.
   int bin_alignment = 1;
+  /// In a row of a work field, so many bins' real parts are followed by their imaginary parts.
+  int bin_group = 1;
   /// Of the bounds in SlabTraits::row_ends.
   int row_end_alignment = 1;
   /// The grid points times steps that keep it busy for a fraction of a second.

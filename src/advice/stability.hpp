@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "model/problem.hpp"
+
+// Von Neumann's analysis of the time step, in a uniform linear medium.
+
+namespace sonotile {
+
+struct Material {
+  double speed = 0;
+  /// As `alpha_coeff`.
+  double absorption = 0;
+};
+
+/// Whether no wave on the grid grows in this material with this time step.
+[[nodiscard]] bool is_stable(const Problem& problem, Material material, double dt);
+
+/// A little less than the largest stable time step below the problem's own, which is unstable.
+/// Empty if the dispersion makes some wave grow whatever the time step.
+[[nodiscard]] std::optional<double> stable_time_step(const Problem& problem, Material material);
+
+}  // namespace sonotile

@@ -1,0 +1,258 @@
+#include "checkpoint/checkpoint.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <ferry/storage.hpp>
+#include <filesystem>
+
+#include "io/output_layout.hpp"
+#include "model/error.hpp"
+#include "solver/layout.hpp"
+
+namespace sonotile {
+namespace {
+
+constexpr Index piece_bytes = Index{4} << 20;
+
+constexpr std::array<std::pair<const char*, double PhaseTimes::*>, 5> timed_phases{{
+    {"seconds_total", &PhaseTimes::total},
+    {"seconds_loading", &PhaseTimes::data_loading},
+    {"seconds_preparing", &PhaseTimes::pre_processing},
+    {"seconds_stepping", &PhaseTimes::simulation},
+    {"seconds_writing", &PhaseTimes::post_processing},
+}};
+
+std::string hex(Checksum sum) { return formatted("{:016x}", sum); }
+std::string checksum_name(const StoredArray& array) { return "checksum_" + array.name; }
+std::string digest_name(std::size_t part) { return formatted("input_{}", input_parts.at(part)); }
+
+/// 0 if the text is no number.
+template <typename Number>
+Number number_in(const std::string& text) {
+  Number number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
+
+/// Only rank 0 gets the totals.
+void add_up(const ferry::Communicator& ranks, std::span<Checksum> sums) {
+  const std::vector<Checksum> all = ranks.gather_values<Checksum>(sums);
+  std::ranges::fill(sums, 0);
+  for (std::size_t i = 0; i < all.size(); ++i) sums[i % sums.size()] += all[i];
+}
+
+std::vector<Index> from_root(const ferry::Communicator& ranks, const std::vector<Index>& values,
+                             std::size_t count) {
+  std::vector<Index> received(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    received[i] = ranks.broadcast_value(ranks.rank() == 0 ? values[i] : 0);
+  }
+  return received;
+}
+
+template <typename Work>
+void on_root(const ferry::Communicator& ranks, const Work& work) {
+  ranks.together([&] {
+    if (ranks.rank() == 0) work();
+  });
+}
+
+template <typename Visit>
+void in_pieces(Range records, Index record_bytes, const Visit& visit) {
+  const Index piece = ceil_div(piece_bytes, record_bytes);
+  for (Index first = records.begin; first < records.end; first += piece) {
+    visit(Range{first, std::min(records.end, first + piece)});
+  }
+}
+
+ferry::FileRange range_of(Index offset, std::size_t bytes) {
+  return {static_cast<std::uint64_t>(offset), bytes};
+}
+
+}  // namespace
+
+Checkpoint::Checkpoint(std::string path, const Problem& problem, const Recording& recording,
+                       const std::string& method, ProblemData& data, ferry::Communicator ranks)
+    : path_(std::move(path)),
+      problem_(problem),
+      recording_(recording),
+      ranks_(std::move(ranks)),
+      state_(state_arrays(problem, recording)),
+      options_(spell_recording(recording) + (method.empty() ? "" : " ") + method) {
+  ranks_.together([&] { digests_ = digest_input(problem, data, ranks_.rank(), ranks_.size()); });
+  add_up(ranks_, digests_);
+  on_root(ranks_, [&] { found_ = inspect(); });
+  found_ = ranks_.broadcast_value(found_);
+}
+
+Milestone Checkpoint::inspect() const {
+  std::error_code error;
+  if (std::filesystem::status(path_, error).type() == std::filesystem::file_type::not_found)
+    return {};
+  const CheckpointReader file(path_);
+  const auto refuse = [&](const std::string& difference) {
+    throw Error(
+        "checkpoint file '{}' belongs to another run: {}; repeat that run's command, or remove the "
+        "file to start afresh",
+        path_, difference);
+  };
+  if (const std::string steps = file.attribute("Nt"); steps != std::to_string(problem_.steps)) {
+    refuse(
+        formatted("that had {} steps (Nt or --benchmark), and this has {}", steps, problem_.steps));
+  }
+  for (std::size_t part = 0; part < input_parts.size(); ++part) {
+    if (file.attribute(digest_name(part)) != hex(digests_.at(part))) {
+      refuse(formatted("the inputs differ in their {}",
+                       part == 0 ? "grid, dt or PML" : input_parts.at(part)));
+    }
+  }
+  if (const std::string options = file.attribute("options"); options != options_) {
+    refuse(formatted("that had the flags '{}', and this has '{}'", options, options_));
+  }
+  Milestone found{number_in<Index>(file.attribute("t_index"))};
+  if (found.steps < 1 || found.steps >= problem_.steps) {
+    throw Error("checkpoint file '{}' is damaged: t_index is '{}'", path_,
+                file.attribute("t_index"));
+  }
+  for (const auto& [name, phase] : timed_phases)
+    found.times.*phase = number_in<double>(file.attribute(name));
+  return found;
+}
+
+std::vector<StoredArray> Checkpoint::stored_arrays(Index steps) const {
+  std::vector<StoredArray> arrays;
+  arrays.reserve(state_.size());
+  for (const StateArray& array : state_) arrays.push_back(array.stored);
+  if (steps <= recording_.first_step) return arrays;
+  for (const Result result : series_results(problem_.grid, recording_)) {
+    arrays.push_back({name_of(result), {steps - recording_.first_step, problem_.sensors.size()}});
+  }
+  return arrays;
+}
+
+template <typename Move, typename MoveSeries>
+std::vector<Checksum> Checkpoint::for_each_piece(Index steps, std::span<const Slab> slabs,
+                                                 const std::vector<Index>& offsets,
+                                                 const Move& move,
+                                                 const MoveSeries& move_series) const {
+  const std::vector<StoredArray> arrays = stored_arrays(steps);
+  const std::vector<Result> series = series_results(problem_.grid, recording_);
+  std::vector<Checksum> sums(arrays.size());
+  std::vector<float> buffer;
+  for (std::size_t a = 0; a < arrays.size(); ++a) {
+    const Index width = arrays[a].record_bytes();
+    const auto through_buffer = [&](Range records, const auto& fill) {
+      buffer.resize(records.size() * width / sizeof(float));
+      fill(offsets[a] + records.begin * width, std::span(buffer));
+      sums[a] += checksum_of(std::as_bytes(std::span(buffer)), width, records.begin);
+    };
+    const auto move_holding = [&](const Slab& slab, const Holding& holding) {
+      in_pieces(holding.records, width, [&](Range records) {
+        through_buffer(records, [&](Index offset, std::span<float> values) {
+          move(slab, holding, records, offset, std::as_writable_bytes(values));
+        });
+      });
+    };
+    if (a < state_.size()) {
+      ranks_.together([&] {
+        for (const Slab& slab : slabs) {
+          for (const Holding& holding : state_[a].holdings(slab)) move_holding(slab, holding);
+        }
+      });
+      continue;
+    }
+    // The other ranks follow piece by piece, lest a long series outlast their patience.
+    in_pieces({0, arrays[a].records()}, width, [&](Range samples) {
+      on_root(ranks_, [&] {
+        through_buffer(samples, [&](Index offset, std::span<float> values) {
+          move_series(series[a - state_.size()], samples, offset, values);
+        });
+      });
+    });
+  }
+  add_up(ranks_, sums);
+  return sums;
+}
+
+void Checkpoint::require_room() const {
+  on_root(ranks_,
+          [&] { require_room_for_checkpoints(path_, stored_arrays(problem_.steps - 1), 2); });
+}
+
+void Checkpoint::restore(std::span<const Slab> slabs, OutputFile* output) const {
+  const std::vector<StoredArray> arrays = stored_arrays(found_.steps);
+  std::optional<CheckpointReader> reader;
+  std::vector<Index> offsets;
+  on_root(ranks_, [&] {
+    reader.emplace(path_);
+    for (const StoredArray& array : arrays) offsets.push_back(reader->offset(array));
+  });
+  offsets = from_root(ranks_, offsets, arrays.size());
+  std::optional<ferry::File> file;
+  ranks_.together([&] { file.emplace(path_, ferry::Access::read); });
+
+  const std::vector<Checksum> sums = for_each_piece(
+      found_.steps, slabs, offsets,
+      [&](const Slab& slab, const Holding& holding, Range records, Index offset,
+          std::span<std::byte> bytes) {
+        file->read(bytes.data(), range_of(offset, bytes.size()));
+        upload(slab.backend(), holding, records, bytes);
+      },
+      [&](Result result, Range samples, Index offset, std::span<float> values) {
+        file->read(values.data(), range_of(offset, values.size_bytes()));
+        output->write_series(result, samples, values);
+      });
+  on_root(ranks_, [&] {
+    for (std::size_t a = 0; a < arrays.size(); ++a) {
+      if (reader->attribute(checksum_name(arrays[a])) == hex(sums[a])) continue;
+      throw Error(
+          "checkpoint file '{}' is damaged: {} does not match its checksum; restore a copy, or "
+          "remove the file to start afresh",
+          path_, arrays[a].name);
+    }
+  });
+}
+
+void Checkpoint::save(const Milestone& reached, std::span<const Slab> slabs,
+                      OutputFile* output) const {
+  const std::vector<StoredArray> arrays = stored_arrays(reached.steps);
+  std::optional<CheckpointWriter> writer;
+  on_root(ranks_, [&] { writer.emplace(path_, arrays); });
+  const std::string pending = ranks_.broadcast(writer ? writer->pending_path() : "");
+  const std::vector<Index> offsets =
+      from_root(ranks_, writer ? writer->offsets() : std::vector<Index>(), arrays.size());
+  std::optional<ferry::File> file;
+  ranks_.together([&] { file.emplace(pending, ferry::Access::update); });
+
+  const std::vector<Checksum> sums = for_each_piece(
+      reached.steps, slabs, offsets,
+      [&](const Slab& slab, const Holding& holding, Range records, Index offset,
+          std::span<std::byte> bytes) {
+        download(slab.backend(), holding, records, bytes);
+        file->write(bytes.data(), range_of(offset, bytes.size()));
+      },
+      [&](Result result, Range samples, Index offset, std::span<float> values) {
+        output->read_series(result, samples, values);
+        file->write(values.data(), range_of(offset, values.size_bytes()));
+      });
+  ranks_.together([&] { file->flush(); });
+
+  on_root(ranks_, [&] {
+    std::vector<Attribute> attributes{{"t_index", std::to_string(reached.steps)},
+                                      {"Nt", std::to_string(problem_.steps)},
+                                      {"options", options_}};
+    for (std::size_t part = 0; part < input_parts.size(); ++part)
+      attributes.push_back({digest_name(part), hex(digests_.at(part))});
+    for (std::size_t a = 0; a < arrays.size(); ++a)
+      attributes.push_back({checksum_name(arrays[a]), hex(sums[a])});
+    for (const auto& [name, phase] : timed_phases)
+      attributes.push_back({name, formatted("{:.3f}", reached.times.*phase)});
+    writer->commit(attributes);
+  });
+}
+
+void Checkpoint::remove() const {
+  on_root(ranks_, [&] { remove_checkpoint(path_); });
+}
+
+}  // namespace sonotile

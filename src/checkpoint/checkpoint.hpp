@@ -1,0 +1,62 @@
+#pragma once
+
+#include <ferry/communicator.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "checkpoint/identity.hpp"
+#include "checkpoint/state.hpp"
+#include "io/output_file.hpp"
+
+namespace sonotile {
+
+/// How far the legs so far have come.
+struct Milestone {
+  Index steps = 0;
+  PhaseTimes times;
+};
+
+/// The checkpoint file of one run. Calls are collective, and each rank moves its own slabs. The
+/// series so far come from and go to `output`, which only rank 0 has.
+class Checkpoint {
+ public:
+  /// Reads all of the input, to identify it. `method` spells the options, beyond those of the
+  /// recording, that change the result. Throws an Error if a file at `path` is not this run's.
+  Checkpoint(std::string path, const Problem& problem, const Recording& recording,
+             const std::string& method, ProblemData& data, ferry::Communicator ranks);
+
+  /// No steps if there is no file yet.
+  [[nodiscard]] const Milestone& found() const { return found_; }
+  /// Throws an Error unless the disk holds the largest checkpoint beside the one that it replaces.
+  void require_room() const;
+  /// Into slabs that are prepared and idle. Throws an Error if a checksum is wrong.
+  void restore(std::span<const Slab> slabs, OutputFile* output) const;
+  void save(const Milestone& reached, std::span<const Slab> slabs, OutputFile* output) const;
+  void remove() const;
+
+ private:
+  /// The state's arrays, and then the series of so many steps.
+  [[nodiscard]] std::vector<StoredArray> stored_arrays(Index steps) const;
+  [[nodiscard]] Milestone inspect() const;
+
+  /// Calls `move(slab, holding, records, offset, bytes)` for each piece of the state and
+  /// `move_series(result, samples, offset, values)` for each of the series, and gives the checksums
+  /// of what these leave in their buffers.
+  template <typename Move, typename MoveSeries>
+  std::vector<Checksum> for_each_piece(Index steps, std::span<const Slab> slabs,
+                                       const std::vector<Index>& offsets, const Move& move,
+                                       const MoveSeries& move_series) const;
+
+  std::string path_;
+  const Problem& problem_;
+  const Recording& recording_;
+  ferry::Communicator ranks_;
+  std::vector<StateArray> state_;
+  std::string options_;
+  InputDigests digests_{};
+  Milestone found_;
+};
+
+}  // namespace sonotile
