@@ -38,6 +38,12 @@ std::string local_time() {
 }
 
 long peak_resident_mib() {
+  // getrusage counts the caller too, whose memory this process shared before it began.
+  constexpr std::string_view key = "VmHWM:";
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(key)) return std::stol(line.substr(key.size())) / 1024;
+  }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return usage.ru_maxrss / 1024;

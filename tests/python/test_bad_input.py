@@ -1,6 +1,7 @@
 """A bad input is refused in one line that names the cause, and no result is left."""
 
 import os
+import re
 import struct
 
 import h5py
@@ -200,16 +201,20 @@ def test_a_damaged_chunk_is_named(refusal, source):
 
 
 @pytest.mark.parametrize(
-    ("intact", "damaged"),
+    ("what", "intact", "damaged"),
     [
-        (struct.pack("<6Q", *SHAPE, *SHAPE), struct.pack("<6Q", 2**30, *SHAPE[1:], *SHAPE)),
-        (b"\x11\x20\x1f\x00\x04\x00\x00\x00", b"\x11\x20\x1f\x00\x04\x00\x00\x70"),
+        (
+            "shape",
+            struct.pack("<6Q", *SHAPE, *SHAPE),
+            struct.pack("<6Q", 2**30, *SHAPE[1:], *SHAPE),
+        ),
+        ("type", b"\x11\x20\x1f\x00\x04\x00\x00\x00", b"\x11\x20\x1f\x00\x04\x00\x00\x70"),
     ],
     ids=["shape", "size of float32"],
 )
-def test_a_damaged_description_of_a_dataset_is_not_believed(refusal, source, intact, damaged):
+def test_a_damaged_description_of_a_dataset_is_not_believed(refusal, source, what, intact, damaged):
     source.write_bytes(write_input(source, GOOD, chunks=True).read_bytes().replace(intact, damaged))
-    assert "cannot read dataset" in refusal(source)
+    assert re.search(f"cannot read dataset .*: its {what} is damaged", refusal(source))
 
 
 def test_a_format_newer_than_the_linked_hdf5_gets_a_remedy(refusal, source):
