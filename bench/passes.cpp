@@ -206,7 +206,7 @@ void measure(const std::string& path, std::size_t candidates) {
   Simulation simulation(problem, recording, input, std::move(team), pool);
   simulation.prepare();
 
-  simulation.advance({0, std::min<Index>(problem.steps, 30)}, nullptr, [](Index) {});
+  simulation.advance({0, std::min<Index>(problem.steps, 30)}, nullptr, [](Index) { return true; });
 
   const gpu::Geometry& geometry = replayer.kernels().geometry();
   const double copy_rate = replayer.copy_rate();

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "physics/equations.hpp"
 #include "physics/operators.hpp"
 
 namespace sonotile {
@@ -38,7 +39,7 @@ bool mode_is_stable(const Medium& medium, Material material, double dt, double k
   double a = 1;
   double b = 0;
   if (medium.absorption != Absorption::none) {
-    const double tau = material.absorption * physics::tau_per_coefficient(medium, material.speed);
+    const double tau = material.absorption * physics::tau(1, material.speed, medium.alpha_power);
     b = -tau * std::pow(k, medium.alpha_power - 2) / dt;
     a += tau * material.speed * physics::dispersion(medium) * std::pow(k, medium.alpha_power - 1);
   }

@@ -1,5 +1,6 @@
-add_library(sonotile_app STATIC capacity.cpp hardware.cpp ranks.cpp run.cpp summary.cpp)
-target_link_libraries(sonotile_app PUBLIC sonotile_cli sonotile_cpu sonotile_gpu sonotile_io)
+add_library(sonotile_app STATIC capacity.cpp hardware.cpp ranks.cpp run.cpp stop_signals.cpp summary.cpp)
+target_link_libraries(sonotile_app
+  PUBLIC sonotile_advice sonotile_checkpoint sonotile_cli sonotile_cpu sonotile_gpu sonotile_io)
 
 add_executable(sonotile main.cpp)
 target_link_libraries(sonotile PRIVATE sonotile_app)

@@ -30,6 +30,8 @@ class Hardware {
   /// Every rank's. Empty on the CPU.
   [[nodiscard]] const std::string& gpus() const { return gpus_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  /// 0 for the exact decomposition.
+  [[nodiscard]] int overlap() const;
 
  private:
   void open_gpus();
@@ -37,7 +39,6 @@ class Hardware {
   void settle_on_gpus();
   void settle_on_cpus();
   [[nodiscard]] int own_slabs() const;
-  [[nodiscard]] int overlap() const;
   [[nodiscard]] Index room_on(const gpu::Device& device) const;
   [[nodiscard]] FootprintBySlabs footprint(const Preferences& preferences) const;
   [[nodiscard]] int most_slabs() const;

@@ -31,6 +31,8 @@ std::string current_failure() {
 std::optional<std::string> clear_the_way(const CommandLine& line) {
   try {
     clear_old_result(line.options.output, line.options.input);
+    require_separate_checkpoint(line.options.checkpoint_file, line.options.input,
+                                line.options.output);
   } catch (const Error& error) {
     return line.error.value_or(error.what());
   }
@@ -38,10 +40,11 @@ std::optional<std::string> clear_the_way(const CommandLine& line) {
 }
 
 void simulate(const CommandLine& line, Console& console) {
+  StopSignals signals(!line.options.checkpoint_file.empty());
   const std::optional<std::string> refusal = clear_the_way(line);
   const ferry::Communicator ranks = join_ranks(line.options);
   if (ranks.rank() != 0) console.silence();
-  Run run(line.options, ranks, console);
+  Run run(line.options, ranks, console, signals);
   try {
     if (refusal) throw Error("{}", *refusal);
     for (const std::string& warning : line.warnings) console.warn(warning);

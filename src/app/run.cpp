@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "app/summary.hpp"
+#include "checkpoint/pacing.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_request.hpp"
 #include "model/error.hpp"
-#include "support/stopwatch.hpp"
 
 namespace sonotile {
 namespace {
@@ -22,28 +22,41 @@ std::string agreement_of(const Options& options, const Problem& problem,
     text += recording.pressure.has(static_cast<Measure>(measure)) ? 'p' : '-';
     text += recording.velocity.has(static_cast<Measure>(measure)) ? 'u' : '-';
   }
-  return text;
+  return formatted("{} {} {}", text, options.checkpoint_file.empty(),
+                   options.checkpoint_timesteps.value_or(0));
+}
+
+PhaseTimes sum_of(const PhaseTimes& a, const PhaseTimes& b) {
+  return {a.total + b.total, a.data_loading + b.data_loading, a.pre_processing + b.pre_processing,
+          a.simulation + b.simulation, a.post_processing + b.post_processing};
 }
 
 }  // namespace
 
-Run::Run(const Options& options, ferry::Communicator ranks, Console& console)
-    : options_(options), ranks_(std::move(ranks)), console_(console) {}
+Run::Run(const Options& options, ferry::Communicator ranks, Console& console, StopSignals& signals)
+    : options_(options), ranks_(std::move(ranks)), console_(console), signals_(signals) {}
 
 void Run::execute() {
-  Stopwatch stopwatch;
-  PhaseTimes times;
   load();
-  times.data_loading = stopwatch.lap();
+  advise();
+  charge(&PhaseTimes::data_loading);
   simulation_->prepare();
-  times.pre_processing = stopwatch.lap();
-  step();
-  times.simulation = stopwatch.lap();
-  simulation_->conclude(output_.get());
-  times.post_processing = stopwatch.lap();
-  times.total =
-      times.data_loading + times.pre_processing + times.simulation + times.post_processing;
-  report(times);
+  charge(&PhaseTimes::pre_processing);
+  if (checkpoint_) resume();
+  try {
+    step();
+  } catch (const Divergence& divergence) {
+    throw Error("{}; the likely cause: {}", divergence.what(), divergence_cause(problem_, medium_));
+  }
+  if (steps_done_ == problem_.steps) simulation_->conclude(output_.get());
+  charge(&PhaseTimes::post_processing);
+  report();
+}
+
+void Run::charge(double PhaseTimes::* phase) {
+  const double seconds = stopwatch_.lap();
+  times_.*phase += seconds;
+  times_.total += seconds;
 }
 
 void Run::load() {
@@ -67,7 +80,15 @@ void Run::load() {
     if (ranks_.rank() != 0) return;
     output_ =
         std::make_unique<OutputFile>(options_.output, problem_, recording_, options_.deflate_level);
+    signals_.remove_on_signal(output_->pending_path());
   });
+  if (!options_.checkpoint_file.empty()) {
+    const std::string method =
+        options_.local_decomposition
+            ? formatted("--decomposition local --overlap {}", hardware_->overlap())
+            : "";
+    checkpoint_.emplace(options_.checkpoint_file, problem_, recording_, method, *input_, ranks_);
+  }
   simulation_ = std::make_unique<Simulation>(problem_, recording_, *input_,
                                              hardware_->make_team(*pool_), *pool_);
   if (simulation_->decomposition().slabs > 1) {
@@ -75,20 +96,80 @@ void Run::load() {
   }
 }
 
-void Run::step() {
-  Progress progress(console_, problem_.steps, options_.progress_percent);
-  simulation_->advance({0, problem_.steps}, output_.get(),
-                       [&](Index steps) { progress.update(steps); });
+void Run::advise() {
+  const MediumExtremes own{input_->extremes(InputField::sound_speed),
+                           input_->extremes(InputField::absorption)};
+  for (const MediumExtremes& theirs : ranks_.all_gather_value(own)) {
+    medium_.speed.include(theirs.speed);
+    medium_.absorption.include(theirs.absorption);
+  }
+  ranks_.together([&] {
+    if (ranks_.rank() != 0) return;
+    for (const std::string& warning : medium_warnings(problem_, medium_)) console_.warn(warning);
+    for (const std::string& warning : source_warnings(problem_, medium_, *input_))
+      console_.warn(warning);
+  });
 }
 
-void Run::report(const PhaseTimes& times) {
+void Run::resume() {
+  start_ = checkpoint_->found();
+  steps_done_ = start_.steps;
+  if (start_.steps == 0) return;
+  console_.log(formatted("Resuming from {} after step {}", options_.checkpoint_file, start_.steps));
+  checkpoint_->restore(simulation_->slabs(), output_.get());
+  charge(&PhaseTimes::data_loading);
+}
+
+void Run::step() {
+  const Index end = std::min(problem_.steps,
+                             start_.steps + options_.checkpoint_timesteps.value_or(problem_.steps));
+  const Pacing pacing{options_.checkpoint_interval, options_.checkpoint_every};
+  double saved_at = times_.total;
+  const auto pause_due = [&] {
+    if (!checkpoint_) return Pause::none;
+    return std::ranges::max(ranks_.all_gather_value(
+        pacing.due(signals_.received(), times_.total, times_.total - saved_at)));
+  };
+
+  console_.log(formatted("Stepping from step {} to {}", steps_done_ + 1, end), 1);
+  Progress progress(console_, problem_.steps, options_.progress_percent, start_.steps);
+  do {
+    steps_done_ = simulation_->advance({steps_done_, end}, output_.get(), [&](Index steps) {
+      progress.update(steps);
+      charge(&PhaseTimes::simulation);
+      return pause_due() == Pause::none;
+    });
+    if (steps_done_ == problem_.steps) return;
+    save();
+    saved_at = times_.total;
+  } while (steps_done_ < end && pause_due() != Pause::save_and_stop);
+}
+
+void Run::save() {
+  checkpoint_->save({steps_done_, sum_of(start_.times, times_)}, simulation_->slabs(),
+                    output_.get());
+  charge(&PhaseTimes::post_processing);
+  console_.log(formatted("Saved {} after step {}", options_.checkpoint_file, steps_done_), 1);
+}
+
+void Run::report() {
+  const bool complete = steps_done_ == problem_.steps;
   const Traffic traffic = simulation_->traffic();
-  RunRecord record{.threads = pool_->threads(), .times = times, .gpu_name = hardware_->gpu_name()};
-  record.extra_attributes =
-      describe_execution(hardware_->gpus(), simulation_->decomposition(), traffic, times);
+  const RunRecord record{.threads = pool_->threads(),
+                         .times = sum_of(start_.times, times_),
+                         .gpu_name = hardware_->gpu_name(),
+                         .extra_attributes = describe_execution(
+                             hardware_->gpus(), simulation_->decomposition(), traffic, times_),
+                         .stopped_at = complete ? std::nullopt : std::optional(steps_done_)};
   ranks_.together([&] {
-    if (output_) output_->commit(record);
+    if (!output_) return;
+    if (!complete) {
+      output_.reset();
+      output_ = std::make_unique<OutputFile>(options_.output, problem_, Recording{}, 0);
+    }
+    output_->commit(record);
   });
+  if (complete && checkpoint_) checkpoint_->remove();
 
   for (const ferry::Fallback& fallback : traffic.fallbacks) {
     console_.log(formatted("Not using {}: {}", to_string(fallback.transport), fallback.reason));
@@ -96,11 +177,16 @@ void Run::report(const PhaseTimes& times) {
   console_.log(summarise_execution(record.extra_attributes));
   console_.log(
       formatted("Loading {:.2f} s, preparing {:.2f} s, stepping {:.2f} s, writing {:.2f} s",
-                times.data_loading, times.pre_processing, times.simulation, times.post_processing),
+                times_.data_loading, times_.pre_processing, times_.simulation,
+                times_.post_processing),
       1);
-  console_.log(formatted("Wrote {} after {}, at {:.4g} ms a step", options_.output,
-                         describe_duration(times.total),
-                         1e3 * times.simulation / static_cast<double>(problem_.steps)));
+  console_.log(formatted(
+      "Wrote {} after {}, at {:.4g} ms a step",
+      complete ? options_.output : options_.checkpoint_file, describe_duration(times_.total),
+      1e3 * times_.simulation / static_cast<double>(steps_done_ - start_.steps)));
+  if (!complete)
+    console_.log(formatted("Stopped after step {} of {}; repeat the command to go on", steps_done_,
+                           problem_.steps));
 }
 
 }  // namespace sonotile

@@ -69,6 +69,67 @@ ferry::FileRange range_of(Index offset, std::size_t bytes) {
   return {static_cast<std::uint64_t>(offset), bytes};
 }
 
+// Each call of a mover but field() leaves in its buffer what is to be checksummed.
+
+struct Saver {
+  const ferry::File& file;
+  const std::string& path;
+  OutputFile* output;
+
+  void field(Backend& backend, const Holding& holding, Index offset, std::size_t bytes) const {
+    backend.write({path, offset}, holding.memory, bytes);
+  }
+  void piece(Backend& backend, const Holding& holding, Range records, Index offset,
+             std::span<std::byte> bytes) const {
+    download(backend, holding, records, bytes);
+    file.write(bytes.data(), range_of(offset, bytes.size()));
+  }
+  void series(Result result, Range samples, Index offset, std::span<float> values) const {
+    output->read_series(result, samples, values);
+    file.write(values.data(), range_of(offset, values.size_bytes()));
+  }
+};
+
+struct Restorer {
+  const ferry::File& file;
+  const std::string& path;
+  OutputFile* output;
+
+  void field(Backend& backend, const Holding& holding, Index offset, std::size_t bytes) const {
+    backend.read({path, offset}, holding.memory, bytes);
+  }
+  void piece(Backend& backend, const Holding& holding, Range records, Index offset,
+             std::span<std::byte> bytes) const {
+    file.read(bytes.data(), range_of(offset, bytes.size()));
+    upload(backend, holding, records, bytes);
+  }
+  void series(Result result, Range samples, Index offset, std::span<float> values) const {
+    file.read(values.data(), range_of(offset, values.size_bytes()));
+    output->write_series(result, samples, values);
+  }
+};
+
+template <typename Mover>
+Checksum move_holding(const Mover& mover, const StateArray& array, Index offset, Backend& backend,
+                      const Holding& holding) {
+  const Index width = array.stored.record_bytes();
+  if (array.direct)
+    mover.field(backend, holding, offset + holding.records.begin * width,
+                holding.records.size() * width);
+  std::vector<std::byte> bytes;
+  Checksum sum = 0;
+  in_pieces(holding.records, width, [&](Range records) {
+    bytes.resize(records.size() * width);
+    if (array.direct) {
+      download(backend, holding, records, bytes);
+    } else {
+      mover.piece(backend, holding, records, offset + records.begin * width, bytes);
+    }
+    sum += checksum_of(bytes, width, records.begin);
+  });
+  return sum;
+}
+
 }  // namespace
 
 Checkpoint::Checkpoint(std::string path, const Problem& problem, const Recording& recording,
@@ -79,10 +140,29 @@ Checkpoint::Checkpoint(std::string path, const Problem& problem, const Recording
       ranks_(std::move(ranks)),
       state_(state_arrays(problem, recording)),
       options_(spell_recording(recording) + (method.empty() ? "" : " ") + method) {
+  std::optional<CheckpointWriter> trial;
+  on_root(ranks_, [&] {
+    require_room_for_checkpoints(path_, stored_arrays(problem_.steps - 1), 2);
+    trial.emplace(path_, std::vector<StoredArray>());
+  });
+  (void)share(trial);
+  trial.reset();
+
   ranks_.together([&] { digests_ = digest_input(problem, data, ranks_.rank(), ranks_.size()); });
   add_up(ranks_, digests_);
   on_root(ranks_, [&] { found_ = inspect(); });
   found_ = ranks_.broadcast_value(found_);
+}
+
+std::string Checkpoint::share(const std::optional<CheckpointWriter>& writer) const {
+  std::string pending = ranks_.broadcast(writer ? writer->pending_path() : "");
+  ranks_.together([&] {
+    if (std::error_code error; !std::filesystem::exists(pending, error)) {
+      throw Error("checkpoint file '{}' is not on a file system that rank {} shares with rank 0",
+                  path_, ranks_.rank());
+    }
+  });
+  return pending;
 }
 
 Milestone Checkpoint::inspect() const {
@@ -130,53 +210,38 @@ std::vector<StoredArray> Checkpoint::stored_arrays(Index steps) const {
   return arrays;
 }
 
-template <typename Move, typename MoveSeries>
-std::vector<Checksum> Checkpoint::for_each_piece(Index steps, std::span<const Slab> slabs,
-                                                 const std::vector<Index>& offsets,
-                                                 const Move& move,
-                                                 const MoveSeries& move_series) const {
+template <typename Mover>
+std::vector<Checksum> Checkpoint::move_arrays(Index steps, std::span<const Slab> slabs,
+                                              const std::vector<Index>& offsets,
+                                              const Mover& mover) const {
   const std::vector<StoredArray> arrays = stored_arrays(steps);
-  const std::vector<Result> series = series_results(problem_.grid, recording_);
   std::vector<Checksum> sums(arrays.size());
-  std::vector<float> buffer;
-  for (std::size_t a = 0; a < arrays.size(); ++a) {
-    const Index width = arrays[a].record_bytes();
-    const auto through_buffer = [&](Range records, const auto& fill) {
-      buffer.resize(records.size() * width / sizeof(float));
-      fill(offsets[a] + records.begin * width, std::span(buffer));
-      sums[a] += checksum_of(std::as_bytes(std::span(buffer)), width, records.begin);
-    };
-    const auto move_holding = [&](const Slab& slab, const Holding& holding) {
-      in_pieces(holding.records, width, [&](Range records) {
-        through_buffer(records, [&](Index offset, std::span<float> values) {
-          move(slab, holding, records, offset, std::as_writable_bytes(values));
-        });
-      });
-    };
-    if (a < state_.size()) {
-      ranks_.together([&] {
-        for (const Slab& slab : slabs) {
-          for (const Holding& holding : state_[a].holdings(slab)) move_holding(slab, holding);
+  for (std::size_t a = 0; a < state_.size(); ++a) {
+    ranks_.together([&] {
+      for (const Slab& slab : slabs) {
+        for (const Holding& holding : state_[a].holdings(slab)) {
+          sums[a] += move_holding(mover, state_[a], offsets[a], slab.backend(), holding);
         }
-      });
-      continue;
-    }
-    // The other ranks follow piece by piece, lest a long series outlast their patience.
+      }
+    });
+  }
+
+  const std::vector<Result> series = series_results(problem_.grid, recording_);
+  std::vector<float> values;
+  for (std::size_t a = state_.size(); a < arrays.size(); ++a) {
+    const Index width = arrays[a].record_bytes();
+    // The other ranks follow piece by piece, or a long series could outlast their timeout.
     in_pieces({0, arrays[a].records()}, width, [&](Range samples) {
       on_root(ranks_, [&] {
-        through_buffer(samples, [&](Index offset, std::span<float> values) {
-          move_series(series[a - state_.size()], samples, offset, values);
-        });
+        values.resize(samples.size() * problem_.sensors.size());
+        mover.series(series[a - state_.size()], samples, offsets[a] + samples.begin * width,
+                     values);
+        sums[a] += checksum_of(std::as_bytes(std::span(values)), width, samples.begin);
       });
     });
   }
   add_up(ranks_, sums);
   return sums;
-}
-
-void Checkpoint::require_room() const {
-  on_root(ranks_,
-          [&] { require_room_for_checkpoints(path_, stored_arrays(problem_.steps - 1), 2); });
 }
 
 void Checkpoint::restore(std::span<const Slab> slabs, OutputFile* output) const {
@@ -191,17 +256,8 @@ void Checkpoint::restore(std::span<const Slab> slabs, OutputFile* output) const 
   std::optional<ferry::File> file;
   ranks_.together([&] { file.emplace(path_, ferry::Access::read); });
 
-  const std::vector<Checksum> sums = for_each_piece(
-      found_.steps, slabs, offsets,
-      [&](const Slab& slab, const Holding& holding, Range records, Index offset,
-          std::span<std::byte> bytes) {
-        file->read(bytes.data(), range_of(offset, bytes.size()));
-        upload(slab.backend(), holding, records, bytes);
-      },
-      [&](Result result, Range samples, Index offset, std::span<float> values) {
-        file->read(values.data(), range_of(offset, values.size_bytes()));
-        output->write_series(result, samples, values);
-      });
+  const std::vector<Checksum> sums =
+      move_arrays(found_.steps, slabs, offsets, Restorer{*file, path_, output});
   on_root(ranks_, [&] {
     for (std::size_t a = 0; a < arrays.size(); ++a) {
       if (reader->attribute(checksum_name(arrays[a])) == hex(sums[a])) continue;
@@ -218,23 +274,14 @@ void Checkpoint::save(const Milestone& reached, std::span<const Slab> slabs,
   const std::vector<StoredArray> arrays = stored_arrays(reached.steps);
   std::optional<CheckpointWriter> writer;
   on_root(ranks_, [&] { writer.emplace(path_, arrays); });
-  const std::string pending = ranks_.broadcast(writer ? writer->pending_path() : "");
+  const std::string pending = share(writer);
   const std::vector<Index> offsets =
       from_root(ranks_, writer ? writer->offsets() : std::vector<Index>(), arrays.size());
   std::optional<ferry::File> file;
   ranks_.together([&] { file.emplace(pending, ferry::Access::update); });
 
-  const std::vector<Checksum> sums = for_each_piece(
-      reached.steps, slabs, offsets,
-      [&](const Slab& slab, const Holding& holding, Range records, Index offset,
-          std::span<std::byte> bytes) {
-        download(slab.backend(), holding, records, bytes);
-        file->write(bytes.data(), range_of(offset, bytes.size()));
-      },
-      [&](Result result, Range samples, Index offset, std::span<float> values) {
-        output->read_series(result, samples, values);
-        file->write(values.data(), range_of(offset, values.size_bytes()));
-      });
+  const std::vector<Checksum> sums =
+      move_arrays(reached.steps, slabs, offsets, Saver{*file, pending, output});
   ranks_.together([&] { file->flush(); });
 
   on_root(ranks_, [&] {

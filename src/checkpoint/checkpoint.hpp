@@ -23,14 +23,13 @@ struct Milestone {
 class Checkpoint {
  public:
   /// Reads all of the input, to identify it. `method` spells the options, beyond those of the
-  /// recording, that change the result. Throws an Error if a file at `path` is not this run's.
+  /// recording, that change the result. Throws an Error if a file at `path` is not this run's,
+  /// or if the disk lacks room for the largest checkpoint beside the one that it replaces.
   Checkpoint(std::string path, const Problem& problem, const Recording& recording,
              const std::string& method, ProblemData& data, ferry::Communicator ranks);
 
   /// No steps if there is no file yet.
   [[nodiscard]] const Milestone& found() const { return found_; }
-  /// Throws an Error unless the disk holds the largest checkpoint beside the one that it replaces.
-  void require_room() const;
   /// Into slabs that are prepared and idle. Throws an Error if a checksum is wrong.
   void restore(std::span<const Slab> slabs, OutputFile* output) const;
   void save(const Milestone& reached, std::span<const Slab> slabs, OutputFile* output) const;
@@ -39,15 +38,14 @@ class Checkpoint {
  private:
   /// The state's arrays, and then the series of so many steps.
   [[nodiscard]] std::vector<StoredArray> stored_arrays(Index steps) const;
+  /// Gives every rank the path of rank 0's file, which they must all see.
+  [[nodiscard]] std::string share(const std::optional<CheckpointWriter>& writer) const;
   [[nodiscard]] Milestone inspect() const;
 
-  /// Calls `move(slab, holding, records, offset, bytes)` for each piece of the state and
-  /// `move_series(result, samples, offset, values)` for each of the series, and gives the checksums
-  /// of what these leave in their buffers.
-  template <typename Move, typename MoveSeries>
-  std::vector<Checksum> for_each_piece(Index steps, std::span<const Slab> slabs,
-                                       const std::vector<Index>& offsets, const Move& move,
-                                       const MoveSeries& move_series) const;
+  /// The checksums of the arrays that `mover` moved, on rank 0.
+  template <typename Mover>
+  std::vector<Checksum> move_arrays(Index steps, std::span<const Slab> slabs,
+                                    const std::vector<Index>& offsets, const Mover& mover) const;
 
   std::string path_;
   const Problem& problem_;

@@ -14,7 +14,8 @@ using Holdings = std::vector<Holding>;
 template <typename Memory>
 StateArray whole_field(std::string name, const Grid& grid, Memory memory) {
   return {{std::move(name), field_shape(grid)},
-          [memory](const Slab& slab) { return Holdings{{memory(slab.view()), slab.rows()}}; }};
+          [memory](const Slab& slab) { return Holdings{{memory(slab.view()), slab.rows()}}; },
+          true};
 }
 
 StateArray pressure_spectrum_of(const Grid& grid) {

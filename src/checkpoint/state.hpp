@@ -24,6 +24,8 @@ struct Holding {
 struct StateArray {
   StoredArray stored;
   std::function<std::vector<Holding>(const Slab&)> holdings;
+  /// Whether it is a whole field that lies in memory as it does in the file.
+  bool direct = false;
 };
 
 /// Leaves out empty arrays. The result refers to `problem`.

@@ -78,6 +78,7 @@ void clear_old_result(const std::string& output, const std::string& input) {
 
 void require_separate_checkpoint(const std::string& checkpoint, const std::string& input,
                                  const std::string& output) {
+  if (checkpoint.empty() || input.empty() || output.empty()) return;
   const auto place = [](const std::string& name) {
     std::error_code error;
     const fs::path path = fs::weakly_canonical(fs::absolute(follow_links(name)), error);

@@ -137,7 +137,7 @@ class MediumLoader {
     slab_.segments = segments;
   }
 
-  void load_field(InputField field, Conversion conversion, float* values) {
+  void load_field(InputField field, const Conversion& conversion, float* values) {
     const std::optional<float> uniform = problem_.medium.uniform_value(field);
     std::optional<FileRegion> region = uniform ? std::nullopt : data_.locate(field);
     if (uniform) {
@@ -151,12 +151,20 @@ class MediumLoader {
         backend_.upload(values + begin, piece.data(), piece.size_bytes());
       }
     }
-    conversion.values = values;
-    conversion.count = points_;
-    conversion.row_length = length_;
-    const Index row = conversion_work::suspect_row(backend_.convert(conversion));
-    // The host has not seen these values. Reading the worst row checks it, and names what is wrong.
-    if (region) read(field, {row * length_, (row + 1) * length_});
+    const auto convert = [&](Conversion how) {
+      how.values = values;
+      how.count = points_;
+      how.row_length = length_;
+      const Index row = conversion_work::suspect_row(backend_.convert(how));
+      // The host has not seen these values. Reading the worst row checks it, and names what is
+      // wrong.
+      if (region) read(field, {row * length_, (row + 1) * length_});
+    };
+    // The input notes the extremes of what it gives out, and stability depends on these two.
+    if (region && (field == InputField::sound_speed || field == InputField::absorption)) {
+      convert({.seek_largest = true});
+    }
+    convert(conversion);
   }
 
   const Problem& problem_;

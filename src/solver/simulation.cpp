@@ -4,7 +4,6 @@
 #include <numeric>
 #include <set>
 
-#include "model/error.hpp"
 #include "solver/layout.hpp"
 #include "support/stopwatch.hpp"
 
@@ -85,7 +84,7 @@ void Simulation::prepare() {
   ranks_.barrier();
 }
 
-void Simulation::advance(Range steps, ResultSink* sink, const Observer& observe) {
+Index Simulation::advance(Range steps, ResultSink* sink, const Observer& observe) {
   const auto batch_from = [&](Index step, int slot) {
     return Batch{{step, std::min(steps.end, step + steps_per_batch_)}, slot};
   };
@@ -95,9 +94,10 @@ void Simulation::advance(Range steps, ResultSink* sink, const Observer& observe)
     const Batch next = batch_from(batch.steps.end, 1 - batch.slot);
     if (next.steps.size() > 0) queue(next);
     collect(batch, sink);
-    observe(batch.steps.end);
+    if (!observe(batch.steps.end)) steps.end = next.steps.end;
     batch = next;
   }
+  return steps.end;
 }
 
 void Simulation::run(const std::vector<Stage>& stages, const Batch& batch, Index step) {
@@ -139,8 +139,8 @@ void Simulation::collect(const Batch& batch, ResultSink* sink) {
   for (Slab& slab : slabs_) bad_step = std::min(bad_step, slab.wait(batch).value_or(bad_step));
   bad_step = std::ranges::min(ranks_.all_gather_value(bad_step));
   if (bad_step < batch.steps.end) {
-    throw Error("the pressure is no longer finite at step {} of {}; dt is probably too large",
-                bad_step + 1, problem_.steps);
+    throw Divergence("the pressure is no longer finite at step {} of {}", bad_step + 1,
+                     problem_.steps);
   }
   Stopwatch stopwatch;
   results_->write_series(batch, sink);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "model/error.hpp"
 #include "model/streams.hpp"
 #include "solver/coupling.hpp"
 #include "solver/results.hpp"
@@ -37,12 +38,19 @@ struct Traffic {
   double streaming_seconds = 0;
 };
 
+/// Thrown on every rank when the pressure stops being finite.
+class Divergence : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The time loop, over any slabs on any back end. Every call is collective over the team's
 /// ranks, and only rank 0 has a sink.
 class Simulation {
  public:
-  /// Called with the number of steps that are complete.
-  using Observer = std::function<void(Index steps)>;
+  /// Called with the number of steps that are complete. If it gives false, which it must on all
+  /// ranks alike, no more steps are queued.
+  using Observer = std::function<bool(Index steps)>;
 
   /// Loads the problem.
   Simulation(const Problem& problem, const Recording& recording, ProblemData& data, Team team,
@@ -53,12 +61,13 @@ class Simulation {
 
   /// Joins the slabs, compiles what the run needs, and does what precedes the first step.
   void prepare();
-  /// Writes the series as it goes. The back ends are idle when it returns.
-  void advance(Range steps, ResultSink* sink, const Observer& observe);
+  /// Writes the series as it goes. Gives the step that it stopped before, with the back ends idle.
+  Index advance(Range steps, ResultSink* sink, const Observer& observe);
   /// Writes the results that are not series.
   void conclude(ResultSink* sink);
 
   [[nodiscard]] const Decomposition& decomposition() const { return decomposition_; }
+  [[nodiscard]] std::span<const Slab> slabs() const { return slabs_; }
   [[nodiscard]] Traffic traffic() const;
 
  private:

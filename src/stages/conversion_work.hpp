@@ -23,6 +23,8 @@ struct Conversion {
   Map speed;
   const unsigned char* segments = nullptr;
   Index row_length = 1;
+  /// Seeks the row of the largest value in place of the smallest.
+  bool seek_largest = false;
 };
 
 namespace conversion_work {
@@ -47,7 +49,7 @@ SONOTILE_INLINE long long convert(const Conversion& conversion, Index first, Ind
     int bits = 0;
     memcpy(&bits, &value, sizeof bits);
     const int magnitude = bits & 0x7fffffff;
-    int order = bits < 0 ? -magnitude : magnitude;
+    int order = (bits < 0) != conversion.seek_largest ? -magnitude : magnitude;
     if (magnitude >= 0x7f800000) order = -0x7fffffff;
     if (order < least) {
       least = order;

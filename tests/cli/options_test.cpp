@@ -202,6 +202,14 @@ TEST(Options, AnOverlapNeedsTheLocalDecomposition) {
   EXPECT_FALSE(accepted({"--decomposition", "exact"}, {{"SONOTILE_OVERLAP", "8"}}).overlap);
 }
 
+TEST(Options, CheckpointsNeedAFileUnlessOnlyAVariableAsksForThem) {
+  EXPECT_EQ(accepted({"--checkpoint_file", "c", "--checkpoint_every", "9"}).checkpoint_every, 9);
+  EXPECT_THAT(refusal({"--checkpoint_every", "9"}), HasSubstr("--checkpoint_file"));
+  const CommandLine line = parse({}, {{"SONOTILE_CHECKPOINT_EVERY", "9"}});
+  EXPECT_FALSE(line.error || line.options.checkpoint_every);
+  EXPECT_THAT(line.warnings, ElementsAre(HasSubstr("no effect")));
+}
+
 TEST(ApplyOptions, SamplingIsCheckedAgainstTheBenchmarksSteps) {
   Problem problem;
   problem.steps = 10;
