@@ -4,7 +4,7 @@ import os
 import resource
 import shutil
 import signal
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
@@ -17,6 +17,7 @@ from kwave_file import cuboid_sensor, problem, read_datasets, write_input
 from legs import ENDLESS, EVERYTHING, assert_same_bits, saved_steps, started, unfinished, wait_until
 from random_problem import random_problem
 from small_problem import POINTS, STEPS, every_dataset, names_in
+from split import mpirun, on_ranks, under
 
 GOOD = every_dataset()
 SEEDS = range(1000, 1000 + int(os.environ.get("SONOTILE_TEST_SEEDS", "160")) // 4)
@@ -185,32 +186,28 @@ def test_a_run_that_is_killed_even_while_saving_loses_nothing_saved(solver, run)
     assert_same_bits(run.output, run.unbroken(solver, *flags))
 
 
-def on_ranks(solver, count, folder):
-    """Under Open MPI, with each rank's process number in a file named for the rank."""
-    folder.mkdir(exist_ok=True)
+def on_noted_ranks(solver, count, folder):
+    """Each rank notes its process number in a file named for the rank."""
+    folder.mkdir()
     note = 'echo $$ > "$0/$OMPI_COMM_WORLD_RANK" && exec "$@"'
-    launcher = ("mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none")
-    wrapper = (*launcher, "-n", str(count), "sh", "-c", note, folder)
-    return replace(solver.with_env(OMPI_MCA_mpi_yield_when_idle=1), wrapper=wrapper)
+    return under(solver, mpirun("openmpi"), "-n", count, "sh", "-c", note, folder)
 
 
-@pytest.mark.mpi
 @pytest.mark.parametrize("sensors", [{}, cuboid_sensor([[2, 1, 1, 9, 4, 8], [1, 1, 3, 3, 9, 5]])])
 def test_legs_on_different_numbers_of_ranks_agree_with_the_reference(solver, run, sensors):
     write_input(run.source, GOOD | sensors)
     for count, steps in ((3, 2), (1, 1), (2, None)):
-        run.leg(on_ranks(solver, count, run.source.parent / "ranks"), *EVERYTHING, steps=steps)
+        run.leg(on_ranks(solver, count), *EVERYTHING, steps=steps)
     reference.solve(run.source, EVERYTHING).check(run.output, TOLERANCE)
 
 
-@pytest.mark.mpi
 @pytest.mark.parametrize("backend", ["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
 @pytest.mark.parametrize(
     ("rank", "number"), [(0, signal.SIGKILL), (1, signal.SIGKILL), (1, signal.SIGUSR1)]
 )
 def test_a_run_goes_on_after_one_rank_is_killed_or_told_to_stop(solver, run, rank, number):
     folder = run.source.parent / "ranks"
-    ranks, flags = on_ranks(solver, 2, folder), (*EVERYTHING, "--benchmark", 1500, "-t", 1)
+    ranks, flags = on_noted_ranks(solver, 2, folder), (*EVERYTHING, "--benchmark", 1500, "-t", 1)
     with started(ranks, *run.arguments(*flags, "--checkpoint_every", 0)) as process:
         wait_until(lambda: saved_steps(run.checkpoint), process)
         os.kill(int((folder / str(rank)).read_text()), number)

@@ -83,7 +83,7 @@ def test_empty_and_run_together_arguments_work_with_warnings(cpu, source, output
         ([], ["-t"], "-t needs a value"),
         (["-c", "10"], [], "-c is '10'; it must be a whole number from 0 to 9"),
         (["-g", "0", "--backend", "cpu"], [], "-g asks for a GPU"),
-        (["--checkpoint_file", "c.h5"], [], "--checkpoint_file"),
+        (["--checkpoint_interval", "5"], [], "--checkpoint_file"),
     ],
 )
 def test_a_refused_command_line_leaves_no_older_result(cpu, source, output, before, after, message):

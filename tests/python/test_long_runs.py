@@ -18,6 +18,12 @@ def peak_mib(output):
         return int(file.attrs["total_memory_in_use"].split()[0])
 
 
+@pytest.fixture
+def solver(sonotile, backend):
+    """One thread, as these runs are long and share the machine with other tests."""
+    return sonotile.on(backend).with_env(OMP_NUM_THREADS=1)
+
+
 @pytest.mark.memory
 def test_the_peak_memory_in_the_header_is_not_that_of_the_caller(sonotile, tmp_path):
     ballast = np.ones(2**25)
