@@ -28,7 +28,7 @@ using gpu::Tiling;
 constexpr int repeats = 5;
 
 double median(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   return values[values.size() / 2];
 }
 
@@ -141,7 +141,7 @@ std::vector<Tiling> alternatives(Pass pass, const gpu::Geometry& geometry,
     const auto same = [&](const Tiling& other) { return describe(other) == describe(tiling); };
     if (tiling.block_threads() * tiling.least_blocks <= limits.threads_per_multiprocessor &&
         tiling.block_threads() <= 1024 && !tiling.exchange_in_global &&
-        std::none_of(tilings.begin(), tilings.end(), same)) {
+        std::ranges::none_of(tilings, same)) {
       tilings.push_back(tiling);
     }
   }

@@ -11,6 +11,7 @@ namespace sonotile {
 
 std::string describe_grid(const Problem& problem) {
   std::vector<Index> points;
+  points.reserve(problem.grid.axes.size());
   for (int axis = 0; axis < problem.grid.dimensions(); ++axis) {
     points.push_back(problem.grid.axes.at(axis).points);
   }

@@ -42,8 +42,8 @@ fft::Plan choose_plan(int length) {
   if (fft::largest_prime_factor(length) > largest_unrolled_radix) {
     for (const int span : fft::convolution_spans(length)) add_candidates(length, span, plans);
   }
-  return *std::min_element(plans.begin(), plans.end(),
-                           [](const auto& a, const auto& b) { return cost_of(a) < cost_of(b); });
+  return *std::ranges::min_element(
+      plans, [](const auto& a, const auto& b) { return cost_of(a) < cost_of(b); });
 }
 
 PlannedLine::PlannedLine(int length) : plan_(choose_plan(length)), tables_(fft::tables(plan_)) {

@@ -72,7 +72,7 @@ std::vector<int> convolution_spans(int length) {
     while (span < least) span *= 2;
     spans.push_back(static_cast<int>(span));
   }
-  std::sort(spans.begin(), spans.end());
+  std::ranges::sort(spans);
   return spans;
 }
 

@@ -61,7 +61,7 @@ void add_candidates(int length, int span, std::vector<Tiling>& candidates) {
         candidates.push_back({.plan = {length, radices}, .threads = threads});
       }
       if (radices.front() == radices.back()) break;
-      std::reverse(radices.begin(), radices.end());
+      std::ranges::reverse(radices);
     }
   }
 }
@@ -138,7 +138,7 @@ std::vector<Tiling> line_candidates(Pass pass, int length) {
   if (prime > largest_radix / 2) {
     for (const int span : fft::convolution_spans(length)) add_candidates(length, span, candidates);
   }
-  std::stable_sort(candidates.begin(), candidates.end(), [&](const Tiling& a, const Tiling& b) {
+  std::ranges::stable_sort(candidates, [&](const Tiling& a, const Tiling& b) {
     return cost_of(pass, a) < cost_of(pass, b);
   });
   return candidates;

@@ -79,8 +79,8 @@ LocalPoints local_points(const Grid& grid, const std::vector<Index>& positions, 
     if (own.contains(positions[number])) local.numbers.push_back(number);
   }
   const auto precedes = [&](Index a, Index b) { return positions[a] < positions[b]; };
-  if (!std::is_sorted(local.numbers.begin(), local.numbers.end(), precedes)) {
-    std::stable_sort(local.numbers.begin(), local.numbers.end(), precedes);
+  if (!std::ranges::is_sorted(local.numbers, precedes)) {
+    std::ranges::stable_sort(local.numbers, precedes);
   }
   local.positions.reserve(local.numbers.size());
   for (const Index number : local.numbers) local.positions.push_back(positions[number] - own.begin);

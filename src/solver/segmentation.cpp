@@ -41,9 +41,9 @@ class Splits {
   }
 
   std::uint8_t label_of(Split split) {
-    const std::lock_guard lock(mutex_);
-    const auto found = std::find_if(splits_.begin(), splits_.end(),
-                                    [&](Split other) { return key_of(other) == key_of(split); });
+    const std::scoped_lock lock(mutex_);
+    const auto found =
+        std::ranges::find_if(splits_, [&](Split other) { return key_of(other) == key_of(split); });
     const auto label = static_cast<std::size_t>(found - splits_.begin());
     if (label == 256) {
       overflowed_ = true;

@@ -80,12 +80,12 @@ class Schedule {
       plane(components, job, pressure);
       return;
     }
-    const LineJobs terms = lines_of({{.field = 0}, {.field = 1}});
-    plane(components, job, terms);
+    const LineJobs absorbed = lines_of({{.field = 0}, {.field = 1}});
+    plane(components, job, absorbed);
     const float y = problem_.medium.alpha_power;
     pencil(lines_of({wavenumber_power(0, y - 2), wavenumber_power(1, y - 1)}));
     job.work = RowWork::pressure;
-    plane(terms, job, pressure);
+    plane(absorbed, job, pressure);
   }
 
   void sample() { stages_.emplace_back(SampleStage{}); }

@@ -73,7 +73,7 @@ void ThreadPool::work(int thread) {
   try {
     for (Index item = next_item_++; item < items_; item = next_item_++) (*task_)(item, thread);
   } catch (...) {
-    const std::lock_guard lock(failure_mutex_);
+    const std::scoped_lock lock(failure_mutex_);
     if (!failure_) failure_ = std::current_exception();
   }
 }

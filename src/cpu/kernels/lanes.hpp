@@ -4,6 +4,7 @@
 #include <immintrin.h>
 #endif
 
+#include <numbers>
 #include <utility>
 
 #include "fft/complex.hpp"
@@ -131,12 +132,13 @@ struct Math {
     const Floats s = (mantissa - 1.0F) / (mantissa + 1.0F);
     const Floats s2 = s * s;
     const Floats series = ((s2 * (1.0F / 7) + 0.2F) * s2 + 1.0F / 3) * s2 + 1.0F;
-    return __builtin_convertvector(exponent, Floats) + s * series * 2.885390082F;
+    return __builtin_convertvector(exponent, Floats) +
+           s * series * (2 * std::numbers::log2e_v<float>);
   }
 
   static SONOTILE_INLINE Floats exp2(Floats x) {
     const Ints whole = __builtin_convertvector(x + 256.5F, Ints) - 256;
-    const Floats r = (x - __builtin_convertvector(whole, Floats)) * 0.693147181F;
+    const Floats r = (x - __builtin_convertvector(whole, Floats)) * std::numbers::ln2_v<float>;
     Floats sum = r * (1.0F / 720) + 1.0F / 120;
     sum = sum * r + 1.0F / 24;
     sum = sum * r + 1.0F / 6;

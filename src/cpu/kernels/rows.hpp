@@ -103,7 +103,7 @@ class Rows {
   bool forward(Tile tile, int field, Factor factor) const {
     for (Index i = count_ * vectors_; i < most * vectors_; ++i) tile.values[i] = Floats{};
     for (Index v = 0; v < vectors_; ++v) {
-      transposed([&](int pair) { return tile.values[2 * pair * vectors_ + v]; },
+      transposed([&](int pair) { return tile.values[vectors_ * 2 * pair + v]; },
                  [&](int x, Floats values) { line_[v * lanes + x].re = values; });
       transposed([&](int pair) { return tile.values[(2 * pair + 1) * vectors_ + v]; },
                  [&](int x, Floats values) { line_[v * lanes + x].im = values; });
@@ -222,7 +222,7 @@ class Rows {
     transform_.inverse(Lines(line_), Lines(line_));
     for (Index v = 0; v < vectors_; ++v) {
       transposed([&](int x) { return line_[v * lanes + x].re; },
-                 [&](int pair, Floats values) { tile.values[2 * pair * vectors_ + v] = values; });
+                 [&](int pair, Floats values) { tile.values[vectors_ * 2 * pair + v] = values; });
       transposed(
           [&](int x) { return line_[v * lanes + x].im; },
           [&](int pair, Floats values) { tile.values[(2 * pair + 1) * vectors_ + v] = values; });
@@ -240,8 +240,7 @@ class Rows {
         for (int r = 0; r < count_; ++r) rows[r] = rows[r] + spectrum(field, r)[block];
       }
       transpose_pairs(rows);
-      for (int i = 0, k = static_cast<int>(block) * lanes; i < lanes && 2 * k <= length_;
-           ++i, ++k) {
+      for (Index i = 0, k = block * lanes; i < lanes && 2 * k <= length_; ++i, ++k) {
         const fft::RowBins<Floats> bins{rows[2 * i], rows[2 * i + 1]};
         line_[length_ - k] = fft::combine_mirror(bins);
         line_[k] = fft::combine(bins);
@@ -253,7 +252,7 @@ class Rows {
     const Index blocks = traits.pitch / lanes;
     for (Index block = 0; block < blocks; ++block) {
       Bins rows[most];
-      for (int i = 0, k = static_cast<int>(block) * lanes; i < lanes; ++i, ++k) {
+      for (Index i = 0, k = block * lanes; i < lanes; ++i, ++k) {
         const auto bins = 2 * k <= length_
                               ? fft::separate(line_[k], line_[k == 0 ? 0 : length_ - k])
                               : fft::RowBins<Floats>{};
