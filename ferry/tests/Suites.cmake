@@ -88,6 +88,10 @@ foreach(topic examples failures install job tool)
                                        ${CMAKE_CURRENT_SOURCE_DIR}/programs/test_${topic}.py)
   set_tests_properties(ferry.${topic} PROPERTIES ENVIRONMENT "${program_environment}" TIMEOUT 300)
 endforeach()
+# A client built in the ordinary way cannot link a library that has a sanitizer in it.
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  set_tests_properties(ferry.install PROPERTIES DISABLED ON)
+endif()
 
 # These need root or a download, so they are targets and not tests.
 if(TARGET ferry_tool)
