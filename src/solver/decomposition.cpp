@@ -19,12 +19,15 @@ Index part_count(const Decomposition& decomposition, const Grid& grid, Index pla
   const Index slabs = decomposition.slabs;
   const Index message = decomposition.local() ? plane_columns * decomposition.overlap
                                               : plane_columns / slabs * (plane_count(grid) / slabs);
-  return std::clamp<Index>(message / least_bins, 1, decomposition.local() ? 2 : 8);
+  // More parts need smaller buffers, but each costs a message to every peer.
+  const Index most = decomposition.local() ? 4 : std::clamp<Index>(64 / slabs, 4, 16);
+  return std::clamp<Index>(message / least_bins, 1, most);
 }
 
 void add_places(PencilPlan& plan, bool borrowed, Range planes) {
-  for (Index plane = planes.begin; plane < planes.end; ++plane)
+  for (Index plane = planes.begin; plane < planes.end; ++plane) {
     plan.line.push_back({borrowed, plane});
+  }
 }
 
 void plan_global(PencilPlan& plan, const Decomposition& decomposition, const Grid& grid,
@@ -114,17 +117,16 @@ Range columns_of(const Decomposition& decomposition, Index plane_columns, int sl
 }
 
 std::vector<float> bell(int overlap) {
-  // The running sum of a Kaiser window, which is nearly the most band-limited rise of its length.
-  const double sharpness = 0.6 * overlap;
-  std::vector<double> sums;
-  double sum = 0;
-  for (int i = 0; i <= overlap; ++i) {
-    const double place = 2.0 * i / overlap - 1;
-    sum += std::cyl_bessel_i(0.0, std::min(sharpness, 40.0) * std::sqrt(1 - place * place));
-    sums.push_back(sum);
-  }
+  // An error function, off centre. A derivative weighs a plane by the inverse square of its
+  // distance, so the bell must be flat at the slab and may end in a step at the far side. The
+  // constants gave the least error on smooth and sharp sources at overlaps of 4 to 16.
+  const double root = std::sqrt(overlap);
+  const double at_slab = 1.0 + 0.5 * root;
+  const double per_plane = 1.3 / root;
   std::vector<float> rise(overlap);
-  for (int i = 0; i < overlap; ++i) rise[i] = static_cast<float>(sums[i] / sum);
+  for (int i = 0; i < overlap; ++i) {
+    rise[i] = static_cast<float>(std::erfc(per_plane * (overlap - 1 - i) - at_slab) / 2);
+  }
   return rise;
 }
 
@@ -136,6 +138,16 @@ Index PencilPlan::buffer_bins() const {
   Index columns = 0;
   for (const Part& part : parts) columns = std::max(columns, part.columns.size());
   return planes * columns;
+}
+
+Index PencilPlan::loan_bins() const {
+  Index most = 0;
+  for (const Part& part : parts) {
+    Index bins = 0;
+    for (const Loan& loan : part.loans) bins += loan.planes.size() * loan.columns.size();
+    most = std::max(most, bins);
+  }
+  return most;
 }
 
 PencilPlan plan_pencils(const Decomposition& decomposition, const Grid& grid, Index plane_columns,

@@ -29,7 +29,7 @@ void check_decomposition(const Decomposition& decomposition, const Grid& grid);
 /// The columns of a plane whose pencils a slab transforms.
 [[nodiscard]] Range columns_of(const Decomposition& decomposition, Index plane_columns, int slab);
 
-/// Rises from nearly 0 to nearly 1 over the borrowed planes.
+/// The weights of the borrowed planes, rising to nearly 1 next to the slab.
 [[nodiscard]] std::vector<float> bell(int overlap);
 
 /// A slab's pencils when it cannot address the other slabs, or has a basis of its own. It works
@@ -66,7 +66,9 @@ struct PencilPlan {
 
   /// A buffer is free again once its results have left, two parts later.
   [[nodiscard]] Index buffers() const;
+  /// The most that a part borrows of a field, and the most that it lends.
   [[nodiscard]] Index buffer_bins() const;
+  [[nodiscard]] Index loan_bins() const;
 };
 
 [[nodiscard]] PencilPlan plan_pencils(const Decomposition& decomposition, const Grid& grid,

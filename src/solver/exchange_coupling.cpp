@@ -1,4 +1,4 @@
-#include <array>
+#include <algorithm>
 #include <bitset>
 #include <ferry/exchange.hpp>
 #include <map>
@@ -33,16 +33,14 @@ class ExchangeCoupling final : public Coupling {
   ExchangeCoupling(const Problem& problem, const Decomposition& decomposition,
                    std::span<Slab> slabs, const ferry::Fabric& fabric,
                    std::span<const Stage> examples)
-      : Coupling(slabs), returns_(!decomposition.local()) {
-    for (std::size_t local = 0; local < slabs.size(); ++local) {
-      const int number = fabric.first_local() + static_cast<int>(local);
-      Share& share = shares_.emplace_back(
-          Share{plan_pencils(decomposition, problem.grid, slabs[local].plane_columns(), number)});
-      share.buffers = slabs[local].backend().allocate<Bin>(work_field_count * share.plan.buffers() *
-                                                           share.plan.buffer_bins());
-    }
+      : Coupling(slabs), returns_(!decomposition.local()), packs_(!fabric.all_addressable()) {
     fabric.communicator().together([&] {
-      for (std::size_t local = 0; local < slabs.size(); ++local) describe(problem, local);
+      for (std::size_t local = 0; local < slabs.size(); ++local) {
+        const int number = fabric.first_local() + static_cast<int>(local);
+        add_share(slabs[local].backend(),
+                  plan_pencils(decomposition, problem.grid, slabs[local].plane_columns(), number));
+        describe(problem, local);
+      }
     });
     for (const Stage& example : examples) {
       if (const auto* stage = std::get_if<PencilStage>(&example)) {
@@ -54,34 +52,70 @@ class ExchangeCoupling final : public Coupling {
 
   /// While a part is transformed, the next one arrives and the last one leaves.
   void run(const PencilStage& stage) override {
-    std::vector<ferry::Exchange>& there = exchanges_.at(journey_of(stage, false));
-    auto* back = returns_ ? &exchanges_.at(journey_of(stage, true)) : nullptr;
-    const int parts = static_cast<int>(there.size());
-    there.front().start();
+    const Journey there = journey_of(stage, false);
+    const Journey back = journey_of(stage, true);
+    const int parts = static_cast<int>(shares_.front().plan.parts.size());
+    depart(there, 0);
     for (int part = 0; part < parts; ++part) {
-      timed([&] {
-        there[part].finish();
-        if (back != nullptr && part >= 2) (*back)[part - 2].finish();
-      });
-      if (part + 1 < parts) there[part + 1].start();
+      arrive(there, part);
+      if (returns_ && part >= 2) arrive(back, part - 2);
+      if (part + 1 < parts) depart(there, part + 1);
       run_part(stage, part);
-      if (back != nullptr) (*back)[part].start();
+      if (returns_) depart(back, part);
     }
-    if (back == nullptr) return;
-    timed([&] {
-      for (int part = std::max(0, parts - 2); part < parts; ++part) (*back)[part].finish();
-    });
+    for (int part = std::max(0, parts - 2); returns_ && part < parts; ++part) arrive(back, part);
   }
 
  private:
   struct Share {
     PencilPlan plan;
     Bin* buffers = nullptr;
+    /// A part's loans one after another, on their way there and then on their way back.
+    Bin* parcels = nullptr;
 
+    [[nodiscard]] Index slot(int field, Index part) const {
+      return field * plan.buffers() + part % plan.buffers();
+    }
     [[nodiscard]] Bin* buffer(int field, Index part) const {
-      return buffers + (field * plan.buffers() + part % plan.buffers()) * plan.buffer_bins();
+      return buffers + slot(field, part) * plan.buffer_bins();
     }
   };
+
+  /// A loan of one field, where it lies and where it is packed.
+  struct Parcel {
+    ferry::Block in_place;
+    Bin* packed;
+  };
+
+  void add_share(Backend& backend, PencilPlan plan) {
+    const Index slots = work_field_count * plan.buffers();
+    Bin* buffers = backend.allocate<Bin>(slots * plan.buffer_bins());
+    Bin* parcels = packs_ ? backend.allocate<Bin>(slots * plan.loan_bins()) : nullptr;
+    shares_.push_back({std::move(plan), buffers, parcels});
+  }
+
+  void depart(Journey journey, int part) {
+    if (packs_ && !journey.back) repack(journey, part);
+    exchanges_.at(journey)[part].start();
+  }
+
+  void arrive(Journey journey, int part) {
+    timed([&] { exchanges_.at(journey)[part].finish(); });
+    if (packs_ && journey.back) repack(journey, part);
+  }
+
+  void repack(Journey journey, int part) const {
+    for (std::size_t local = 0; local < slabs_.size(); ++local) {
+      Backend& backend = slabs_[local].backend();
+      for (const auto& [block, packed] : parcels(local, part, journey)) {
+        if (journey.back) {
+          backend.copy(block.data, packed, {block.bytes, block.count, block.pitch, block.bytes});
+        } else {
+          backend.copy(packed, block.data, {block.bytes, block.count, block.bytes, block.pitch});
+        }
+      }
+    }
+  }
 
   void describe(const Problem& problem, std::size_t local) {
     const Slab& slab = slabs_[local];
@@ -95,6 +129,7 @@ class ExchangeCoupling final : public Coupling {
       set_columns(view, slab.backend(), problem, slab.traits().pitch, columns);
       for (int field = 0; field < work_field_count; ++field) {
         std::vector<Bin*> planes;
+        planes.reserve(plan.line.size());
         for (const auto [borrowed, plane] : plan.line) {
           planes.push_back(borrowed ? shares_[local].buffer(field, part) + plane * columns.size()
                                     : in_field(slab, field, plane, columns));
@@ -109,17 +144,34 @@ class ExchangeCoupling final : public Coupling {
     return slab.view().work[field] + plane * slab.plane_columns() + columns.begin;
   }
 
-  [[nodiscard]] ferry::Plan transfers(std::size_t local, Index part, Journey journey) const {
+  [[nodiscard]] std::vector<Parcel> parcels(std::size_t local, Index part, Journey journey) const {
     const Slab& slab = slabs_[local];
     const Share& share = shares_[local];
-    ferry::Plan plan{.stream = slab.backend().stream()};
+    std::vector<Parcel> parcels;
     for (int field = 0; field < work_field_count; ++field) {
       if (!Fields(journey.fields).test(field)) continue;
+      Index next = share.slot(field, part) * share.plan.loan_bins();
       for (const auto& [peer, planes, columns] : share.plan.parts[part].loans) {
-        plan.sends.push_back({peer, in_field(slab, field, planes.begin, columns),
-                              sizeof(Bin) * columns.size(), static_cast<std::size_t>(planes.size()),
-                              sizeof(Bin) * slab.plane_columns()});
+        if (columns.size() == 0) continue;
+        const ferry::Block block{
+            peer, in_field(slab, field, planes.begin, columns), sizeof(Bin) * columns.size(),
+            static_cast<std::size_t>(planes.size()), sizeof(Bin) * slab.plane_columns()};
+        parcels.push_back({block, packs_ ? share.parcels + next : nullptr});
+        next += planes.size() * columns.size();
       }
+    }
+    return parcels;
+  }
+
+  [[nodiscard]] ferry::Plan transfers(std::size_t local, Index part, Journey journey) const {
+    const Share& share = shares_[local];
+    ferry::Plan plan{.stream = slabs_[local].backend().stream()};
+    for (const auto& [block, packed] : parcels(local, part, journey)) {
+      plan.sends.push_back(packs_ ? ferry::Block{block.peer, packed, block.bytes * block.count}
+                                  : block);
+    }
+    for (int field = 0; field < work_field_count; ++field) {
+      if (!Fields(journey.fields).test(field)) continue;
       Bin* next = share.buffer(field, part);
       for (const auto [peer, planes] : share.plan.debts) {
         const Index bins = planes * share.plan.parts[part].columns.size();
@@ -135,6 +187,7 @@ class ExchangeCoupling final : public Coupling {
     const auto [entry, is_new] = exchanges_.try_emplace(journey);
     for (Index part = 0; is_new && part < std::ssize(shares_.front().plan.parts); ++part) {
       std::vector<ferry::Plan> plans;
+      plans.reserve(slabs_.size());
       for (std::size_t local = 0; local < slabs_.size(); ++local) {
         plans.push_back(transfers(local, part, journey));
       }
@@ -143,6 +196,9 @@ class ExchangeCoupling final : public Coupling {
   }
 
   bool returns_;
+  /// Messages must be contiguous. Left to pack them, each exchange would keep buffers of its own,
+  /// which add up to more than the slab.
+  bool packs_;
   std::vector<Share> shares_;
   /// One for each part.
   std::map<Journey, std::vector<ferry::Exchange>> exchanges_;

@@ -43,15 +43,21 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
             2 * sizeof(float) * streamed * real(steps_per_batch(problem, recording, preferences))) /
            decomposition.slabs;
 
-  double exchanged = 0;
+  double borrowed = 0;
+  double packed = 0;
   if (decomposition.slabs > 1) {
     const PencilPlan plan = plan_pencils(decomposition, grid, plane_columns, 0);
-    exchanged = sizeof(Bin) * real(work_field_count * plan.buffers()) * real(plan.buffer_bins());
+    const double per_bin = sizeof(Bin) * real(work_field_count * plan.buffers());
+    borrowed = per_bin * real(plan.buffer_bins());
+    packed = per_bin * real(plan.loan_bins());
   }
   const int maps = varying_coefficients(problem);
+  // Generous bounds on the tables that have an entry for each row, column or place on an axis.
+  const double tables = 16 * real(rows + plane_columns) +
+                        256 * real(traits.points[0] + traits.points[1] + traits.points[2]);
   const auto whole = [](double count) { return static_cast<Index>(std::min(count, 0x1p52)); };
-  return {.least = whole(bytes + (decomposition.local() ? exchanged : 0)),
-          .most = whole(bytes + exchanged + maps * field)};
+  return {.least = whole(bytes + (decomposition.local() ? borrowed : 0)),
+          .most = whole(bytes + borrowed + packed + tables + maps * field)};
 }
 
 }  // namespace sonotile
