@@ -16,6 +16,12 @@ std::string describe_need(const Footprint& footprint, int share) {
   return least == most ? least : formatted("{} to {}", least, most);
 }
 
+std::string describe_remedy(int gpus) {
+  if (gpus == 0) return "no number of such GPUs would do";
+  if (gpus == 1) return "it would do with fewer --slabs or ranks on it";
+  return formatted("{} such GPUs would do (--gpus, or more ranks)", gpus);
+}
+
 }  // namespace
 
 int gpus_needed(const FootprintBySlabs& footprint, Index bytes, int most_gpus) {
@@ -30,7 +36,7 @@ int gpus_needed(const FootprintBySlabs& footprint, Index bytes, int most_gpus) {
 std::string describe_bytes(Index bytes) {
   auto size = static_cast<double>(bytes) / 1024;
   const char* prefix = "KMGTP";
-  for (; size >= 1000 && prefix[1] != 0; ++prefix) size /= 1024;
+  for (; size >= 999.5 && prefix[1] != 0; ++prefix) size /= 1024;
   return formatted("{:.3g} {}iB", size, *prefix);
 }
 
@@ -40,9 +46,7 @@ void check_gpu_capacity(const FootprintBySlabs& footprint, int slabs, int share,
   if (each.least <= bytes / share) return;
   const int enough = gpus_needed(footprint, bytes, most_gpus);
   throw Error("the run needs {} of memory on {}, which has {} to give; {}",
-              describe_need(each, share), gpu, describe_bytes(bytes),
-              enough > 0 ? formatted("{} such GPUs would do (--gpus, or more ranks)", enough)
-                         : "no number of such GPUs would do");
+              describe_need(each, share), gpu, describe_bytes(bytes), describe_remedy(enough));
 }
 
 void check_host_capacity(const Footprint& footprint, int share, Index bytes) {

@@ -171,7 +171,8 @@ void Hardware::settle_on_cpus() {
   instruction_set_ = instruction_sets.at(std::ranges::min(ranks_.all_gather_value(own)));
   const int slabs = count_slabs();
   ranks_.together([&] {
-    check_host_capacity(footprint(cpu::preferences(instruction_set_))(slabs), own_slabs(),
+    check_host_capacity(footprint(cpu::preferences(instruction_set_))(slabs),
+                        std::min(slabs, own_slabs() * ranks_.local_size()),
                         available_host_memory());
   });
 }
@@ -199,7 +200,9 @@ int Hardware::count_slabs() const {
 
 Index Hardware::room_on(const gpu::Device& device) const {
   const auto free = static_cast<Index>(device.context.free_memory());
-  return std::min(free, options_.max_gpu_memory.value_or(free));
+  // The driver still needs some for the kernels, and rounds each allocation up.
+  const Index room = free - std::min(free / 32, Index{256} << 20);
+  return std::min(room, options_.max_gpu_memory.value_or(room));
 }
 
 FootprintBySlabs Hardware::footprint(const Preferences& preferences) const {

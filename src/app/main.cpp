@@ -52,6 +52,7 @@ void simulate(const CommandLine& line, Console& console) {
   } catch (const std::exception&) {
     if (ranks.size() == 1) throw;
     run.abandon();
+    ranks.report_failure(current_failure());  // Rank 0 adds the prefix when it repeats this.
     ranks.abort(error_line(current_failure()));
   }
 }

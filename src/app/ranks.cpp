@@ -18,6 +18,17 @@ std::string resolved(const std::string& path) {
   return error ? path : full.string();
 }
 
+std::vector<RankFiles> gather_files(const ferry::Communicator& world, const Options& options) {
+  const std::vector<std::string> inputs = world.all_gather(resolved(options.input));
+  const std::vector<std::string> outputs = world.all_gather(resolved(options.output));
+  std::vector<RankFiles> files;
+  files.reserve(inputs.size());
+  for (std::size_t rank = 0; rank < inputs.size(); ++rank) {
+    files.push_back({inputs[rank], outputs[rank]});
+  }
+  return files;
+}
+
 }  // namespace
 
 Launch classify_launch(const std::vector<RankFiles>& files) {
@@ -44,16 +55,13 @@ ferry::Communicator join_ranks(const Options& options) {
       ferry::Communicator::world(demanded ? ferry::MpiUse::always : ferry::MpiUse::automatic);
   if (demanded || world.size() == 1) return world;
 
-  const std::vector<std::string> inputs = world.all_gather(resolved(options.input));
-  const std::vector<std::string> outputs = world.all_gather(resolved(options.output));
-  std::vector<RankFiles> files;
-  files.reserve(inputs.size());
-  for (std::size_t rank = 0; rank < inputs.size(); ++rank)
-    files.push_back({inputs[rank], outputs[rank]});
   try {
+    const Launch launch = classify_launch(gather_files(world, options));
     // Letting go of the world ends MPI now, so that no run waits for another.
-    return classify_launch(files) == Launch::one_run ? world : ferry::Communicator::self();
-  } catch (const Error& error) {
+    return launch == Launch::one_run ? world : ferry::Communicator::self();
+  } catch (const std::runtime_error& error) {
+    // A rank that is still gathering hears of the failure from one that is not.
+    world.report_failure(error.what());
     world.abort(error_line(error.what()));
   }
 }
