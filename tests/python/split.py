@@ -43,8 +43,8 @@ def attribute(output, name):
 
 def speckled(size=(16, 12, 24), steps=8):
     """An absorbing problem whose maps have a value for each point, so they are held as fields."""
-    rng, shape = np.random.default_rng(4), size[::-1]
-    data = kw.problem(size, steps) | kw.density(rng.uniform(950, 1050, shape), "xyz")
+    rng, shape = np.random.default_rng(4), (*size, 1)[2::-1]
+    data = kw.problem(size, steps) | kw.density(rng.uniform(950, 1050, shape), "xyz"[: len(size)])
     data |= {"c0": rng.uniform(1400, 1500, shape)}
     data |= {"absorbing_flag": 1, "alpha_coeff": 0.5, "alpha_power": 1.5}
     data["sensor_mask_index"] = 1 + rng.choice(np.prod(size), 40, replace=False)
