@@ -48,7 +48,7 @@ std::vector<int> candidate_gpus(const Options& options, int visible) {
   std::iota(all.begin(), all.end(), 0);
   // Independent runs that one launcher started should not all begin with GPU 0.
   const int first = ferry::detect_launcher().local_rank.value_or(0) % std::max(1, visible);
-  if (!options.all_gpus) std::rotate(all.begin(), all.begin() + first, all.end());
+  if (!options.all_gpus) std::ranges::rotate(all, all.begin() + first);
   return all;
 }
 

@@ -11,7 +11,7 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
                        const Decomposition& decomposition, const Preferences& preferences) {
   const Grid& grid = problem.grid;
   const int dimensions = grid.dimensions();
-  const Index planes = ceil_div<Index>(plane_count(grid), decomposition.slabs);
+  const auto planes = ceil_div<Index>(plane_count(grid), decomposition.slabs);
   const Index rows = planes * rows_per_plane(grid);
   const SlabTraits traits = traits_of(problem, recording, {0, rows}, preferences);
   const Index plane_columns = rows_per_plane(grid) * traits.pitch;

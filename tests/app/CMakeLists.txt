@@ -1,0 +1,1 @@
+sonotile_add_test(app_test SOURCES decisions_test.cpp large_output_test.cpp LIBRARIES sonotile_app)
