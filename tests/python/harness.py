@@ -47,6 +47,8 @@ class Solver:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
+            # Our own output must be valid text. A launcher's warnings may hold stray bytes.
+            errors="backslashreplace" if self.wrapper else "strict",
             timeout=timeout,
             check=False,
             **options,

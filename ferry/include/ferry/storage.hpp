@@ -33,7 +33,8 @@ enum class StoragePath {
 
 struct StorageOptions {
   StorageMode mode = StorageMode::automatic;
-  PipelineOptions pipeline = {};
+  /// Threads that wait for a disk need no CPU, and more of them keep its queue full.
+  PipelineOptions pipeline = {.threads = 16, .chunk_bytes = std::size_t{1} << 20};
 };
 
 /// One context's way to files. Copies share it, and its files take turns at its pinned chunks.
