@@ -2,7 +2,7 @@
 # Installs what a goal of the Makefile lacks: Debian or Ubuntu packages on the system, and Python
 # packages in .venv.
 #
-#   scripts/setup.sh build|demo|test|lint [BUILD_FOLDER]
+#   scripts/setup.sh build|demo|test|lint|fuzz [BUILD_FOLDER]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 goal=${1:-}
@@ -80,8 +80,12 @@ case $goal in
     install_python -r scripts/requirements.txt -r "scripts/requirements-$goal.txt"
     install_nvrtc
     ;;
+  fuzz)
+    mapfile -t packages < <(listed scripts/apt-packages.txt scripts/apt-packages-test.txt)
+    install_system "${packages[@]}" clang libclang-rt-dev
+    ;;
   *)
-    echo "usage: scripts/setup.sh build|demo|test|lint [BUILD_FOLDER]" >&2
+    echo "usage: scripts/setup.sh build|demo|test|lint|fuzz [BUILD_FOLDER]" >&2
     exit 2
     ;;
 esac

@@ -8,6 +8,12 @@ function(add_cpu_kernels name)
   target_link_libraries(sonotile_cpu_${name} PRIVATE sonotile_model)
   target_compile_definitions(sonotile_cpu_${name} PRIVATE SONOTILE_ISA=${name})
   target_compile_options(sonotile_cpu_${name} PRIVATE -O2 -ffp-contract=fast -Wno-psabi ${ARGN})
+  if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=address" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # Inline checks of every pointer in the unrolled transforms would take minutes to compile.
+    target_compile_options(sonotile_cpu_${name} PRIVATE
+      --param=asan-instrumentation-with-call-threshold=0 -fno-sanitize-address-use-after-scope
+      -fno-sanitize=null,alignment,pointer-overflow,object-size)
+  endif()
   target_sources(sonotile_cpu PRIVATE $<TARGET_OBJECTS:sonotile_cpu_${name}>)
 endfunction()
 

@@ -227,7 +227,7 @@ std::optional<Index> DatasetReader::consecutive_chunks_address() const {
   std::vector<hsize_t> corner(shape_.size());
   haddr_t first = 0;
   for (Index n = 0; n * chunk_[d] < shape_[d]; ++n) {
-    corner[d] = static_cast<hsize_t>(n * chunk_[d]);
+    corner[d] = static_cast<hsize_t>(n) * static_cast<hsize_t>(chunk_[d]);
     unsigned filters = 0;
     haddr_t address = HADDR_UNDEF;
     hsize_t bytes = 0;

@@ -22,6 +22,7 @@ from split import mpirun, on_ranks, under
 GOOD = every_dataset()
 SEEDS = range(1000, 1000 + int(os.environ.get("SONOTILE_TEST_SEEDS", "160")) // 4)
 TOLERANCE = 2e-5
+MPI_LEAKS = {"LSAN_OPTIONS": "detect_leaks=0"}  # Open MPI does not free all that it takes.
 
 
 @dataclass
@@ -190,14 +191,16 @@ def on_noted_ranks(solver, count, folder):
     """Each rank notes its process number in a file named for the rank."""
     folder.mkdir()
     note = 'echo $$ > "$0/$OMPI_COMM_WORLD_RANK" && exec "$@"'
-    return under(solver, mpirun("openmpi"), "-n", count, "sh", "-c", note, folder)
+    return under(
+        solver.with_env(**MPI_LEAKS), mpirun("openmpi"), "-n", count, "sh", "-c", note, folder
+    )
 
 
 @pytest.mark.parametrize("sensors", [{}, cuboid_sensor([[2, 1, 1, 9, 4, 8], [1, 1, 3, 3, 9, 5]])])
 def test_legs_on_different_numbers_of_ranks_agree_with_the_reference(solver, run, sensors):
     write_input(run.source, GOOD | sensors)
     for count, steps in ((3, 2), (1, 1), (2, None)):
-        run.leg(on_ranks(solver, count), *EVERYTHING, steps=steps)
+        run.leg(on_ranks(solver.with_env(**MPI_LEAKS), count), *EVERYTHING, steps=steps)
     reference.solve(run.source, EVERYTHING).check(run.output, TOLERANCE)
 
 
