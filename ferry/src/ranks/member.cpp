@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // Short waits only yield, for latency; long ones sleep, to leave the core to others.
-constexpr auto patience = 20ms;
+constexpr auto patience = 300us;
 constexpr auto nap = 50us;
 
 std::chrono::duration<double> initial_timeout() {
