@@ -1,5 +1,6 @@
 """Runs that stop and go on."""
 
+import signal
 import subprocess
 import time
 from contextlib import contextmanager
@@ -40,6 +41,8 @@ def started(solver, *args):
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         text=True,
+        # A shell's background jobs inherit an ignored SIGINT, which the solver leaves ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         try:
             yield process
