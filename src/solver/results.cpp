@@ -29,8 +29,8 @@ void send_to_root(const ferry::Communicator& ranks, const std::vector<T>& own, c
 }  // namespace
 
 Results::Results(const Problem& problem, const Recording& recording, std::span<const Slab> slabs,
-                 const ferry::Communicator& ranks)
-    : problem_(problem), recording_(recording), slabs_(slabs), ranks_(ranks) {
+                 ferry::Communicator ranks)
+    : problem_(problem), recording_(recording), slabs_(slabs), ranks_(std::move(ranks)) {
   std::vector<Index> numbers;
   for (const Slab& slab : slabs) {
     numbers.insert(numbers.end(), slab.sensor_numbers().begin(), slab.sensor_numbers().end());

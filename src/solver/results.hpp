@@ -13,7 +13,7 @@ namespace sonotile {
 class Results {
  public:
   Results(const Problem& problem, const Recording& recording, std::span<const Slab> slabs,
-          const ferry::Communicator& ranks);
+          ferry::Communicator ranks);
 
   /// Once the batch has arrived on the host.
   void write_series(const Batch& batch, ResultSink* sink);

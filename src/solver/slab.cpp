@@ -82,7 +82,7 @@ void Slab::describe_axis(int axis) {
   }
   const std::vector<int> numbers = layer_rows(problem_.grid, axis, rows());
   view.layer_rows = backend_->copy_of(numbers);
-  const Index count = *std::max_element(numbers.begin(), numbers.end()) + 1;
+  const Index count = std::ranges::max(numbers) + 1;
   view.split_density = backend_->allocate<float>(count * traits_.points[0]);
 }
 
@@ -151,8 +151,7 @@ void Slab::set_signal(const Batch& batch, const Source& source, std::span<const 
                view_.sources[ordinal(source.kind)].first_signal;
   const Range span = signal_span(source);
   for (; !signal.empty(); signal = signal.subspan(span.size()), row += signals_per_step_) {
-    std::transform(columns.begin(), columns.end(), row,
-                   [&](Index column) { return signal[column - span.begin]; });
+    std::ranges::transform(columns, row, [&](Index column) { return signal[column - span.begin]; });
   }
 }
 
@@ -203,8 +202,8 @@ std::vector<float> Slab::summary(Result result) const {
   std::vector<double> sums(values.size());
   backend_->download(sums.data(), channel.sum_of_squares, sizeof(double) * sums.size());
   const auto count = static_cast<double>(problem_.steps - recording_.first_step);
-  std::transform(sums.begin(), sums.end(), values.begin(),
-                 [&](double sum) { return static_cast<float>(std::sqrt(sum / count)); });
+  std::ranges::transform(sums, values.begin(),
+                         [&](double sum) { return static_cast<float>(std::sqrt(sum / count)); });
   return values;
 }
 
