@@ -67,7 +67,8 @@ test-asan:
 	$(call setup,test)
 	$(call configure,ON)
 	$(compile) --target sonotile
-	SONOTILE_TEST_SEEDS=16 $(pytest) -m 'not memory' -k 'not emulated' $(sanitized_tests)
+	env -u SONOTILE_SHARED_DIR SONOTILE_TEST_SEEDS=16 \
+	  $(pytest) -m 'not memory' -k 'not emulated' $(sanitized_tests)
 
 test-tsan: PRESET = tsan
 test-tsan:
