@@ -10,6 +10,8 @@
 namespace ferry::tool {
 namespace {
 
+constexpr int longest_slurm_warning = 65535;
+
 struct Job {
   [[nodiscard]] long ranks() const { return long{nodes} * ranks_per_node; }
 
@@ -18,6 +20,7 @@ struct Job {
   int ranks_per_node = 0;
   int cpus_per_rank = 0;
   bool partial = false;
+  int warning = 0;  ///< Seconds before the time limit, or 0 for none.
   std::string name;
   std::string time;
   std::string queue;
@@ -31,6 +34,7 @@ struct Dialect {
   std::vector<std::string> directives;
   std::vector<std::string> preamble;
   std::string launcher;
+  bool warns_ranks = false;  ///< Whether the scheduler itself can.
 };
 
 bool only(const std::string& word, std::string_view punctuation) {
@@ -73,10 +77,17 @@ std::string wall_time(const Arguments& arguments) {
     return part.size() == 2 && part[0] < '6';
   };
   if (time.find_first_not_of("0123456789:") != std::string::npos || join(parts, ":") != time ||
-      parts.size() != 3 || !sexagesimal(parts[1]) || !sexagesimal(parts[2])) {
+      parts.size() != 3 || parts[0].size() > 6 || !sexagesimal(parts[1]) ||
+      !sexagesimal(parts[2])) {
     throw UsageError(text("--time needs HOURS:MM:SS, not '", time, "'"));
   }
   return time;
+}
+
+long seconds_in(const std::string& time) {
+  long seconds = 0;
+  for (const std::string& part : split(time, ':')) seconds = 60 * seconds + std::stol(part);
+  return seconds;
 }
 
 Job read_job(const Arguments& arguments) {
@@ -92,6 +103,10 @@ Job read_job(const Arguments& arguments) {
   job.partial = arguments.has("partial");
   job.name = arguments.has("name") ? plain_name(arguments, "name") : "ferry";
   job.time = wall_time(arguments);
+  job.warning = arguments.number("signal-before", 1).value_or(0);
+  if (job.warning > 0 && job.warning >= seconds_in(job.time)) {
+    throw UsageError(text("--signal-before must be less than the time limit of ", job.time));
+  }
   job.queue = plain_name(arguments, "queue");
   job.account = plain_name(arguments, "account");
   job.mpi = arguments.value("mpi").value_or("openmpi");
@@ -134,6 +149,9 @@ Dialect slurm(const Job& job) {
                          ? fmt::format("mpiexec -n {} -ppn {}", job.ranks(), job.ranks_per_node)
                          : fmt::format("srun --mpi={} --kill-on-bad-exit --cpus-per-task={}",
                                        job.mpi == "openmpi" ? "pmix" : "pmi2", job.cpus_per_rank);
+  // Slurm signals the tasks of a step, which under mpiexec are its proxies and not the ranks.
+  dialect.warns_ranks = job.mpi != "intel" && job.warning <= longest_slurm_warning;
+  add_if(job.warning > 0 && dialect.warns_ranks, dialect, text("--signal=USR1@", job.warning));
   return dialect;
 }
 
@@ -193,6 +211,12 @@ int print_job(const Arguments& arguments) {
     lines.push_back("module load " + quoted(name));
   lines.push_back(text("export OMP_NUM_THREADS=", job.cpus_per_rank));
   for (const std::string& line : arguments.all("setup")) lines.push_back(line);
+  if (job.warning > 0 && !dialect.warns_ranks) {
+    // Each rank has its own timer, since launchers differ in which signals they pass on.
+    lines.push_back(text("until_warning=$((", seconds_in(job.time) - job.warning, " - SECONDS))"));
+    dialect.launcher += " timeout --foreground --preserve-status --signal=USR1";
+    dialect.launcher += " $((until_warning > 0 ? until_warning : 1))";
+  }
   lines.push_back(text(dialect.launcher, ' ', command_line(arguments.command())));
   fmt::print("{}\n", join(lines, "\n"));
   return 0;
@@ -211,6 +235,7 @@ Subcommand job_command() {
            {"cpus-per-rank", "C", "default: 4"},
            {"partial", nullptr, "ask for part of a node, not whole ones"},
            {"time", "H:MM:SS", "default: 01:00:00"},
+           {"signal-before", "SECONDS", "send every rank SIGUSR1 this long before the time limit"},
            {"name", "NAME", "the job's name"},
            {"queue", "NAME", "the partition, queue or resource group"},
            {"account", "NAME", "the account or group to charge"},

@@ -34,24 +34,44 @@ def test_part_of_a_node_can_be_asked_for(run, ferry):
     assert "#PJM -L gpu=2\n" in script(run, ferry, "pjm", *part)
 
 
-@pytest.mark.parametrize("scheduler", ["pbs", "pjm"])
-@pytest.mark.parametrize("words", [AWKWARD, [*AWKWARD, ":", "x"]], ids=["plain", "colon"])
-def test_the_users_words_reach_the_program_unchanged(
-    run, ferry, family, mpirun, scheduler, words, tmp_path
-):
+@pytest.fixture
+def submit(run, ferry, family, mpirun, tmp_path):
+    """Runs a script as PBS or PJM would, on this host, and returns what it printed."""
     (tmp_path / "bin").mkdir()
     for name in ("mpirun", "mpiexec"):
         (tmp_path / "bin" / name).write_text(f'#!/bin/sh\nexec "{mpirun}" "$@"\n')
         (tmp_path / "bin" / name).chmod(0o755)
     (tmp_path / "nodes").write_text("localhost\n")
-    echo = "import json, sys; print(json.dumps(sys.argv[1:]))"
-    shape = "--nodes", 1, "--gpus-per-node", 1, "--mpi", family
-    setup = "--setup", 'PATH="$PWD/bin:$PATH"'
-    text = script(run, ferry, scheduler, *shape, *setup, "--", "python3", "-c", echo, *words)
-    (tmp_path / "job.sh").write_text(text)
     variables = {"PBS_O_WORKDIR": str(tmp_path), "PBS_NODEFILE": "nodes", "PJM_O_NODEINF": "nodes"}
-    assert json.loads(run("bash", "job.sh", **variables).stdout) == words
+
+    def run_script(scheduler, *words):
+        site = "--nodes", 1, "--mpi", family, "--setup", 'PATH="$PWD/bin:$PATH"'
+        (tmp_path / "job.sh").write_text(script(run, ferry, scheduler, *site, *words))
+        return run("bash", "job.sh", **variables).stdout
+
+    return run_script
+
+
+@pytest.mark.parametrize("scheduler", ["pbs", "pjm"])
+@pytest.mark.parametrize("words", [AWKWARD, [*AWKWARD, ":", "x"]], ids=["plain", "colon"])
+def test_the_users_words_reach_the_program_unchanged(submit, scheduler, words, tmp_path):
+    echo = "python3", "-c", "import json, sys; print(json.dumps(sys.argv[1:]))"
+    assert json.loads(submit(scheduler, "--gpus-per-node", 1, "--", *echo, *words)) == words
     assert "hit" not in os.listdir(tmp_path)
+
+
+def test_the_warning_reaches_every_rank_and_the_job_ends_well(submit, family):
+    # The setup takes most of the hour, which leaves two seconds until the warning.
+    options = "--gpus-per-node", 2, "--signal-before", 300, "--setup", "SECONDS=3298"
+    rank = "trap 'echo warned; exit 0' USR1; for _ in $(seq 600); do sleep 0.1; done; exit 1"
+    scheduler = {"openmpi": "pbs", "mpich": "pjm"}[family]
+    assert submit(scheduler, *options, "--", "sh", "-c", rank).split() == ["warned", "warned"]
+
+
+@pytest.mark.parametrize(("mpi", "by_slurm"), [("openmpi", True), ("intel", False)])
+def test_slurm_sends_the_warning_if_its_tasks_are_the_ranks(run, ferry, mpi, by_slurm):
+    text = script(run, ferry, "slurm", *SHAPE, "--mpi", mpi, "--signal-before", 300, "--", "x")
+    assert ("#SBATCH --signal=USR1@300\n" in text, "timeout" in text) == (by_slurm, not by_slurm)
 
 
 def test_a_modules_name_is_quoted(run, ferry):
@@ -68,6 +88,7 @@ def test_a_modules_name_is_quoted(run, ferry):
         ("--directive", "a\nb"),
         ("--time", "1:60:00"),
         ("--time", "90"),
+        ("--signal-before", "3600"),
         ("--nodes", "0"),
         ("--mpi", "lam"),
         ("--scheduler", "lsf"),

@@ -60,4 +60,6 @@ expect "$second_gpu" --gpus-per-node 2 --mpi mpich -- "$ferry" devices
 expect "ranks 0, 1 share" --gpus-per-node 1 --ranks-per-node 2 --partial --mpi mpich -- "$ferry" devices
 # shellcheck disable=SC2016
 expect '^<it.s><\$HOME><:>$' --gpus-per-node 1 -- printf '<%s><%s><%s>\n' "it's" '$HOME' :
+warned="trap 'echo warned \$SLURM_PROCID; exit 0' USR1; while :; do sleep 0.1; done"
+expect '^warned 1$' --gpus-per-node 2 --time 00:02:00 --signal-before 110 -- sh -c "$warned"
 echo "Passed."
