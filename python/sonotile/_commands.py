@@ -22,8 +22,13 @@ def _become(name: str) -> NoReturn:
 
 def sonotile() -> NoReturn:
     if sys.argv[1:2] == ["plot"]:
-        from sonotile._plot.command import main  # matplotlib takes a second to import.
-
+        try:
+            from sonotile._plot.command import main  # matplotlib takes a second to import.
+        except ModuleNotFoundError as error:
+            sys.exit(
+                f"sonotile: error: plot needs h5py and matplotlib, but {sys.executable} has no "
+                f"{error.name}; install them with pip"
+            )
         sys.exit(main(sys.argv[2:]))
     _become("sonotile")
 

@@ -1,15 +1,20 @@
 """`sonotile plot` puts the right values at the right places, in the units it names."""
 
+import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
 
 import cases
+from harness import REPOSITORY
+from installation import BUILD, call, require_build
 from kwave_file import cuboid_sensor, initial_pressure, pressure_source, problem, write_input
 from sonotile._plot.command import draw, main
 
 SIZE = (12, 10, 8)
+BOX = 1 + np.arange(np.prod(SIZE)).reshape(SIZE[::-1])[3:8, 1:6, 7:11]
 
 
 def pulse():
@@ -39,8 +44,9 @@ def solved(sonotile, folder, data, *flags):
     [
         ({}, ["--p_min_all"]),
         (cuboid_sensor([[8, 2, 4, 11, 6, 8]]), ["--p_min", "--copy_sensor_mask"]),
+        ({"sensor_mask_index": BOX.T.ravel()}, ["--p_min", "--copy_sensor_mask"]),
     ],
-    ids=["grid", "cuboid"],
+    ids=["grid", "cuboid", "box of points"],
 )
 def test_slices_pass_through_the_peak(sonotile, sensor, flags, tmp_path):
     panels = draw(solved(sonotile, tmp_path, pulse() | sensor, *flags), []).axes
@@ -69,6 +75,35 @@ def test_k_waves_own_files_can_be_drawn(case):
         assert all(axes.has_data() for axes in draw(path, []).axes)
 
 
+def test_an_axisymmetric_grid_starts_on_its_axis():
+    (case,) = cases.named("as_p0_homog")
+    for path in (case.input, case.expected):
+        axes = draw(path, []).axes[0]
+        bottom, top = axes.get_ylim()
+        assert (axes.get_ylabel(), -0.05 * top < bottom < 0) == ("r (mm)", True)
+
+
+def test_ferry_bench_is_drawn_as_rates_and_times(tmp_path):
+    require_build()
+    flags = ["--only", "host,transport", "--max-bytes", "64K", "--samples", "3", "--json"]
+    (tmp_path / "bench.json").write_text(text := call(BUILD / "bin/ferry", "bench", *flags))
+    copies = [row for row in json.loads(text)["results"] if row["group"] == "host"]
+    panels = draw(tmp_path / "bench.json", []).axes
+    assert [axes.get_title() for axes in panels] == 2 * ["Copies", "Transports"]
+    for axes, measure, unit in zip(
+        panels[::2], ["gigabytes_per_second", "microseconds"], ["(GB/s)", "(µs)"], strict=True
+    ):
+        assert list(axes.lines[0].get_xdata()) == [4096, 65536]
+        assert list(axes.lines[0].get_ydata()) == [row[measure]["median"] for row in copies]
+        assert axes.get_ylabel().endswith(unit)
+
+
+def test_a_python_without_the_libraries_is_told_what_to_install():
+    command = [sys.executable, "-S", "-m", "sonotile", "plot", "out.h5"]
+    with pytest.raises(AssertionError, match="error: plot needs h5py and matplotlib"):
+        call(*command, env={"PYTHONPATH": REPOSITORY / "python"})
+
+
 def test_the_picture_goes_beside_the_file(tmp_path):
     assert main([str(write_input(tmp_path / "$a_{.h5", problem((8, 8))))]) == 0
     assert (tmp_path / "$a_{.png").read_bytes().startswith(b"\x89PNG")
@@ -78,7 +113,7 @@ def test_the_picture_goes_beside_the_file(tmp_path):
     ("arguments", "reason"),
     [
         (["missing.h5"], "no such file"),
-        (["text.h5"], "signature"),
+        (["text.h5"], "neither HDF5 nor"),
         (["out.h5", "--result", "q"], "no result q; it has p"),
         (["out.h5", "-o", "out.h5"], "would replace"),
     ],

@@ -45,7 +45,10 @@ class Grid:
     def cuboid(self, shape: Point, corner: Point | None) -> "Grid":
         """A part of the grid, measured from its own first point if `corner` is not known."""
         origin = (0, 0, 0) if corner is None else tuple(np.subtract(self.origin, corner))
-        return Grid(shape, self.spacing, origin, (0, 0, 0))
+        return Grid(shape, self.spacing, origin, (0, 0, 0), self.axisymmetric)
+
+    def axis_name(self, axis: int) -> str:
+        return "r" if self.axisymmetric and axis == 1 else AXIS_NAMES[axis]
 
     def position(self, axis: int, index: float) -> float:
         return (index - self.origin[axis]) * self.spacing[axis]

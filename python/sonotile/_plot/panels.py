@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from sonotile._plot.grid import AXIS_NAMES, Array, Grid, Point
+from sonotile._plot.grid import Array, Grid, Point
 
 Panel = Callable[[Axes], None]
 
@@ -21,18 +21,25 @@ class Quantity:
 
     def scaled(self, values: Array) -> tuple[Array, str]:
         """The values in a unit that suits them, and its label."""
-        if self.unit == "Pa":
-            for factor, unit in ((1e6, "MPa"), (1e3, "kPa")):
+        if self.unit in ("Pa", "W/m²", "W/m³"):
+            for factor, prefix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
                 if np.abs(values).max() >= factor:
-                    return values / factor, f"{self.name} ({unit})"
+                    return values / factor, f"{self.name} ({prefix}{self.unit})"
         return values, f"{self.name} ({self.unit})" if self.unit else self.name
 
 
 def show_image(axes: Axes, values: Array, label: str, **options: Any) -> None:
-    """With a colour bar, on which white is zero if the values have both signs."""
+    """With a colour bar: cyclic for angles, and white at zero for values of both signs."""
     low, high = np.nanmin(values), np.nanmax(values)
     limit = max(-low, high)
-    if min(-low, high) > 0.02 * limit:
+    if label.endswith("(rad)"):
+        options |= {
+            "cmap": "twilight",
+            "vmin": -np.pi,
+            "vmax": np.pi,
+            "interpolation_stage": "rgba",
+        }
+    elif min(-low, high) > 0.02 * limit:
         options |= {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
     elif -low > high:
         options |= {"cmap": "viridis_r"}
@@ -44,7 +51,7 @@ def frame_plane(axes: Axes, grid: Grid, normal: int) -> tuple[float, float, floa
     """Label the axes and dash the PML's inner edge. Returns the plane's extent."""
     up, across = (axis for axis in range(3) if axis != normal)
     (left, right), (bottom, top) = grid.span(across), grid.span(up)
-    axes.set(xlabel=f"{AXIS_NAMES[across]} (mm)", ylabel=f"{AXIS_NAMES[up]} (mm)")
+    axes.set(xlabel=f"{grid.axis_name(across)} (mm)", ylabel=f"{grid.axis_name(up)} (mm)")
     axes.set(xlim=(left, right), ylim=(bottom, top))
     axes.locator_params(nbins=6)
     # A plane that is nearly a line would vanish if drawn to scale.
@@ -62,7 +69,7 @@ def slices(title: str, quantity: Quantity, grid: Grid, field: Any, point: Point)
         plane = field[tuple(point[a] if a == normal else slice(None) for a in range(3))]
         extent = frame_plane(axes, grid, normal)
         show_image(axes, *quantity.scaled(plane), extent=extent, aspect=axes.get_aspect())
-        place = f" at {AXIS_NAMES[normal]} = {grid.position(normal, point[normal]):.4g} mm"
+        place = f" at {grid.axis_name(normal)} = {grid.position(normal, point[normal]):.4g} mm"
         axes.set_title(title + (place if grid.shape[normal] > 1 else ""))
 
     return [partial(draw, normal) for normal in grid.normals()]
