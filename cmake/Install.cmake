@@ -1,6 +1,7 @@
 # What `cmake --install`, `cpack` and the wheel hold. Every part finds the others from its own
 # place, so an installation can be moved.
 include(GNUInstallDirs)
+include(Notices)
 
 # Installs launchers under the names of k-Wave's binaries. Further arguments go to install().
 function(sonotile_install_kwave_names component folder commands)
@@ -23,11 +24,19 @@ else()
                                ${CMAKE_INSTALL_BINDIR})
 endif()
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/sonotile COMPONENT sonotile)
+install(DIRECTORY ${notices} DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/sonotile COMPONENT sonotile)
+
+# What the binary runs for `sonotile plot`, both when installed and in the build folder.
+install(DIRECTORY python/sonotile DESTINATION ${CMAKE_INSTALL_DATADIR}/sonotile/python
+        COMPONENT sonotile PATTERN __pycache__ EXCLUDE)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/sonotile)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python ${PROJECT_BINARY_DIR}/share/sonotile/python SYMBOLIC)
 
 # The part of the Python package that is not Python, below site-packages.
 install(TARGETS sonotile DESTINATION sonotile/libexec COMPONENT wheel EXCLUDE_FROM_ALL)
 install(PROGRAMS cmake/launchers/sonotile DESTINATION sonotile/bin COMPONENT wheel EXCLUDE_FROM_ALL)
 sonotile_install_kwave_names(wheel sonotile/matlab sonotile/bin EXCLUDE_FROM_ALL)
+install(DIRECTORY ${notices} DESTINATION sonotile COMPONENT wheel EXCLUDE_FROM_ALL)
 if(TARGET ferry_tool)
   install(TARGETS ferry_tool DESTINATION sonotile/bin COMPONENT wheel EXCLUDE_FROM_ALL)
 endif()

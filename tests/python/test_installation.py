@@ -111,6 +111,17 @@ def test_the_tarball_works_where_it_is_unpacked(tmp_path):
     assert "ferry" in call(tmp_path / "bin/ferry", "--version", env=BARE)
 
 
+def test_the_licences_of_the_libraries_inside_come_along(moved_prefix, site_packages):
+    if not Path("/etc/debian_version").exists():
+        pytest.skip("other systems may keep the licences elsewhere")
+    holders = {"hdf5": "HDF Group", "zlib": "Mark Adler", "fmt": "Victor Zverovich"}
+    holders |= {"libaec": "Mathis Rosenhauer", "nlohmann-json": "Niels Lohmann"}
+    holders |= {"xxhash": "Yann Collet", "libstdc++-and-libgcc": "RUNTIME LIBRARY EXCEPTION"}
+    for folder in (moved_prefix / "share/doc/sonotile", site_packages / "sonotile"):
+        for library, holder in holders.items():
+            assert holder in (folder / f"licenses/{library}.txt").read_text()
+
+
 def test_the_package_names_its_files_and_runs_the_solver(site_packages, tmp_path):
     env = BARE | {"PYTHONPATH": site_packages}
     script = "import sonotile; print(sonotile.binary_path()); print(sonotile.matlab_folder())"
