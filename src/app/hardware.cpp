@@ -186,6 +186,7 @@ int Hardware::overlap() const {
 }
 
 int Hardware::most_slabs() const {
+  if (problem_.grid.axisymmetric()) return 1;
   const Index slabs = plane_count(problem_.grid) / std::max(1, overlap());
   return static_cast<int>(std::clamp<Index>(slabs, 1, 1 << 20));
 }

@@ -15,7 +15,8 @@ std::string describe_grid(const Problem& problem) {
   for (int axis = 0; axis < problem.grid.dimensions(); ++axis) {
     points.push_back(problem.grid.axes.at(axis).points);
   }
-  return formatted("{} points, {} steps of {:.4g} ns", fmt::join(points, " x "), problem.steps,
+  return formatted("{} points{}, {} steps of {:.4g} ns", fmt::join(points, " x "),
+                   problem.grid.axisymmetric() ? ", axisymmetric" : "", problem.steps,
                    1e9 * problem.dt);
 }
 

@@ -37,6 +37,7 @@ InputDigests digest_description(const Problem& problem) {
     grid.add(axis.points, axis.spacing, axis.pml_size, axis.pml_alpha);
     grid.add_list(axis.stretch);
     grid.add_list(axis.staggered_stretch);
+    if (axis.radial) grid.add(axis.radial);
   }
 
   Digest medium;

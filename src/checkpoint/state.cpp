@@ -50,7 +50,7 @@ StateArray x_layers(const Grid& grid) {
 Index layer_rows_before(const Grid& grid, int axis, Index row) {
   const Axis& along = grid.axes.at(axis);
   const auto before = [&](Index position) {
-    return std::min(position, along.pml_size) +
+    return std::min(position, along.low_pml_size()) +
            std::max<Index>(0, position - along.points + along.pml_size);
   };
   const Index ny = grid.axes[1].points;

@@ -98,11 +98,14 @@ class Validator {
       throw Error("Nx, Ny and Nz are {}, {} and {}; a grid may have at most 2^48 points",
                   grid.axes[0].points, grid.axes[1].points, grid.axes[2].points);
     }
-    if (problem_.file_version == 2 && contents_.integer("axisymmetric_flag") != 0 &&
-        dimensions() == 2) {
-      throw Error("axisymmetric_flag is set, and axisymmetric simulations are not supported");
-    }
+    grid.axes[1].radial = problem_.file_version == 2 &&
+                          contents_.integer("axisymmetric_flag") != 0 && dimensions() == 2;
     const bool stretched = stored_flag("nonuniform_grid_flag") != 0;
+    if (stretched && grid.axisymmetric()) {
+      throw Error(
+          "nonuniform_grid_flag and axisymmetric_flag are both set; an axisymmetric grid must be "
+          "uniform");
+    }
     for (std::size_t a = 0; a < dimensions(); ++a) {
       read_axis(grid.axes.at(a), axis_names[a], stretched);
     }
@@ -112,10 +115,10 @@ class Validator {
     axis.spacing = contents_.real(formatted("d{}", name), Bound::positive);
     axis.pml_alpha = contents_.real(formatted("pml_{}_alpha", name), Bound::not_negative);
     axis.pml_size = contents_.integer(formatted("pml_{}_size", name));
-    if (axis.pml_size > axis.points / 2) {
-      throw Error(
-          "pml_{0}_size is {1}, so the layers overlap; with N{0} = {2} it must be at most {3}",
-          name, axis.pml_size, axis.points, axis.points / 2);
+    if (const Index most = axis.radial ? axis.points : axis.points / 2; axis.pml_size > most) {
+      throw Error("pml_{0}_size is {1}, so {4}; with N{0} = {2} it must be at most {3}", name,
+                  axis.pml_size, axis.points, most,
+                  axis.radial ? "the layer crosses the axis" : "the layers overlap");
     }
     if (!stretched) return;
     axis.stretch = read_stretch(formatted("d{0}ud{0}n", name), axis.points);
@@ -185,6 +188,11 @@ class Validator {
 
   void read_absorption() {
     Medium& medium = problem_.medium;
+    if (medium.absorption == Absorption::power_law && problem_.grid.axisymmetric()) {
+      throw Error(
+          "absorbing_flag is 1, a power law; with axisymmetric_flag set it must be 0, or 2 for "
+          "Stokes absorption");
+    }
     read_property(InputField::absorption);
     medium.alpha_power = contents_.real("alpha_power", Bound::not_negative);
     if (medium.absorption == Absorption::stokes && medium.alpha_power != 2) {

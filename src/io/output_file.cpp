@@ -186,7 +186,7 @@ class OutputFile::Writer {
     write_scalar("Nt", problem.steps);
     write_scalar("dt", problem.dt);
     write_scalar("c_ref", problem.medium.reference_speed);
-    write_scalar("axisymmetric_flag", Index{0});
+    write_scalar("axisymmetric_flag", Index{problem.grid.axisymmetric() ? 1 : 0});
     for (const StoredFlag& flag : problem.stored_flags) write_scalar(flag.name, flag.value);
   }
 

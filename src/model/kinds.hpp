@@ -17,6 +17,11 @@ enum class SourceMode : unsigned char { dirichlet, additive, corrected };
 enum class SourceKind : unsigned char { velocity_x, velocity_y, velocity_z, transducer, pressure };
 inline constexpr int source_kind_count = 5;
 
+/// How a line goes on beyond its ends. Along a radius it is even or odd about the axis, which
+/// staggered points miss by half a cell.
+enum class Continuation : unsigned char { periodic, even, staggered_odd, staggered_even };
+inline constexpr int continuation_count = 4;
+
 enum class Quantity : unsigned char { pressure, velocity_x, velocity_y, velocity_z };
 inline constexpr int quantity_count = 4;
 

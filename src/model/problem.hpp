@@ -28,6 +28,10 @@ struct Axis {
   /// On a nonuniform grid, a factor for each point and each staggered point. Otherwise empty.
   std::vector<float> stretch;
   std::vector<float> staggered_stretch;
+  /// Whether it is the radius of an axisymmetric grid. Point 0 then lies on the axis of symmetry.
+  bool radial = false;
+
+  [[nodiscard]] Index low_pml_size() const { return radial ? 0 : pml_size; }
 };
 
 /// Point (x, y, z) has the position x + Nx * row, where row = y + Ny * z.
@@ -38,6 +42,7 @@ struct Grid {
   [[nodiscard]] Index rows() const { return axes[1].points * axes[2].points; }
   [[nodiscard]] Index points() const { return axes[0].points * rows(); }
   [[nodiscard]] bool stretched() const { return !axes[0].stretch.empty(); }
+  [[nodiscard]] bool axisymmetric() const { return axes[1].radial; }
 };
 
 /// The input's datasets that may hold a value for each grid point.

@@ -9,18 +9,28 @@
 
 namespace sonotile::physics {
 
-/// i k exp(i k d shift) for each bin of a line. A shift of 1/2 goes to the staggered points.
-[[nodiscard]] std::vector<Bin> derivative(Index points, double spacing, double shift);
+/// The bins of the transform along a line.
+struct Spectrum {
+  Index points = 1;
+  double spacing = 1;
+  /// Whether each wavenumber is higher by half a bin. See radial.hpp.
+  bool twisted = false;
+};
+
+/// What each point is multiplied by before a twisted transform.
+[[nodiscard]] std::vector<Bin> twist(Index points);
+
+/// i k exp(i k d shift) for each bin. A shift of 1/2 goes to the staggered points.
+[[nodiscard]] std::vector<Bin> derivative(const Spectrum& line, double shift);
 
 /// exp(-i k d / 2), which moves a field back half a cell, and 0 at the Nyquist bin.
-[[nodiscard]] std::vector<Bin> half_cell_shift(Index points);
+[[nodiscard]] std::vector<Bin> half_cell_shift(const Spectrum& line);
 
 /// theta / |k|
 [[nodiscard]] double angle_per_wavenumber(const Problem& problem);
 
 /// One axis's share of theta^2 for each bin.
-[[nodiscard]] std::vector<double> squared_angles(const Problem& problem, Index points,
-                                                 double spacing);
+[[nodiscard]] std::vector<double> squared_angles(const Problem& problem, const Spectrum& line);
 
 /// The argument of kspace_corrections.
 [[nodiscard]] int angle_halvings(const Problem& problem);

@@ -5,6 +5,7 @@ add_library(sonotile_solver STATIC
   footprint.cpp
   layout.cpp
   medium.cpp
+  radial_coupling.cpp
   results.cpp
   segmentation.cpp
   simulation.cpp

@@ -48,6 +48,10 @@ class Coupling {
                                                         std::span<Slab> slabs,
                                                         const ferry::Fabric* fabric);
 
+/// The one slab of an axisymmetric grid, whose pencils are continued beyond its edges.
+[[nodiscard]] std::unique_ptr<Coupling> couple_radially(const Problem& problem,
+                                                        std::span<Slab> slabs);
+
 /// Planes are copied to the slab that transforms them. It can run stages like `examples`.
 [[nodiscard]] std::unique_ptr<Coupling> couple_by_exchange(const Problem& problem,
                                                            const Decomposition& decomposition,

@@ -85,6 +85,11 @@ void plan_local(PencilPlan& plan, const Decomposition& decomposition, const Grid
 void check_decomposition(const Decomposition& decomposition, const Grid& grid) {
   const Index planes = plane_count(grid);
   const char* size = grid.dimensions() == 3 ? "Nz" : "Ny";
+  if (grid.axisymmetric() && decomposition.slabs > 1) {
+    throw Error(
+        "an axisymmetric run takes one slab, and this has {}; drop --slabs, and use one rank",
+        decomposition.slabs);
+  }
   if (decomposition.slabs > planes) {
     throw Error("{} slabs are more than the {} planes of {}; use fewer --slabs, --gpus or ranks",
                 decomposition.slabs, planes, size);

@@ -62,7 +62,7 @@ SlabTraits traits_of(const Problem& problem, const Recording& recording, Range r
 
 std::vector<int> layer_rows(const Grid& grid, int axis, Range rows) {
   const Axis& along = grid.axes.at(axis);
-  const Range interior{along.pml_size, along.points - along.pml_size};
+  const Range interior{along.low_pml_size(), along.points - along.pml_size};
   std::vector<int> numbers;
   int next = 0;
   for (Index row = rows.begin; row < rows.end; ++row) {

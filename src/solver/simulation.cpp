@@ -51,6 +51,10 @@ Simulation::~Simulation() {
 }
 
 void Simulation::couple(std::span<const Stage> examples) {
+  if (problem_.grid.axisymmetric()) {
+    coupling_ = couple_radially(problem_, slabs_);
+    return;
+  }
   if (decomposition_.slabs > 1) {
     std::vector<std::optional<ferry::Context>> endpoints;
     for (const Slab& slab : slabs_) {

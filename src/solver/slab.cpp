@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "physics/operators.hpp"
+#include "physics/radial.hpp"
 #include "solver/layout.hpp"
 #include "solver/medium.hpp"
 #include "solver/tables.hpp"
@@ -70,12 +71,13 @@ void Slab::allocate_state() {
 void Slab::describe_axis(int axis) {
   const Axis& along = problem_.grid.axes.at(axis);
   AxisView& view = view_.axes[axis];
-  view.factors = upload_factors(*backend_, along.points, along.spacing);
+  view.factors = upload_factors(*backend_, {along.points, along.spacing});
   view.density_damping = backend_->copy_of(physics::pml_profile(problem_, axis, 0));
   view.velocity_damping = backend_->copy_of(physics::pml_profile(problem_, axis, 0.5));
   view.no_damping = backend_->allocate_filled(along.points, 1);
   view.stretch = backend_->copy_of(along.stretch);
   view.staggered_stretch = backend_->copy_of(along.staggered_stretch);
+  if (along.radial) view.inverse_radii = backend_->copy_of(physics::inverse_radii(along));
   if (axis == 0) {
     view.split_density = backend_->allocate<float>(Index{view_.rows} * traits_.row_ends.stored);
     return;

@@ -75,6 +75,11 @@ SONOTILE_INLINE bool inject_points(const Rows& rows, const SourceView& source, S
   });
 }
 
+/// The first test is made when a GPU kernel is compiled.
+SONOTILE_INLINE bool has_radius(const SlabTraits& traits, const RowJob& job) {
+  return traits.dimensions == 2 && job.axisymmetric;
+}
+
 template <typename Rows>
 SONOTILE_INLINE void update_velocity(const Rows& rows, const RowJob& job, int axis) {
   const SlabTraits& traits = rows.traits;
@@ -109,6 +114,11 @@ SONOTILE_INLINE void update_velocity(const Rows& rows, const RowJob& job, int ax
   if (changed) load(rows, tile, velocity);
 
   if (traits.velocity_extremes && job.sampled) track_extremes(rows, tile, velocity_along(axis));
+  if (axis == 1 && has_radius(traits, job)) {
+    auto spreading = rows.tile(1);
+    rows.each([&](const auto& at) { spreading[at] = tile[at] * at.along(1, along.inverse_radii); });
+    rows.forward(spreading, spreading_field, Factor::none);
+  }
   rows.forward(tile, axis, axis == 0 ? Factor::divergence : Factor::none);
 }
 
@@ -188,10 +198,16 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
   auto stretched_sum = rows.tile(2);
   clear(rows, density);
   if (traits.stretched) clear(rows, stretched_sum);
+  const auto add_spreading = [&] {
+    auto spreading = rows.tile(2);
+    rows.inverse(spreading, spreading_field, Factor::none);
+    rows.each([&](const auto& at) { gradient[at] = gradient[at] + spreading[at]; });
+  };
   const auto damp_layers = [&](int axis) {
     if (!traits.stretched && !rows.touches_layer(axis)) return;
     const AxisView& along = slab.axes[axis];
     rows.inverse(gradient, axis, Factor::none);
+    if (axis == 1 && has_radius(traits, job)) add_spreading();
     if (traits.stretched) {
       rows.each([&](const auto& at) {
         gradient[at] = gradient[at] * at.along(axis, along.stretch);
@@ -212,6 +228,7 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
 
   auto& compression = traits.stretched ? stretched_sum : gradient;
   if (!traits.stretched) rows.inverse_of_sum(compression);
+  if (has_radius(traits, job)) add_spreading();
   rows.each([&](const auto& at) {
     density[at] =
         physics::next_density(at.load(slab.density), weight(at) * compression[at], density[at]);

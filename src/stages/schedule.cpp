@@ -31,8 +31,10 @@ class Schedule {
     const LineJobs scratch = lines_of({{.field = scratch_field}});
     job.work = RowWork::analyse;
     plane({}, job, scratch);
-    pencil(lines_of(
-        {{.field = scratch_field, .filter = Filter::source_correction, .scale = normalised(1)}}));
+    pencil(lines_of({{.field = scratch_field,
+                      .filter = Filter::source_correction,
+                      .scale = normalised(1),
+                      .continuation = continued(kind == SourceKind::velocity_y)}}));
     job.work = RowWork::synthesise;
     plane(scratch, job, {});
   }
@@ -55,7 +57,8 @@ class Schedule {
                       .factor = Factor::gradient,
                       .branch = pencil_axis_,
                       .filter = Filter::derivative_correction,
-                      .scale = normalised(steps)}}));
+                      .scale = normalised(steps),
+                      .continuation = continued(false)}}));
     job.work = RowWork::velocity;
     plane(lines_of({{.field = 0, .factor = Factor::gradient, .branch = 1}, {.field = 2}}), job,
           lines_of({{.field = 0}, {.field = 1, .factor = Factor::divergence}, {.field = 2}}));
@@ -70,7 +73,15 @@ class Schedule {
           .field = axis,
           .factor = axis == pencil_axis_ ? Factor::divergence : Factor::none,
           .filter = Filter::derivative_correction,
-          .scale = normalised(1)};
+          .scale = normalised(1),
+          .continuation = continued(axis == 1)};
+    }
+    if (problem_.grid.axisymmetric()) {
+      divergence.jobs[divergence.count++] = {.field = spreading_field,
+                                             .factor = Factor::unstagger,
+                                             .filter = Filter::derivative_correction,
+                                             .scale = normalised(1),
+                                             .continuation = Continuation::staggered_even};
     }
     pencil(divergence);
 
@@ -112,6 +123,12 @@ class Schedule {
     return static_cast<double>(problem_.grid.axes.at(axis).points);
   }
 
+  /// For the lines of a pencil stage, which hold the velocity along y or else something other.
+  [[nodiscard]] Continuation continued(bool velocity_y) const {
+    if (!problem_.grid.axisymmetric()) return Continuation::periodic;
+    return velocity_y ? Continuation::staggered_odd : Continuation::even;
+  }
+
   /// Includes the factor that the transforms within a plane leave out.
   [[nodiscard]] float normalised(double scale) const {
     return static_cast<float>(scale / points(0) / (pencil_axis_ == 2 ? points(1) : 1));
@@ -149,7 +166,7 @@ std::vector<Stage> preparation_stages(const Problem& problem) {
 }
 
 std::vector<Stage> step_stages(const Problem& problem, const Recording& recording, Index step) {
-  RowJob job{.sampled = step >= recording.first_step};
+  RowJob job{.axisymmetric = problem.grid.axisymmetric(), .sampled = step >= recording.first_step};
   if (job.sampled && records_at_sensors(recording.pressure)) job.kept_pressure = KeptRows::sensors;
   if (step == problem.steps - 1 && recording.pressure.has(Measure::final)) {
     job.kept_pressure = KeptRows::all;

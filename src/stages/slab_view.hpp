@@ -84,6 +84,8 @@ struct AxisView {
   const float* no_damping = nullptr;
   const float* stretch = nullptr;
   const float* staggered_stretch = nullptr;
+  /// Along a radius, at the staggered points.
+  const float* inverse_radii = nullptr;
   float* split_density = nullptr;
   /// For y and z: each row's row in `split_density`, or -1 outside the layers.
   const int* layer_rows = nullptr;
@@ -147,8 +149,11 @@ struct PencilView {
   Bin* const* planes[work_field_count] = {};
   /// Whether those are simply the planes of the slab's own work fields.
   bool whole_grid = false;
-  /// If given, a weight for each position.
+  /// If given, a weight for each position, which is 1 for those that are kept.
   const float* taper = nullptr;
+  /// If given, a factor for each position, which is undone at the end. Only the first
+  /// positions are then kept.
+  const Bin* twist = nullptr;
   /// The positions whose results are stored.
   int kept_begin = 0;
   int kept_end = 0;

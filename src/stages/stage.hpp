@@ -13,6 +13,8 @@ inline constexpr int work_field_count = 3;
 inline constexpr int pressure_spectrum = 0;
 inline constexpr int scratch_field = 1;
 inline constexpr int pressure_field = 2;
+/// Within an axisymmetric step, the radial velocity over the radius.
+inline constexpr int spreading_field = 2;
 inline constexpr int no_field = -1;
 
 /// A multiplier that depends on one axis alone.
@@ -34,6 +36,7 @@ struct LineJob {
   float exponent = 0;
   /// Besides the normalisation along the pencil, which depends on the decomposition.
   float scale = 1;
+  Continuation continuation = Continuation::periodic;
 };
 
 struct LineJobs {
@@ -86,6 +89,7 @@ struct RowJob {
   float scale = 1;
   /// False for the half step that follows an initial pressure.
   bool damped = true;
+  bool axisymmetric = false;
   /// Whether this step counts towards the whole-grid extremes.
   bool sampled = false;
   KeptRows kept_pressure = KeptRows::none;

@@ -33,8 +33,7 @@ class RandomProblem:
         return f"{datasets}\n{' '.join(self.flags)}"
 
 
-def _size(rng):
-    dimensions = rng.choice([2, 3, 3])
+def _size(rng, dimensions):
     while True:
         size = [int(rng.choice(SIZES[rng.choice(list(SIZES))])) for _ in range(dimensions)]
         if 4 <= math.prod(size) <= MAX_POINTS and size[2:] != [1]:
@@ -76,11 +75,11 @@ def _medium(rng, data):
         medium |= {f"rho0_sg{a}": rng.uniform(900, 1600, shape) for a in axes}
     if rng.random() < 0.5:
         medium |= {"nonlinear_flag": 1, "BonA": _map(rng, shape, 4, 12)}
-    if absorbing := rng.choice([0, 1, 1, 2]):
+    if absorbing := rng.choice([0, 2] if data["axisymmetric_flag"] else [0, 1, 1, 2]):
         power = rng.choice([rng.uniform(0.5, 0.85), rng.uniform(1.15, 2.4), 1.5, 2.0])
         medium |= {"absorbing_flag": absorbing, "alpha_coeff": _map(rng, shape, 0.5, 4)}
         medium["alpha_power"] = 2.0 if absorbing == 2 else power
-    if rng.random() < 0.15:
+    if rng.random() < 0.15 and not data["axisymmetric_flag"]:
         medium["nonuniform_grid_flag"] = 1
         for a in axes:
             for name in (f"d{a}ud{a}n", f"d{a}ud{a}n_sg{a}"):
@@ -130,12 +129,13 @@ def _flags(rng, steps):
     return flags
 
 
-def random_problem(seed):
+def random_problem(seed, axisymmetric=False):
     rng = np.random.default_rng(seed)
-    size = _size(rng)
+    size = _size(rng, 2 if axisymmetric else rng.choice([2, 3, 3]))
     layers = [0 if rng.random() < 0.25 else rng.integers(min(n // 2, 10) + 1) for n in size]
     spacing = rng.uniform(0.8e-3, 1.3e-3, len(size) if rng.random() < 0.5 else None)
     data = kw.problem(size, int(rng.integers(2, 15)), layers, spacing, cfl=0.2)
     data |= {f"pml_{a}_alpha": rng.uniform(1, 4) for a in kw.axes_of(data)}
+    data["axisymmetric_flag"] = int(axisymmetric)
     data |= _medium(rng, data) | _sources(rng, data) | _sensors(rng, kw.field_shape(data))
     return RandomProblem(data, _flags(rng, data["Nt"]))

@@ -143,10 +143,13 @@ def test_a_nan_late_in_a_streamed_signal_is_located(refusal, source):
     assert "p_source_input is nan at step 591, point 8" in refusal(source)
 
 
-def test_axisymmetry_is_refused_by_name(refusal, source):
-    assert "axisymmetric" in refusal(
-        write_input(source, problem((8, 8)) | {"axisymmetric_flag": 1})
-    )
+def test_what_an_axisymmetric_run_cannot_have_is_named(refusal, source):
+    radial = problem((8, 8)) | {"axisymmetric_flag": 1}
+    power_law = {"absorbing_flag": 1, "alpha_coeff": 1.0, "alpha_power": 1.5}
+    assert "Stokes" in refusal(write_input(source, radial | power_law))
+    assert "must be uniform" in refusal(write_input(source, radial | {"nonuniform_grid_flag": 1}))
+    assert "at most 8" in refusal(write_input(source, radial | {"pml_y_size": 9}))
+    assert "one slab" in refusal(write_input(source, radial), "--slabs", 2)
 
 
 @pytest.mark.parametrize(

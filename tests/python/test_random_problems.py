@@ -16,10 +16,19 @@ SEEDS = range(int(os.environ.get("SONOTILE_TEST_SEEDS", "160")))
 TOLERANCE = 2e-5
 
 
-@pytest.mark.parametrize(("backend", "seed"), runs_on(cpu=SEEDS, gpu=SEEDS, emulated=SEEDS[::20]))
-def test_a_random_problem_agrees_with_the_reference(solver, seed, tmp_path):
-    problem = random_problem(seed)
+def check(solver, seed, tmp_path, **kind):
+    problem = random_problem(seed, **kind)
     print(problem)
     source = write_input(tmp_path / "in.h5", problem.data)
     output = solver.solve(source, tmp_path / "out.h5", *problem.flags, "-t", 1 + seed % 3)
     reference.solve(source, problem.flags).check(output, TOLERANCE)
+
+
+@pytest.mark.parametrize(("backend", "seed"), runs_on(cpu=SEEDS, gpu=SEEDS, emulated=SEEDS[::20]))
+def test_a_random_problem_agrees_with_the_reference(solver, seed, tmp_path):
+    check(solver, seed, tmp_path)
+
+
+@pytest.mark.parametrize(("backend", "seed"), runs_on(cpu=SEEDS[::4], gpu=SEEDS[::4]))
+def test_a_random_axisymmetric_problem_agrees_with_the_reference(solver, seed, tmp_path):
+    check(solver, seed, tmp_path, axisymmetric=True)

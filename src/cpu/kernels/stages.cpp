@@ -123,6 +123,7 @@ void pencil(const Context& context, const PencilView& view, const LineJob& job, 
   for (Index v = 0; v < count; ++v) {
     Bins* bins = tile + v * spacing;
     const Lines lines(bins);
+    if (view.twist != nullptr) multiply(lines, view.twist, lines, length);
     transform.forward(lines, lines);
     const Floats across = load(view.column_angles + (first + v) * lanes);
     pencil_work::filter<Math>(job, length, view.angle_halvings, [&](const auto& f) {
@@ -137,7 +138,12 @@ void pencil(const Context& context, const PencilView& view, const LineJob& job, 
     for (int i = view.kept_begin; i < view.kept_end; ++i) {
       if (i + lookahead < view.kept_end) prefetch(in_plane(field, i + lookahead), count);
       Bins* bins = in_plane(field, i);
-      for (Index v = 0; v < count; ++v) bins[v] = from[v * spacing + i];
+      if (view.twist == nullptr) {
+        for (Index v = 0; v < count; ++v) bins[v] = from[v * spacing + i];
+      } else {
+        for (Index v = 0; v < count; ++v)
+          bins[v] = from[v * spacing + i] * conjugate(view.twist[i]);
+      }
     }
   };
   scatter(tile, job.field);

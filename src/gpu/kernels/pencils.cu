@@ -19,6 +19,16 @@ SONOTILE_INLINE bool is_kept(const Slot& slot) {
   return !slot.below(kept_begin) && (kept_end == Line::length || slot.below(kept_end));
 }
 
+/// Only a line that is partly borrowed can have a twist, so other kernels do not look for one.
+template <typename Apply>
+SONOTILE_INLINE void with_twist(const PencilView& view, int thread, const Apply& apply) {
+  if constexpr (kept_begin == 0 && kept_end < Line::length) {
+    if (view.twist == nullptr) return;
+    const Bin* twist = afresh(view.twist);
+    Line::Space::each(thread, [&](const Slot& slot) { apply(slot, constant(twist + slot.index)); });
+  }
+}
+
 /// Few blocks fit on a multiprocessor, and memory would idle while they compute. So each block
 /// starts the loads of one that comes later.
 SONOTILE_INLINE void prefetch_later_block(const PencilArguments& args, const SideBySide& at) {
@@ -46,6 +56,8 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
     if (!is_kept(slot)) points[slot] = scaled(points[slot], constant(args.view.taper + slot.index));
   });
   if constexpr (tiling::lookahead > 0) prefetch_later_block(args, at);
+  with_twist(args.view, thread,
+             [&](const Slot& slot, Bin twist) { points[slot] = points[slot] * twist; });
   const float across = constant(args.view.column_angles + at.column);
   Line::forward(at.member, points, bins);
   pencil_work::filter<Math>(job, Line::length, angle_halvings, [&](const auto& f) {
@@ -56,6 +68,9 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
 
   const auto finish = [&](Registers<Line::Spectrum>& spectrum, int field) {
     Line::inverse(at.member, spectrum, points);
+    with_twist(args.view, thread, [&](const Slot& slot, Bin twist) {
+      points[slot] = points[slot] * conjugate(twist);
+    });
     Line::Space::each(thread, [&](const Slot& slot) {
       if (is_kept(slot)) bin_at(args, field, slot.index, at.column) = points[slot];
     });
