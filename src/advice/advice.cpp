@@ -1,6 +1,5 @@
 #include "advice/advice.hpp"
 
-#include <array>
 #include <cmath>
 
 #include "advice/resolution.hpp"
@@ -16,33 +15,33 @@ constexpr double most_unresolved_energy = 0.1;
 
 std::optional<std::string> power_near_one(const Problem& problem, const MediumExtremes& medium) {
   const float power = problem.medium.alpha_power;
-  if (problem.medium.absorption != Absorption::power_law || medium.absorption.highest == 0 ||
+  if (problem.medium.absorption != Absorption::power_law ||
+      problem.medium.alpha_mode == AlphaMode::no_dispersion || medium.absorption.highest == 0 ||
       std::abs(power - 1) > near_one) {
     return std::nullopt;
   }
   return formatted(
       "alpha_power is {}, so near 1 that the dispersion term is huge; refit the absorption with a "
-      "power of 1.1 or more",
+      "power of 1.1 or more, or give --alpha_mode no_dispersion",
       power);
 }
 
 std::optional<std::string> instability(const Problem& problem, const MediumExtremes& medium) {
   const Material worst{medium.speed.highest, medium.absorption.highest};
   if (is_stable(problem, worst, problem.dt)) return std::nullopt;
-  if (const std::optional<double> dt = stable_time_step(problem, worst)) {
+  if (const std::optional<double> dt = stability_limit(problem, worst, problem.dt)) {
     const bool absorption_at_fault = is_stable(problem, {worst.speed, 0}, problem.dt);
     return formatted(
         "dt is {:.3g} s, which is unstable where c0 is {:.5g} m/s{}; {:.3g} s would be stable",
         problem.dt, worst.speed,
-        absorption_at_fault ? formatted(" and alpha_coeff is {:.4g}", worst.absorption) : "", *dt);
+        absorption_at_fault ? formatted(" and alpha_coeff is {:.4g}", worst.absorption) : "",
+        0.95 * *dt);
   }
   return formatted(
       "the dispersion of alpha_coeff {:.4g} with alpha_power {} is unstable at any dt; change one "
       "of them",
       worst.absorption, problem.medium.alpha_power);
 }
-
-}  // namespace
 
 std::vector<std::string> medium_warnings(const Problem& problem, const MediumExtremes& medium) {
   std::vector<std::string> warnings;
@@ -52,18 +51,19 @@ std::vector<std::string> medium_warnings(const Problem& problem, const MediumExt
   return warnings;
 }
 
-std::vector<std::string> source_warnings(const Problem& problem, const MediumExtremes& medium,
-                                         ProblemData& data) {
-  constexpr std::array<const char*, source_kind_count> names{"ux", "uy", "uz", "transducer", "p"};
+}  // namespace
+
+std::vector<std::string> warnings_about(const Problem& problem, const MediumExtremes& medium,
+                                        ProblemData& data) {
   const double limit = highest_frequency(problem.grid, medium.speed.lowest);
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = medium_warnings(problem, medium);
   for (const Source& source : problem.sources) {
     const double share = sampled_share_above(source, data, limit * problem.dt);
     if (share <= most_unresolved_energy) continue;
     warnings.push_back(
         formatted("{}_source_input has {:.0f}% of its energy above {:.4g} MHz, the most that the "
                   "grid resolves where c0 is {:.5g} m/s; refine the grid or filter the signal",
-                  names.at(ordinal(source.kind)), 100 * share, limit / 1e6, medium.speed.lowest));
+                  name_of(source.kind), 100 * share, limit / 1e6, medium.speed.lowest));
   }
   return warnings;
 }

@@ -16,11 +16,9 @@ struct MediumExtremes {
   Extremes absorption;
 };
 
-[[nodiscard]] std::vector<std::string> medium_warnings(const Problem& problem,
-                                                       const MediumExtremes& medium);
-[[nodiscard]] std::vector<std::string> source_warnings(const Problem& problem,
-                                                       const MediumExtremes& medium,
-                                                       ProblemData& data);
+[[nodiscard]] std::vector<std::string> warnings_about(const Problem& problem,
+                                                      const MediumExtremes& medium,
+                                                      ProblemData& data);
 
 /// The likeliest reason, with its remedy, if the run diverges.
 [[nodiscard]] std::string divergence_cause(const Problem& problem, const MediumExtremes& medium);

@@ -53,13 +53,18 @@ double energy_share_above(std::span<const float> signal, double cutoff) {
   return 1 - below / energy;
 }
 
-double sampled_share_above(const Source& source, ProblemData& data, double cutoff) {
-  const Index steps = std::min({source.steps, most_steps, most_values / source.columns()});
-  const bool cut = steps < source.steps;
-  if (cut && steps < fewest_steps) return 0;
-  std::vector<float> signal(steps);
+std::vector<float> start_of_signal(const Source& source, ProblemData& data, Index longest) {
+  std::vector<float> signal(std::min({source.steps, longest, most_values / source.columns()}));
   const Index column = source.columns() / 2;
-  data.read_signal(source.kind, {0, steps}, {column, column + 1}, signal);
+  if (!signal.empty())
+    data.read_signal(source.kind, {0, std::ssize(signal)}, {column, column + 1}, signal);
+  return signal;
+}
+
+double sampled_share_above(const Source& source, ProblemData& data, double cutoff) {
+  std::vector<float> signal = start_of_signal(source, data, most_steps);
+  const bool cut = std::ssize(signal) < source.steps;
+  if (cut && std::ssize(signal) < fewest_steps) return 0;
   if (cut) {
     const double energy = correlation(signal, 0);
     fade(signal);

@@ -38,9 +38,10 @@ bool mode_is_stable(const Medium& medium, Material material, double dt, double k
       2 * material.speed / medium.reference_speed * std::sin(medium.reference_speed * k * dt / 2);
   double a = 1;
   double b = 0;
-  if (medium.absorption != Absorption::none) {
+  if (physics::effective_absorption(medium) != Absorption::none) {
     const double tau = material.absorption * physics::tau(1, material.speed, medium.alpha_power);
-    b = -tau * std::pow(k, medium.alpha_power - 2) / dt;
+    if (medium.alpha_mode != AlphaMode::no_absorption)
+      b = -tau * std::pow(k, medium.alpha_power - 2) / dt;
     a += tau * material.speed * physics::dispersion(medium) * std::pow(k, medium.alpha_power - 1);
   }
   return a >= 0 && s * s * (a + 2 * b) <= 4 * (1 + rounding);
@@ -59,15 +60,14 @@ bool is_stable(const Problem& problem, Material material, double dt) {
   return true;
 }
 
-std::optional<double> stable_time_step(const Problem& problem, Material material) {
-  double stable = problem.dt * 1e-9;
-  double unstable = problem.dt;
+std::optional<double> stability_limit(const Problem& problem, Material material, double unstable) {
+  double stable = unstable * 1e-9;
   if (!is_stable(problem, material, stable)) return std::nullopt;
   while (unstable > 1.001 * stable) {
     const double middle = std::sqrt(stable * unstable);
     (is_stable(problem, material, middle) ? stable : unstable) = middle;
   }
-  return 0.95 * stable;
+  return stable;
 }
 
 }  // namespace sonotile

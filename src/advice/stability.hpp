@@ -17,8 +17,9 @@ struct Material {
 /// Whether no wave on the grid grows in this material with this time step.
 [[nodiscard]] bool is_stable(const Problem& problem, Material material, double dt);
 
-/// A little less than the largest stable time step below the problem's own, which is unstable.
+/// The largest stable time step below one that is not.
 /// Empty if the dispersion makes some wave grow whatever the time step.
-[[nodiscard]] std::optional<double> stable_time_step(const Problem& problem, Material material);
+[[nodiscard]] std::optional<double> stability_limit(const Problem& problem, Material material,
+                                                    double unstable);
 
 }  // namespace sonotile

@@ -1,6 +1,18 @@
-add_library(sonotile_app STATIC capacity.cpp hardware.cpp ranks.cpp run.cpp stop_signals.cpp summary.cpp)
+find_package(nlohmann_json REQUIRED)
+
+add_library(sonotile_app STATIC
+  capacity.cpp
+  check.cpp
+  check_report.cpp
+  hardware.cpp
+  plot.cpp
+  ranks.cpp
+  run.cpp
+  stop_signals.cpp
+  summary.cpp)
 target_link_libraries(sonotile_app
-  PUBLIC sonotile_advice sonotile_checkpoint sonotile_cli sonotile_cpu sonotile_gpu sonotile_io)
+  PUBLIC sonotile_advice sonotile_checkpoint sonotile_cli sonotile_cpu sonotile_gpu sonotile_io
+  PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(sonotile main.cpp)
 target_link_libraries(sonotile PRIVATE sonotile_app)

@@ -10,12 +10,6 @@
 namespace sonotile {
 namespace {
 
-std::string describe_need(const Footprint& footprint, int share) {
-  const std::string least = describe_bytes(footprint.least * share);
-  const std::string most = describe_bytes(footprint.most * share);
-  return least == most ? least : formatted("{} to {}", least, most);
-}
-
 std::string describe_remedy(int gpus) {
   if (gpus == 0) return "no number of such GPUs would do";
   if (gpus == 1) return "it would do with fewer --slabs or ranks on it";
@@ -33,11 +27,10 @@ int gpus_needed(const FootprintBySlabs& footprint, Index bytes, int most_gpus) {
   return 0;
 }
 
-std::string describe_bytes(Index bytes) {
-  auto size = static_cast<double>(bytes) / 1024;
-  const char* prefix = "KMGTP";
-  for (; size >= 999.5 && prefix[1] != 0; ++prefix) size /= 1024;
-  return formatted("{:.3g} {}iB", size, *prefix);
+std::string describe_need(const Footprint& footprint, int share) {
+  const std::string least = describe_bytes(static_cast<double>(footprint.least) * share);
+  const std::string most = describe_bytes(static_cast<double>(footprint.most) * share);
+  return least == most ? least : formatted("{} to {}", least, most);
 }
 
 void check_gpu_capacity(const FootprintBySlabs& footprint, int slabs, int share, Index bytes,
@@ -46,7 +39,8 @@ void check_gpu_capacity(const FootprintBySlabs& footprint, int slabs, int share,
   if (each.least <= bytes / share) return;
   const int enough = gpus_needed(footprint, bytes, most_gpus);
   throw Error("the run needs {} of memory on {}, which has {} to give; {}",
-              describe_need(each, share), gpu, describe_bytes(bytes), describe_remedy(enough));
+              describe_need(each, share), gpu, describe_bytes(static_cast<double>(bytes)),
+              describe_remedy(enough));
 }
 
 void check_host_capacity(const Footprint& footprint, int share, Index bytes) {
@@ -54,7 +48,7 @@ void check_host_capacity(const Footprint& footprint, int share, Index bytes) {
   throw Error(
       "the run needs {} of memory on this host, which has {} to give; use more nodes or a smaller "
       "grid",
-      describe_need(footprint, share), describe_bytes(bytes));
+      describe_need(footprint, share), describe_bytes(static_cast<double>(bytes)));
 }
 
 Index available_host_memory() {

@@ -17,8 +17,8 @@ using FootprintBySlabs = std::function<Footprint(int slabs)>;
 /// out to be. 0 if even `most_gpus` do not.
 [[nodiscard]] int gpus_needed(const FootprintBySlabs& footprint, Index bytes, int most_gpus);
 
-/// As in "1.5 GiB".
-[[nodiscard]] std::string describe_bytes(Index bytes);
+/// For `share` such slabs, as in "1.5 GiB to 2 GiB".
+[[nodiscard]] std::string describe_need(const Footprint& footprint, int share);
 
 /// Throws an Error with what is needed, what there is and how many GPUs would do, unless `share`
 /// of the `slabs` may fit in a GPU's `bytes`.

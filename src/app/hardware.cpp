@@ -14,12 +14,10 @@
 #include "cpu/cpu_backend.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "model/error.hpp"
-#include "solver/layout.hpp"
 
 namespace sonotile {
 namespace {
 
-constexpr int default_overlap = 16;
 /// In the order of CpuIsaChoice, which is also that of their widths.
 constexpr std::array<std::string_view, 4> instruction_sets{"auto", "generic", "avx2", "avx512"};
 
@@ -181,21 +179,15 @@ int Hardware::own_slabs() const {
   return options_.slabs.value_or(std::max(1, static_cast<int>(devices_.size())));
 }
 
-int Hardware::overlap() const {
-  return options_.local_decomposition ? options_.overlap.value_or(default_overlap) : 0;
-}
-
 int Hardware::most_slabs() const {
-  if (problem_.grid.axisymmetric()) return 1;
-  const Index slabs = plane_count(problem_.grid) / std::max(1, overlap());
-  return static_cast<int>(std::clamp<Index>(slabs, 1, 1 << 20));
+  return sonotile::most_slabs(problem_.grid, options_.overlap_planes());
 }
 
 int Hardware::count_slabs() const {
   const std::vector<Index> counts = ranks_.all_gather_value(Index{own_slabs()});
   const int slabs =
       static_cast<int>(std::min<Index>(std::reduce(counts.begin(), counts.end()), INT_MAX));
-  check_decomposition({slabs, overlap()}, problem_.grid);
+  check_decomposition({slabs, options_.overlap_planes()}, problem_.grid);
   return slabs;
 }
 
@@ -208,14 +200,15 @@ Index Hardware::room_on(const gpu::Device& device) const {
 
 FootprintBySlabs Hardware::footprint(const Preferences& preferences) const {
   return [this, preferences](int slabs) {
-    return footprint_of(problem_, recording_, {slabs, overlap()}, preferences);
+    return footprint_of(problem_, recording_, {slabs, options_.overlap_planes()}, preferences);
   };
 }
 
 Team Hardware::make_team(ThreadPool& pool) const {
   Team team{.ranks = ranks_,
-            .overlap = overlap(),
-            .transport = ferry::parse_transport(options_.transport)};
+            .overlap = options_.overlap_planes(),
+            .transport = ferry::parse_transport(options_.transport),
+            .interruptible = !options_.checkpoint_file.empty()};
   ranks_.together([&] {
     for (int slab = 0; slab < own_slabs(); ++slab) {
       if (devices_.empty()) {

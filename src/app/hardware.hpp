@@ -30,8 +30,6 @@ class Hardware {
   /// Every rank's. Empty on the CPU.
   [[nodiscard]] const std::string& gpus() const { return gpus_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
-  /// 0 for the exact decomposition.
-  [[nodiscard]] int overlap() const;
 
  private:
   void open_gpus();

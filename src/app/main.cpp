@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "app/check.hpp"
+#include "app/plot.hpp"
 #include "app/ranks.hpp"
 #include "app/run.hpp"
 #include "cli/console.hpp"
@@ -39,6 +41,23 @@ std::optional<std::string> clear_the_way(const CommandLine& line) {
   return line.error;
 }
 
+void show_check(const CommandLine& line, Console& console) {
+  try {
+    if (line.error) throw Error("{}", *line.error);
+    Findings findings = check(line.options);
+    findings.warnings.insert(findings.warnings.begin(), line.warnings.begin(), line.warnings.end());
+    if (line.options.json) {
+      console.print(findings_as_json(findings));
+      return;
+    }
+    for (const std::string& text : describe_findings(findings)) console.log(text);
+    for (const std::string& warning : findings.warnings) console.warn(warning);
+  } catch (const std::exception&) {
+    if (line.options.json) console.print(refusal_as_json(current_failure()));
+    throw;
+  }
+}
+
 void simulate(const CommandLine& line, Console& console) {
   StopSignals signals(!line.options.checkpoint_file.empty());
   const std::optional<std::string> refusal = clear_the_way(line);
@@ -69,6 +88,8 @@ int main(int argc, char** argv) {
   try {
     if (line.options.action == Action::show_help) console.print(sonotile::help_text());
     if (line.options.action == Action::show_version) console.print(sonotile::version_text());
+    if (line.options.action == Action::plot) sonotile::become_plotter(arguments);
+    if (line.options.action == Action::check) sonotile::show_check(line, console);
     if (line.options.action == Action::run) sonotile::simulate(line, console);
     return EXIT_SUCCESS;
   } catch (const std::exception&) {

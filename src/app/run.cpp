@@ -6,6 +6,7 @@
 #include "checkpoint/pacing.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_request.hpp"
+#include "io/xdmf.hpp"
 #include "model/error.hpp"
 
 namespace sonotile {
@@ -14,16 +15,22 @@ namespace {
 /// Ranks that disagree on any of this would wait for messages that never come.
 std::string agreement_of(const Options& options, const Problem& problem,
                          const Recording& recording) {
-  std::string text =
-      formatted("{} {} {} {} {} {} {} {}", describe_grid(problem), describe_physics(problem),
-                problem.sensors.size(), recording.first_step, ordinal(options.backend),
-                options.local_decomposition, options.overlap.value_or(0), options.transport);
-  for (int measure = 0; measure < measure_count; ++measure) {
-    text += recording.pressure.has(static_cast<Measure>(measure)) ? 'p' : '-';
-    text += recording.velocity.has(static_cast<Measure>(measure)) ? 'u' : '-';
-  }
-  return formatted("{} {} {}", text, options.checkpoint_file.empty(),
+  return formatted("{} {} {} {} {} {} {} {} {}", describe_grid(problem), describe_physics(problem),
+                   problem.sensors.size(), spell_recording(recording), ordinal(options.backend),
+                   options.overlap_planes(), options.transport, options.checkpoint_file.empty(),
                    options.checkpoint_timesteps.value_or(0));
+}
+
+/// The flags besides those of the results that may not change between legs.
+std::string spell_method(const Options& options, const Medium& medium) {
+  std::string text;
+  if (options.local_decomposition)
+    text += formatted(" --decomposition local --overlap {}", options.overlap_planes());
+  if (medium.alpha_mode != AlphaMode::full) {
+    text += medium.alpha_mode == AlphaMode::no_dispersion ? " --alpha_mode no_dispersion"
+                                                          : " --alpha_mode no_absorption";
+  }
+  return text;
 }
 
 PhaseTimes sum_of(const PhaseTimes& a, const PhaseTimes& b) {
@@ -59,6 +66,10 @@ void Run::charge(double PhaseTimes::* phase) {
   times_.total += seconds;
 }
 
+bool Run::wants_sidecar() const {
+  return options_.xdmf && !field_results(problem_.grid, recording_).empty();
+}
+
 void Run::load() {
   ranks_.together([&] {
     input_ = std::make_unique<InputFile>(options_.input);
@@ -78,16 +89,14 @@ void Run::load() {
   ranks_.together([&] {
     pool_ = std::make_unique<ThreadPool>(hardware_->threads());
     if (ranks_.rank() != 0) return;
+    if (wants_sidecar()) (void)xdmf_path(options_.output);
     output_ =
         std::make_unique<OutputFile>(options_.output, problem_, recording_, options_.deflate_level);
     signals_.remove_on_signal(output_->pending_path());
   });
   if (!options_.checkpoint_file.empty()) {
-    const std::string method =
-        options_.local_decomposition
-            ? formatted("--decomposition local --overlap {}", hardware_->overlap())
-            : "";
-    checkpoint_.emplace(options_.checkpoint_file, problem_, recording_, method, *input_, ranks_);
+    checkpoint_.emplace(options_.checkpoint_file, problem_, recording_,
+                        spell_method(options_, problem_.medium), *input_, ranks_);
   }
   simulation_ = std::make_unique<Simulation>(problem_, recording_, *input_,
                                              hardware_->make_team(*pool_), *pool_);
@@ -105,9 +114,10 @@ void Run::advise() {
   }
   ranks_.together([&] {
     if (ranks_.rank() != 0) return;
-    for (const std::string& warning : medium_warnings(problem_, medium_)) console_.warn(warning);
-    for (const std::string& warning : source_warnings(problem_, medium_, *input_))
+    for (const std::string& warning : warnings_about(problem_, medium_, *input_))
       console_.warn(warning);
+    if (options_.xdmf && !wants_sidecar())
+      console_.warn("--xdmf has no effect without a whole-grid result, such as --p_max_all");
   });
 }
 
@@ -168,6 +178,7 @@ void Run::report() {
       output_ = std::make_unique<OutputFile>(options_.output, problem_, Recording{}, 0);
     }
     output_->commit(record);
+    if (complete && wants_sidecar()) write_xdmf(options_.output, problem_.grid, recording_);
   });
   if (complete && checkpoint_) checkpoint_->remove();
 

@@ -37,6 +37,7 @@ class Run {
   void step();
   void save();
   void report();
+  [[nodiscard]] bool wants_sidecar() const;
   /// Adds the time since the last call to one of this leg's phases.
   void charge(double PhaseTimes::* phase);
 

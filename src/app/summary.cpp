@@ -10,12 +10,7 @@
 namespace sonotile {
 
 std::string describe_grid(const Problem& problem) {
-  std::vector<Index> points;
-  points.reserve(problem.grid.axes.size());
-  for (int axis = 0; axis < problem.grid.dimensions(); ++axis) {
-    points.push_back(problem.grid.axes.at(axis).points);
-  }
-  return formatted("{} points{}, {} steps of {:.4g} ns", fmt::join(points, " x "),
+  return formatted("{} points{}, {} steps of {:.4g} ns", fmt::join(problem.grid.sizes(), " x "),
                    problem.grid.axisymmetric() ? ", axisymmetric" : "", problem.steps,
                    1e9 * problem.dt);
 }
@@ -26,6 +21,13 @@ std::string describe_physics(const Problem& problem) {
   if (medium.absorption == Absorption::stokes) absorption = "Stokes absorption";
   if (medium.absorption == Absorption::power_law) {
     absorption = formatted("power-law absorption (y = {})", medium.alpha_power);
+  }
+  if (medium.alpha_mode == AlphaMode::no_dispersion) absorption += " with no dispersion";
+  if (medium.alpha_mode == AlphaMode::no_absorption) {
+    absorption =
+        medium.alpha_power == 2
+            ? "lossless, with no absorption or dispersion"
+            : formatted("power-law dispersion (y = {}) with no absorption", medium.alpha_power);
   }
   return formatted("{}, {}", medium.nonlinear ? "nonlinear" : "linear", absorption);
 }

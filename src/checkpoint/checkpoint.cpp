@@ -5,9 +5,7 @@
 #include <ferry/storage.hpp>
 #include <filesystem>
 
-#include "io/output_layout.hpp"
 #include "model/error.hpp"
-#include "solver/layout.hpp"
 
 namespace sonotile {
 namespace {
@@ -139,7 +137,7 @@ Checkpoint::Checkpoint(std::string path, const Problem& problem, const Recording
       recording_(recording),
       ranks_(std::move(ranks)),
       state_(state_arrays(problem, recording)),
-      options_(spell_recording(recording) + (method.empty() ? "" : " ") + method) {
+      options_(spell_recording(recording) + method) {
   std::optional<CheckpointWriter> trial;
   on_root(ranks_, [&] {
     require_room_for_checkpoints(path_, stored_arrays(problem_.steps - 1), 2);

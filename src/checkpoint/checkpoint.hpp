@@ -23,8 +23,9 @@ struct Milestone {
 class Checkpoint {
  public:
   /// Reads all of the input, to identify it. `method` spells the options, beyond those of the
-  /// recording, that change the result. Throws an Error if a file at `path` is not this run's,
-  /// or if the disk lacks room for the largest checkpoint beside the one that it replaces.
+  /// recording, that change the result, each after a space. Throws an Error if a file at `path` is
+  /// not this run's, or if the disk lacks room for the largest checkpoint beside the one that it
+  /// replaces.
   Checkpoint(std::string path, const Problem& problem, const Recording& recording,
              const std::string& method, ProblemData& data, ferry::Communicator ranks);
 

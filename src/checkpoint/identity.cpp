@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "model/text.hpp"
-
 namespace sonotile {
 namespace {
 
@@ -99,19 +97,6 @@ InputDigests digest_input(const Problem& problem, ProblemData& data, int share, 
         });
   }
   return digests;
-}
-
-std::string spell_recording(const Recording& recording) {
-  constexpr std::array<const char*, measure_count> names{
-      "raw", "non_staggered_raw", "rms", "max", "min", "max_all", "min_all", "final"};
-  std::string text;
-  for (const Quantity quantity : {Quantity::pressure, Quantity::velocity_x}) {
-    for (int measure = 0; measure < measure_count; ++measure) {
-      if (!recording.has({quantity, static_cast<Measure>(measure)})) continue;
-      text += formatted("--{}_{} ", quantity == Quantity::pressure ? 'p' : 'u', names.at(measure));
-    }
-  }
-  return formatted("{}-s {}", text, recording.first_step + 1);
 }
 
 }  // namespace sonotile

@@ -20,7 +20,4 @@ using InputDigests = std::array<Checksum, input_parts.size()>;
 [[nodiscard]] InputDigests digest_input(const Problem& problem, ProblemData& data, int share,
                                         int shares);
 
-/// The options that decide what is recorded, in one spelling, as in "--p_raw -s 1".
-[[nodiscard]] std::string spell_recording(const Recording& recording);
-
 }  // namespace sonotile

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "io/output_layout.hpp"
-#include "solver/layout.hpp"
+#include "model/text.hpp"
+#include "solver/accumulators.hpp"
 
 namespace sonotile {
 namespace {
@@ -88,17 +88,48 @@ Holdings sensor_holdings(const Problem& problem, const Slab& slab, Value* memory
   return runs;
 }
 
-StateArray at_sensors(const Problem& problem, Result result) {
-  const bool squares = result.measure == Measure::rms;
-  const std::string name =
-      squares ? name_of({result.quantity, Measure::raw}) + "_sum_of_squares" : name_of(result);
-  return {{name, {problem.sensors.size(), 1}, squares},
-          [&problem, result, squares](const Slab& slab) {
-            const ChannelView& channel = slab.view().sensors.channels[ordinal(result.quantity)];
-            if (squares) return sensor_holdings(problem, slab, channel.sum_of_squares);
-            return sensor_holdings(problem, slab,
-                                   result.measure == Measure::max ? channel.max : channel.min);
-          }};
+/// `memory` gives a value for each of a slab's sensors.
+template <typename Memory>
+StateArray at_sensors(const Problem& problem, std::string name, Memory memory) {
+  using Value = std::remove_pointer_t<std::invoke_result_t<Memory, const SensorView&>>;
+  constexpr bool float64 = std::is_same_v<Value, double>;
+  return {
+      {std::move(name), {problem.sensors.size(), std::is_same_v<Value, History> ? 3 : 1}, float64},
+      [&problem, memory](const Slab& slab) {
+        return sensor_holdings(problem, slab, memory(slab.view().sensors));
+      }};
+}
+
+/// Until the end of a run, an amplitude's place holds a real part and a phase's an imaginary one.
+std::string running_name(Result result) {
+  if (result.measure == Measure::rms)
+    return name_of({result.quantity, Measure::raw}) + "_sum_of_squares";
+  if (!is_tone(result.measure)) return name_of(result);
+  return formatted("p_{}{}_{}", tone_part(result) % 2 == 0 ? "real" : "imaginary",
+                   is_whole_grid(result.measure) ? "_all" : "", result.harmonic);
+}
+
+StateArray summary_of(const Problem& problem, Result result) {
+  if (result.measure == Measure::max || result.measure == Measure::min) {
+    return at_sensors(problem, running_name(result), [result](const SensorView& sensors) {
+      return running_extremes(result, sensors);
+    });
+  }
+  return at_sensors(problem, running_name(result),
+                    [result](const SensorView& sensors) { return running_sums(result, sensors); });
+}
+
+void add_histories(const Problem& problem, const Recording& recording,
+                   std::vector<StateArray>& arrays) {
+  for (int quantity = 0; quantity <= problem.grid.dimensions(); ++quantity) {
+    arrays.push_back(at_sensors(
+        problem, name_of({static_cast<Quantity>(quantity), Measure::raw}) + "_history",
+        [quantity](const SensorView& sensors) { return sensors.means.histories[quantity]; }));
+  }
+  if (!recording.pressure.has(Measure::heating)) return;
+  arrays.push_back(at_sensors(problem, "rho_history", [](const SensorView& sensors) {
+    return sensors.means.density_history;
+  }));
 }
 
 std::byte* start_of(const Holding& holding, Range records, std::size_t bytes) {
@@ -119,14 +150,14 @@ std::vector<StateArray> state_arrays(const Problem& problem, const Recording& re
                                  [axis](const SlabView& view) { return view.velocity[axis]; }));
     arrays.push_back(axis == 0 ? x_layers(grid) : row_layers(grid, axis));
   }
-  for (const Result result : results_of(grid, recording, {Measure::max_all, Measure::min_all})) {
-    arrays.push_back(whole_field(name_of(result), grid, [result](const SlabView& view) {
-      return (result.measure == Measure::max_all ? view.max_all
-                                                 : view.min_all)[ordinal(result.quantity)];
+  for (const Result result : accumulated_results(grid, recording)) {
+    arrays.push_back(whole_field(running_name(result), grid, [result](const SlabView& view) {
+      return accumulated_field(result, view);
     }));
   }
   for (const Result result : summary_results(grid, recording))
-    arrays.push_back(at_sensors(problem, result));
+    arrays.push_back(summary_of(problem, result));
+  if (recording.has_means()) add_histories(problem, recording, arrays);
   std::erase_if(arrays,
                 [](const StateArray& array) { return element_count(array.stored.shape) == 0; });
   return arrays;

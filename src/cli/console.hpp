@@ -10,10 +10,6 @@ namespace sonotile {
 /// the process, and no file can be opened onto a standard stream that was closed.
 void protect_standard_streams();
 
-/// One line of valid UTF-8: control characters and stray bytes become escapes such as \n and \xff,
-/// and the middle of a very long text is left out.
-[[nodiscard]] std::string printable(std::string_view text);
-
 /// How a failure is reported, less the newline.
 [[nodiscard]] std::string error_line(std::string_view cause);
 

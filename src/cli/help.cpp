@@ -11,23 +11,34 @@ namespace {
 constexpr std::size_t flag_width = 26;
 
 /// By OptionGroup.
-constexpr std::array headings{"Files",    "Results (--p_raw if none is given)",
-                              "Steps",    "Checkpoints (repeat the command until the file is gone)",
-                              "Hardware", "Several GPUs or ranks",
+constexpr std::array headings{"Files",
+                              "Results (--p_raw if none is given)",
+                              "Steady-state results (over the sampled steps; -s skips the onset)",
+                              "Steps",
+                              "Physics",
+                              "Checkpoints (repeat the command until the file is gone)",
+                              "Hardware",
+                              "Several GPUs or ranks",
                               "Messages"};
 
 constexpr std::string_view introduction = R"(Usage: sonotile -i INPUT.h5 -o OUTPUT.h5 [options]
+       sonotile check INPUT.h5 [options] [--json]
+       sonotile plot FILE [-o PICTURE.png]
 
 Runs a k-Wave acoustic simulation, with the files and flags of kspaceFirstOrder.
+check validates a run and shows what it needs; plot draws an input or an output.
 )";
 
 constexpr std::string_view closing = R"(
-The variable shown under a flag sets it too, and the flag wins.
+The variable shown under a flag sets it too, and the flag wins. 1 sets a switch.
 The exit status is 0 if the run is complete or saved, and 1 after an error.
 
 Examples:
   sonotile -i in.h5 -o out.h5                       pressure at the sensors
   sonotile -i in.h5 -o out.h5 --p_max_all -s 500    peak map from step 500 on
+  sonotile -i in.h5 -o out.h5 --p_amp_all --frequency 500e3 -s 900
+                                                    steady amplitude from step 900 on
+  sonotile check in.h5 --p_max_all                  memory, stability and resolution
   sonotile -i in.h5 -o out.h5 -g 1 --benchmark 100  time 100 steps on GPU 1
   SONOTILE_BACKEND=cpu python3 simulate.py          keep a wrapper on the CPU
 )";

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 #include <climits>
+#include <cmath>
 #include <cstdlib>
 
 #include "model/error.hpp"
@@ -16,22 +17,24 @@ using enum OptionGroup;
 using Value = const OptionValue&;
 
 constexpr Index max_steps = Index{1} << 40;
+constexpr int max_harmonics = 32;
 constexpr std::string_view backends = "auto|gpu|cpu";
 constexpr std::string_view instruction_sets = "auto|generic|avx2|avx512";
 constexpr std::string_view transports = "auto|p2p|ipc|mpi|nccl|staged";
 constexpr std::string_view storage_paths = "auto|gds|cufile|staged";
 constexpr std::string_view mpi_modes = "auto|on|off";
+constexpr std::string_view alpha_modes = "full|no_dispersion|no_absorption";
 constexpr std::string_view decompositions = "exact|local";
 constexpr std::string_view context_modes = "shared|separate";
 
-template <Measure Kept>
-void record_p(Options& options, Value /*none*/) {
-  options.pressure.add(Kept);
+template <Measure... Kept>
+void record_p(Options& options, Value value) {
+  if (value.on()) (options.pressure.add(Kept), ...);
 }
 
 template <Measure Kept>
-void record_u(Options& options, Value /*none*/) {
-  options.velocity.add(Kept);
+void record_u(Options& options, Value value) {
+  if (value.on()) options.velocity.add(Kept);
 }
 
 void set_kernel_cache(Options& options, Value value) {
@@ -46,6 +49,23 @@ void set_gpus(Options& options, Value value) {
 
 // clang-format off
 constexpr auto own_table = std::to_array<OptionSpec>({
+  {files, 0, "xdmf", "", "also write OUTPUT.xdmf, which ParaView opens",
+   [](Options& o, Value v) { o.xdmf = v.on(); }},
+
+  {steady_state, 0, "frequency", "HZ", "the frequency of a steady wave",
+   [](Options& o, Value v) { o.frequency = v.positive_number(); }},
+  {steady_state, 0, "harmonics", "H", "how many multiples of it to fit (default 1)",
+   [](Options& o, Value v) { o.harmonics = v.integer(1, max_harmonics); }},
+  {steady_state, 0, "p_amp", "", "amplitude and phase at the sensors",
+   record_p<Measure::amplitude, Measure::phase>},
+  {steady_state, 0, "p_amp_all", "", "amplitude and phase on the whole grid",
+   record_p<Measure::amplitude_all, Measure::phase_all>},
+  {steady_state, 0, "I_avg", "", "mean intensity at the sensors", record_u<Measure::intensity>},
+  {steady_state, 0, "Q_term", "", "heat deposited at the sensors", record_p<Measure::heating>},
+
+  {physics, 0, "alpha_mode", alpha_modes, "leave out one of absorption's two terms",
+   [](Options& o, Value v) { o.alpha_mode = v.choice<AlphaMode>(alpha_modes); }},
+
   {checkpoints, 0, "checkpoint_every", "SECONDS", "save this often, and carry on",
    [](Options& o, Value v) { o.checkpoint_every = v.integer(0, INT_MAX); }},
 
@@ -145,6 +165,20 @@ Index OptionValue::leading_integer(Index lowest, Index highest) const {
     warnings_->push_back(formatted("{} is '{}', which is read as {}", origin_, text_, number));
   }
   return number;
+}
+
+double OptionValue::positive_number() const {
+  const char* const last = text_.data() + text_.size();
+  double number = 0;
+  if (std::from_chars(text_.data(), last, number).ptr != last || !std::isnormal(number) ||
+      number < 0) {
+    throw Error("{} is '{}'; it must be a positive number, such as 500e3", origin_, text_);
+  }
+  return number;
+}
+
+bool OptionValue::on() const {
+  return text_.empty() || position_in("0|1|off|on|no|yes|false|true|False|True") % 2 == 1;
 }
 
 const std::string& OptionValue::path() const {

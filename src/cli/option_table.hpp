@@ -24,6 +24,9 @@ class OptionValue {
   [[nodiscard]] Integer integer(Integer lowest, Integer highest) const {
     return static_cast<Integer>(leading_integer(lowest, highest));
   }
+  [[nodiscard]] double positive_number() const;
+  /// For an option that takes no value: true for the flag, and what a variable says.
+  [[nodiscard]] bool on() const;
   [[nodiscard]] const std::string& path() const;
   /// `names` is like "auto|gpu|cpu", in the order of the enum.
   template <typename Enum>
@@ -50,7 +53,9 @@ class OptionValue {
 enum class OptionGroup : std::uint8_t {
   files,
   outputs,
+  steady_state,
   sampling,
+  physics,
   checkpoints,
   hardware,
   splitting,
@@ -76,7 +81,7 @@ struct OptionSpec {
 /// k-Wave's options, whose long names may be abbreviated.
 [[nodiscard]] std::span<const OptionSpec> kwave_options();
 /// Sonotile's own. They count only when spelled in full, so no new one can take an abbreviation
-/// away. Each takes a value and has a variable, as k-Wave's wrappers cannot pass unknown flags.
+/// away. Each has a variable, as k-Wave's wrappers cannot pass unknown flags.
 [[nodiscard]] std::span<const OptionSpec> own_options();
 
 }  // namespace sonotile

@@ -88,14 +88,22 @@ std::string explain_unknown(std::string_view argument, int letter) {
 class Parser {
  public:
   CommandLine run(std::span<const std::string> arguments, const Environment& environment) && {
-    read_arguments(arguments);
-    if (line_.options.action != Action::run) return {line_.options, {}, std::nullopt};
+    Options& options = line_.options;
+    const std::string_view command = arguments.empty() ? "" : std::string_view(arguments.front());
+    if (command == "plot") return {{.action = Action::plot}, {}, std::nullopt};
+    if (command == "check") options.action = Action::check;
+    read_arguments(arguments.subspan(checking() ? 1 : 0));
+    if (options.action != Action::run && !checking()) return {options, {}, std::nullopt};
+    // A wrapper that is given results through variables still expects its own.
+    if (!options.pressure.any() && !options.velocity.any()) options.pressure.add(Measure::raw);
     read_environment(environment);
     settle();
     return std::move(line_);
   }
 
  private:
+  [[nodiscard]] bool checking() const { return line_.options.action == Action::check; }
+
   void refuse(std::string reason) {
     if (!line_.error) line_.error = std::move(reason);
   }
@@ -110,21 +118,29 @@ class Parser {
     }
   }
 
-  void ignore(std::string_view argument) {
+  void take_stray(std::string_view argument) {
     // Older releases of k-wave-python pass empty arguments in every run.
     if (argument.empty()) return;
+    if (checking() && line_.options.input.empty()) {
+      line_.options.input = argument;
+      return;
+    }
     line_.warnings.push_back(formatted("ignoring the stray argument '{}'", argument));
   }
 
   /// Acts on one answer of getopt_long. Returns false if `argument` is at fault.
   bool take(const GetoptTable& table, int code, std::string_view argument) {
     if (code == 1) {
-      ignore(argument);
+      take_stray(argument);
       return true;
     }
     if (const OptionSpec* spec = table.find(code)) {
       given_.insert(spec->flag());
       return apply(*spec, spec->flag(), optarg != nullptr ? optarg : "");
+    }
+    if (checking() && argument == "--json") {
+      line_.options.json = true;
+      return true;
     }
     const OptionSpec* spec = table.find(optopt);
     if (spec == nullptr) {
@@ -161,7 +177,7 @@ class Parser {
       // In "-s -o out.h5", the flag without a value has swallowed the next one.
       if (position() == at + 2 && (words[at + 1] == "-o" || words[at + 1] == "-i")) --optind;
     }
-    for (std::size_t rest = position(); rest < words.size(); ++rest) ignore(words[rest]);
+    for (std::size_t rest = position(); rest < words.size(); ++rest) take_stray(words[rest]);
   }
 
   void read_environment(const Environment& environment) {
@@ -181,9 +197,14 @@ class Parser {
   /// The rules that concern more than one option.
   void settle() {
     Options& options = line_.options;
-    if (options.input.empty()) refuse("no input file: give -i FILE, or see --help");
-    if (options.output.empty()) refuse("no output file: give -o FILE, or see --help");
-    if (!options.pressure.any() && !options.velocity.any()) options.pressure.add(Measure::raw);
+    if (options.input.empty())
+      refuse(formatted("no input file: give {}FILE, or see --help", checking() ? "check " : "-i "));
+    if (options.output.empty() && !checking())
+      refuse("no output file: give -o FILE, or see --help");
+    if (!options.frequency &&
+        options.pressure.any_of({Measure::amplitude, Measure::amplitude_all})) {
+      refuse("--p_amp and --p_amp_all need --frequency (or SONOTILE_FREQUENCY)");
+    }
     settle_devices();
     if (options.checkpoint_file.empty()) settle_without_checkpoints();
     if (options.overlap && !options.local_decomposition) {

@@ -12,7 +12,7 @@
 
 namespace sonotile {
 
-enum class Action : std::uint8_t { run, show_help, show_version };
+enum class Action : std::uint8_t { run, check, plot, show_help, show_version };
 enum class BackendChoice : std::uint8_t { automatic, gpu, cpu };
 enum class CpuIsaChoice : std::uint8_t { automatic, generic, avx2, avx512 };
 
@@ -35,6 +35,14 @@ struct Options {
   Measures pressure;
   Measures velocity;
   bool copy_sensor_mask = false;
+  /// In Hz.
+  std::optional<double> frequency;
+  int harmonics = 1;
+  AlphaMode alpha_mode = AlphaMode::full;
+
+  bool xdmf = false;
+  /// For Action::check.
+  bool json = false;
 
   /// Empty for a run without checkpoints, and so are the next three.
   std::string checkpoint_file;
@@ -64,6 +72,11 @@ struct Options {
   /// In planes. Only with `local_decomposition`.
   std::optional<int> overlap;
   bool separate_contexts = false;
+
+  /// 0 for the exact decomposition.
+  [[nodiscard]] int overlap_planes() const {
+    return local_decomposition ? overlap.value_or(16) : 0;
+  }
 };
 
 struct CommandLine {

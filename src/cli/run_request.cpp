@@ -5,9 +5,14 @@
 namespace sonotile {
 namespace {
 
-bool needs_sensors(const Measures& measures) {
-  return measures.has(Measure::raw) || measures.has(Measure::non_staggered_raw) ||
-         measures.has(Measure::rms) || measures.has(Measure::max) || measures.has(Measure::min);
+void apply_alpha_mode(AlphaMode mode, Medium& medium) {
+  if (medium.absorption == Absorption::none) return;
+  medium.alpha_mode = mode;
+  if (medium.alpha_power == 1 && mode != AlphaMode::no_dispersion) {
+    throw Error(
+        "alpha_power is 1, where the dispersion term is infinite; try 1.1, or give --alpha_mode "
+        "no_dispersion");
+  }
 }
 
 }  // namespace
@@ -23,16 +28,21 @@ Recording apply_options(const Options& options, Problem& problem) {
     throw Error("--u_non_staggered_raw needs an input file of version 1.1 or later, not 1.0");
   }
   if (problem.sensors.size() == 0 &&
-      (needs_sensors(options.pressure) || needs_sensors(options.velocity))) {
+      (options.pressure.any_at_sensors() || options.velocity.any_at_sensors())) {
     throw Error(
         "the sensor mask (sensor_mask_index or sensor_mask_corners) is empty; add sensors, or ask "
         "only for whole-grid results such as --p_final");
   }
+  apply_alpha_mode(options.alpha_mode, problem.medium);
   Recording recording;
   recording.pressure = options.pressure;
   recording.velocity = options.velocity;
   recording.first_step = options.first_sampled_step - 1;
   recording.copy_sensor_mask = options.copy_sensor_mask;
+  if (options.frequency && (recording.has_tones() || recording.has_means())) {
+    recording.frequency = *options.frequency;
+    recording.harmonics = options.harmonics;
+  }
   return recording;
 }
 

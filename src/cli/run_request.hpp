@@ -6,8 +6,8 @@
 
 namespace sonotile {
 
-/// Applies --benchmark to `problem`, and gives what is to be recorded. Throws an Error if the
-/// options do not suit the problem.
+/// Applies --benchmark and --alpha_mode to `problem`, and gives what is to be recorded. Throws an
+/// Error if the options do not suit the problem.
 [[nodiscard]] Recording apply_options(const Options& options, Problem& problem);
 
 }  // namespace sonotile

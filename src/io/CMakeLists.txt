@@ -14,6 +14,7 @@ add_library(sonotile_io STATIC
   pending_file.cpp
   shape.cpp
   value_rules.cpp
+  xdmf.cpp
 )
 target_link_libraries(sonotile_io PUBLIC sonotile_model PRIVATE sonotile::hdf5)
 target_compile_definitions(sonotile_io PRIVATE SONOTILE_VERSION="${PROJECT_VERSION}")

@@ -9,7 +9,7 @@ namespace sonotile {
 namespace {
 
 constexpr std::string_view format_version = "1";
-constexpr hsize_t page_bytes = 4096;
+constexpr hsize_t array_alignment = 4096;
 
 std::string write_failure(const std::string& path) {
   return formatted("cannot write checkpoint file '{}'", path);
@@ -58,7 +58,7 @@ CheckpointWriter::CheckpointWriter(const std::string& path, const std::vector<St
   // Every piece of metadata in HDF5's format 1.8 has a checksum of its own.
   const hdf5::Handle list = hdf5::file_access();
   hdf5::check(H5Pset_libver_bounds(list.id(), H5F_LIBVER_V18, H5F_LIBVER_V18), failure);
-  hdf5::check(H5Pset_alignment(list.id(), page_bytes, page_bytes), failure);
+  hdf5::check(H5Pset_alignment(list.id(), array_alignment, array_alignment), failure);
   state_->file = {H5Fcreate(pending_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, list.id()),
                   failure};
   for (const StoredArray& array : arrays) {

@@ -42,6 +42,7 @@ Cause last_cause() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, visit, &cause);
+  H5Eclear2(H5E_DEFAULT);  // HDF5 would leak the entries when this thread ends.
 
   // A failed system call comes with a dump of its arguments, of which the user needs one part.
   constexpr std::string_view marker = "error message = '";

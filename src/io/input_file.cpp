@@ -157,7 +157,16 @@ const Problem& InputFile::problem() const { return reader_->problem(); }
 
 void InputFile::read_field(InputField field, Range rows, std::span<float> values) {
   in_file(label_, [&] { reader_->read_field(field, rows, values); });
-  check_field(field, rows, values);
+  // Outside in_file, so that checks need not take turns.
+  const Grid& grid = problem().grid;
+  try {
+    const Extremes found =
+        check_field(field, grid, rows, room_for(rows, grid.axes[0].points, values));
+    const std::scoped_lock lock(extremes_mutex_);
+    extremes_.at(ordinal(field)).include(found);
+  } catch (const Error& error) {
+    throw Error("{}: {}", label_, error.what());
+  }
 }
 
 void InputFile::read_signal(SourceKind kind, Range steps, std::span<float> values) {
@@ -174,18 +183,6 @@ std::optional<FileRegion> InputFile::locate(InputField field) {
     if (const auto offset = reader_->offset_of(field)) region = {path_, *offset};
   });
   return region;
-}
-
-void InputFile::check_field(InputField field, Range rows, std::span<const float> values) {
-  const Grid& grid = problem().grid;
-  try {
-    const Extremes found =
-        sonotile::check_field(field, grid, rows, room_for(rows, grid.axes[0].points, values));
-    const std::scoped_lock lock(extremes_mutex_);
-    extremes_.at(ordinal(field)).include(found);
-  } catch (const Error& error) {
-    throw Error("{}: {}", label_, error.what());
-  }
 }
 
 Extremes InputFile::extremes(InputField field) const {

@@ -25,8 +25,6 @@ class InputFile final : public ProblemData {
   void read_signal(SourceKind kind, Range steps, std::span<float> values) override;
   void read_signal(SourceKind kind, Range steps, Range columns, std::span<float> values) override;
   [[nodiscard]] std::optional<FileRegion> locate(InputField field) override;
-  /// Calls to this one do not take turns.
-  void check_field(InputField field, Range rows, std::span<const float> values) override;
 
   /// Of the values checked so far, for a field that cannot be negative.
   [[nodiscard]] Extremes extremes(InputField field) const;

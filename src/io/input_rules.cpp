@@ -14,11 +14,7 @@ constexpr Index max_axis_points = (Index{1} << 31) - 1;
 constexpr Index max_points = Index{1} << 48;
 constexpr Index max_steps = Index{1} << 40;
 
-std::string source_prefix(SourceKind kind) {
-  constexpr std::array<const char*, source_kind_count> prefixes{"ux", "uy", "uz", "transducer",
-                                                                "p"};
-  return prefixes.at(static_cast<std::size_t>(kind));
-}
+std::string source_prefix(SourceKind kind) { return name_of(kind); }
 
 void require_distinct(const std::string& name, const std::vector<Index>& points) {
   if (std::ranges::adjacent_find(points, std::greater_equal()) == points.end()) return;
@@ -198,9 +194,6 @@ class Validator {
     if (medium.absorption == Absorption::stokes && medium.alpha_power != 2) {
       throw Error("alpha_power is {}; it must be 2 with Stokes absorption (absorbing_flag = 2)",
                   medium.alpha_power);
-    }
-    if (medium.alpha_power == 1) {
-      throw Error("alpha_power is 1, where the dispersion term is infinite; try 1.1");
     }
   }
 

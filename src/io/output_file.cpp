@@ -110,7 +110,7 @@ class OutputFile::Writer {
   }
 
   std::optional<FileRegion> locate(Result result) {
-    if (result.measure < Measure::max_all) return std::nullopt;
+    if (!is_whole_grid(result.measure)) return std::nullopt;
     const std::optional<Index> offset = datasets_of(result).front().offset();
     if (!offset) return std::nullopt;
     return FileRegion{pending_path(), *offset};

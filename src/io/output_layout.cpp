@@ -1,14 +1,12 @@
 #include "io/output_layout.hpp"
 
-#include <array>
-
 namespace sonotile {
 namespace {
 
 ResultLayout layout_of(Result result, const Problem& problem, Index samples) {
   ResultLayout layout{result, name_of(result), false, {}};
-  const bool series = result.measure <= Measure::non_staggered_raw;
-  if (result.measure >= Measure::max_all) {
+  const bool series = is_series(result.measure);
+  if (is_whole_grid(result.measure)) {
     layout.shapes.push_back(field_shape(problem.grid));
   } else if (problem.sensors.cuboids.empty()) {
     layout.shapes.push_back({1, series ? samples : 1, problem.sensors.size()});
@@ -25,22 +23,10 @@ ResultLayout layout_of(Result result, const Problem& problem, Index samples) {
 
 }  // namespace
 
-std::string name_of(Result result) {
-  constexpr std::array quantities{"p", "ux", "uy", "uz"};
-  constexpr std::array<const char*, measure_count> measures{
-      "", "_non_staggered", "_rms", "_max", "_min", "_max_all", "_min_all", "_final"};
-  return std::string(quantities.at(static_cast<std::size_t>(result.quantity))) +
-         measures.at(static_cast<std::size_t>(result.measure));
-}
-
 std::vector<ResultLayout> output_layout(const Problem& problem, const Recording& recording) {
   std::vector<ResultLayout> layout;
-  for (int quantity = 0; quantity <= problem.grid.dimensions(); ++quantity) {
-    for (int measure = 0; measure < measure_count; ++measure) {
-      const Result result{static_cast<Quantity>(quantity), static_cast<Measure>(measure)};
-      if (!recording.has(result)) continue;
-      layout.push_back(layout_of(result, problem, problem.steps - recording.first_step));
-    }
+  for (const Result result : all_results(problem.grid, recording)) {
+    layout.push_back(layout_of(result, problem, problem.steps - recording.first_step));
   }
   return layout;
 }

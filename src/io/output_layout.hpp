@@ -8,9 +8,6 @@
 
 namespace sonotile {
 
-/// As in "ux_max_all".
-[[nodiscard]] std::string name_of(Result result);
-
 /// Where one result goes in the output file.
 struct ResultLayout {
   Result result;

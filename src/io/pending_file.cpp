@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+
 #include <array>
 #include <cerrno>
 #include <random>
@@ -75,13 +76,6 @@ bool claim(int descriptor) {
   if (!try_lock(descriptor) && lock_was_taken()) return false;
   struct stat status{};
   return fstat(descriptor, &status) != 0 || status.st_nlink > 0;
-}
-
-std::string describe_bytes(double bytes) {
-  constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
-  std::size_t unit = 0;
-  for (; bytes >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
-  return formatted("{:.1f} {}", bytes, units.at(unit));
 }
 
 }  // namespace

@@ -39,6 +39,11 @@ struct Grid {
   std::array<Axis, 3> axes;
 
   [[nodiscard]] int dimensions() const { return axes[2].points > 1 ? 3 : 2; }
+  /// The points along each of those.
+  [[nodiscard]] std::vector<Index> sizes() const {
+    if (dimensions() == 2) return {axes[0].points, axes[1].points};
+    return {axes[0].points, axes[1].points, axes[2].points};
+  }
   [[nodiscard]] Index rows() const { return axes[1].points * axes[2].points; }
   [[nodiscard]] Index points() const { return axes[0].points * rows(); }
   [[nodiscard]] bool stretched() const { return !axes[0].stretch.empty(); }
@@ -58,11 +63,15 @@ enum class InputField : std::uint8_t {
 };
 inline constexpr int input_field_count = 8;
 
+/// Which of absorption's two terms act: the loss itself, and the dispersion that goes with it.
+enum class AlphaMode : std::uint8_t { full, no_dispersion, no_absorption };
+
 struct Medium {
   float reference_speed = 0;
   bool nonlinear = false;
   Absorption absorption = Absorption::none;
   float alpha_power = 0;
+  AlphaMode alpha_mode = AlphaMode::full;
   /// By InputField: the value of a scalar dataset, 0 for one that is not read, empty for a field.
   std::array<std::optional<float>, input_field_count> uniform;
 
@@ -70,6 +79,12 @@ struct Medium {
     return uniform.at(static_cast<std::size_t>(field));
   }
 };
+
+/// As in the names of its datasets.
+constexpr const char* name_of(SourceKind kind) {
+  constexpr std::array<const char*, source_kind_count> names{"ux", "uy", "uz", "transducer", "p"};
+  return names.at(ordinal(kind));
+}
 
 /// A time-varying source. The transducer is an additive one with a signal for each point.
 struct Source {

@@ -2,6 +2,9 @@
 
 #include <bitset>
 #include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <vector>
 
 #include "model/problem.hpp"
 
@@ -16,12 +19,28 @@ enum class Measure : std::uint8_t {
   rms,
   max,
   min,
+  amplitude,
+  phase,
+  /// Of a velocity.
+  intensity,
+  /// Of the pressure.
+  heating,
   // A value for each grid point.
   max_all,
   min_all,
+  amplitude_all,
+  phase_all,
   final,
 };
-inline constexpr int measure_count = 8;
+inline constexpr int measure_count = 14;
+
+constexpr bool is_series(Measure measure) { return measure < Measure::rms; }
+constexpr bool is_whole_grid(Measure measure) { return measure >= Measure::max_all; }
+/// Whether there is a result for each harmonic.
+constexpr bool is_tone(Measure measure) {
+  return measure == Measure::amplitude || measure == Measure::phase ||
+         measure == Measure::amplitude_all || measure == Measure::phase_all;
+}
 
 class Measures {
  public:
@@ -30,6 +49,8 @@ class Measures {
     return bits_.test(static_cast<std::size_t>(measure));
   }
   [[nodiscard]] bool any() const { return bits_.any(); }
+  [[nodiscard]] bool any_of(std::initializer_list<Measure> measures) const;
+  [[nodiscard]] bool any_at_sensors() const;
 
  private:
   std::bitset<measure_count> bits_;
@@ -39,6 +60,7 @@ class Measures {
 struct Result {
   Quantity quantity = Quantity::pressure;
   Measure measure = Measure::raw;
+  int harmonic = 1;
 
   bool operator==(const Result&) const = default;
 };
@@ -49,10 +71,34 @@ struct Recording {
   Measures velocity;
   Index first_step = 0;
   bool copy_sensor_mask = false;
+  /// In Hz. 0 if it is not known, or no result depends on it.
+  double frequency = 0;
+  int harmonics = 1;
 
   [[nodiscard]] bool has(Result result) const {
     return (result.quantity == Quantity::pressure ? pressure : velocity).has(result.measure);
   }
+  [[nodiscard]] bool has_tones() const {
+    return pressure.any_of({Measure::amplitude, Measure::amplitude_all});
+  }
+  [[nodiscard]] bool has_means() const {
+    return velocity.has(Measure::intensity) || pressure.has(Measure::heating);
+  }
 };
+
+/// As in "ux_max_all".
+[[nodiscard]] std::string name_of(Result result);
+/// The flags that ask for the recording, in one fixed order.
+[[nodiscard]] std::string spell_recording(const Recording& recording);
+
+/// The results that `recording` asks for: all, or those with some kinds of measure.
+[[nodiscard]] std::vector<Result> all_results(const Grid& grid, const Recording& recording);
+[[nodiscard]] std::vector<Result> results_of(const Grid& grid, const Recording& recording,
+                                             std::initializer_list<Measure> measures);
+[[nodiscard]] std::vector<Result> series_results(const Grid& grid, const Recording& recording);
+[[nodiscard]] std::vector<Result> summary_results(const Grid& grid, const Recording& recording);
+[[nodiscard]] std::vector<Result> field_results(const Grid& grid, const Recording& recording);
+/// The whole-grid results that are built up from step to step.
+[[nodiscard]] std::vector<Result> accumulated_results(const Grid& grid, const Recording& recording);
 
 }  // namespace sonotile

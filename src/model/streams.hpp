@@ -33,9 +33,6 @@ class ProblemData {
   [[nodiscard]] virtual std::optional<FileRegion> locate(InputField /*field*/) {
     return std::nullopt;
   }
-  /// Checks whole rows that were read that way, as read_field would have.
-  virtual void check_field(InputField /*field*/, Range /*rows*/,
-                           std::span<const float> /*values*/) {}
 };
 
 /// Takes the results, in pieces.

@@ -15,4 +15,11 @@ template <typename... Args>
   return formatted_from(format, fmt::make_format_args(args...));
 }
 
+/// As in "1.5 GiB".
+[[nodiscard]] std::string describe_bytes(double bytes);
+
+/// One line of valid UTF-8: control characters and stray bytes become escapes such as \n and \xff,
+/// and the middle of a very long text is left out.
+[[nodiscard]] std::string printable(std::string_view text);
+
 }  // namespace sonotile

@@ -80,4 +80,37 @@ SONOTILE_INLINE T density_of(T pressure, T speed) {
   return pressure / (speed * speed);
 }
 
+/// A quantity midway through four consecutive steps.
+struct Midpoint {
+  /// To fourth order.
+  float value;
+  float first_difference;
+  float third_difference;
+};
+
+SONOTILE_INLINE Midpoint midpoint(float first, float second, float third, float fourth) {
+  return {(9 * (second + third) - (first + fourth)) / 16, third - second,
+          (fourth - first) - 3 * (third - second)};
+}
+
+// Heating is -div(p u) = -p div(u) - u . grad(p). The equations of mass and momentum give both
+// derivatives from changes in time, which do not ring at sources and interfaces as those of the
+// product would.
+
+/// -p div(u). The k-space correction makes a wave's decay look cos(theta) as steep as it is, which
+/// the third difference undoes. `slowness` is c_ref / c.
+SONOTILE_INLINE float compression_power(bool nonlinear, float ambient, float slowness,
+                                        float pressure, Midpoint density, float dt) {
+  const float change =
+      density.first_difference - density.third_difference * slowness * slowness / 8;
+  const float before = density.value - density.first_difference / 2;
+  return pressure * change / compression_weight(nonlinear, ambient, before, dt);
+}
+
+/// -u grad(p) along one axis
+SONOTILE_INLINE float acceleration_power(float ambient, Midpoint velocity, float dt) {
+  return ambient * velocity.value * (velocity.first_difference - velocity.third_difference / 24) /
+         dt;
+}
+
 }  // namespace sonotile::physics

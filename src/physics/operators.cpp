@@ -89,11 +89,12 @@ std::vector<float> pml_profile(const Problem& problem, int axis, double offset) 
 }
 
 Absorption effective_absorption(const Medium& medium) {
-  const bool flat = medium.absorption == Absorption::power_law && medium.alpha_power == 2;
-  return flat ? Absorption::stokes : medium.absorption;
+  if (medium.absorption == Absorption::none || medium.alpha_power != 2) return medium.absorption;
+  return medium.alpha_mode == AlphaMode::no_absorption ? Absorption::none : Absorption::stokes;
 }
 
 float dispersion(const Medium& medium) {
+  if (medium.alpha_mode == AlphaMode::no_dispersion) return 0;
   return static_cast<float>(std::tan(pi * medium.alpha_power / 2));
 }
 

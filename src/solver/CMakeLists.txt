@@ -1,4 +1,5 @@
 add_library(sonotile_solver STATIC
+  accumulators.cpp
   decomposition.cpp
   direct_coupling.cpp
   exchange_coupling.cpp

@@ -104,6 +104,11 @@ void check_decomposition(const Decomposition& decomposition, const Grid& grid) {
   }
 }
 
+int most_slabs(const Grid& grid, int overlap) {
+  const Index slabs = grid.axisymmetric() ? 1 : plane_count(grid) / std::max(1, overlap);
+  return static_cast<int>(std::clamp<Index>(slabs, 1, 1 << 20));
+}
+
 Range share_of(Range whole, Index part, Index parts, Index unit) {
   const Index units = ceil_div(whole.size(), unit);
   const auto bound = [&](Index i) {

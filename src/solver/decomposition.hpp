@@ -74,4 +74,7 @@ struct PencilPlan {
 [[nodiscard]] PencilPlan plan_pencils(const Decomposition& decomposition, const Grid& grid,
                                       Index plane_columns, int slab);
 
+/// The most slabs that check_decomposition accepts with this Decomposition::overlap.
+[[nodiscard]] int most_slabs(const Grid& grid, int overlap);
+
 }  // namespace sonotile

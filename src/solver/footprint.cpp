@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "solver/accumulators.hpp"
 #include "solver/layout.hpp"
 #include "solver/medium.hpp"
 
@@ -23,8 +24,7 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
   const double spectrum = sizeof(Bin) * real(plane_columns) * real(planes);
 
   double bytes = work_field_count * spectrum + (dimensions + 1) * field;
-  bytes +=
-      field * real(std::ssize(results_of(grid, recording, {Measure::max_all, Measure::min_all})));
+  bytes += field * real(std::ssize(accumulated_results(grid, recording)));
   const Index layer_planes = std::min(
       planes, grid.axes.at(pencil_axis(grid)).pml_size * (decomposition.slabs == 1 ? 2 : 1));
   bytes += sizeof(float) * real(rows) * traits.row_ends.stored +
@@ -37,8 +37,7 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
     bytes += sizeof(Index) * real(rows) + sizeof(int) * real(std::ssize(source.points));
     streamed += real(source.columns());
   }
-  const double per_sensor =
-      sizeof(Index) + sizeof(double) * real(std::ssize(summary_results(grid, recording)));
+  const double per_sensor = sizeof(Index) + real(accumulator_bytes_per_sensor(grid, recording));
   bytes += (per_sensor * real(problem.sensors.size()) +
             2 * sizeof(float) * streamed * real(steps_per_batch(problem, recording, preferences))) /
            decomposition.slabs;

@@ -40,7 +40,7 @@ SlabTraits traits_of(const Problem& problem, const Recording& recording, Range r
   const Grid& grid = problem.grid;
   check_extent(grid);
   const auto has_extremes = [](const Measures& measures) {
-    return measures.has(Measure::max_all) || measures.has(Measure::min_all);
+    return measures.any_of({Measure::max_all, Measure::min_all, Measure::amplitude_all});
   };
   SlabTraits traits{.dimensions = grid.dimensions(),
                     .row_ends = row_ends_of(grid.axes[0], preferences.row_end_alignment),
@@ -104,30 +104,6 @@ LocalPoints local_sensors(const Grid& grid, const SensorMask& mask, Range rows) 
     }
   }
   return local;
-}
-
-std::vector<Result> results_of(const Grid& grid, const Recording& recording,
-                               std::initializer_list<Measure> measures) {
-  std::vector<Result> results;
-  for (const Measure measure : measures) {
-    for (int quantity = 0; quantity <= grid.dimensions(); ++quantity) {
-      const Result result{static_cast<Quantity>(quantity), measure};
-      if (recording.has(result)) results.push_back(result);
-    }
-  }
-  return results;
-}
-
-std::vector<Result> series_results(const Grid& grid, const Recording& recording) {
-  return results_of(grid, recording, {Measure::raw, Measure::non_staggered_raw});
-}
-
-std::vector<Result> summary_results(const Grid& grid, const Recording& recording) {
-  return results_of(grid, recording, {Measure::rms, Measure::max, Measure::min});
-}
-
-std::vector<Result> field_results(const Grid& grid, const Recording& recording) {
-  return results_of(grid, recording, {Measure::max_all, Measure::min_all, Measure::final});
 }
 
 Index steps_per_batch(const Problem& problem, const Recording& recording,

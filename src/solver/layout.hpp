@@ -37,13 +37,6 @@ struct LocalPoints {
                                        Range rows);
 [[nodiscard]] LocalPoints local_sensors(const Grid& grid, const SensorMask& mask, Range rows);
 
-/// The results that `recording` asks for with one of `measures`.
-[[nodiscard]] std::vector<Result> results_of(const Grid& grid, const Recording& recording,
-                                             std::initializer_list<Measure> measures);
-[[nodiscard]] std::vector<Result> series_results(const Grid& grid, const Recording& recording);
-[[nodiscard]] std::vector<Result> summary_results(const Grid& grid, const Recording& recording);
-[[nodiscard]] std::vector<Result> field_results(const Grid& grid, const Recording& recording);
-
 /// How many steps are queued at a time, between which signals go in and samples come out.
 [[nodiscard]] Index steps_per_batch(const Problem& problem, const Recording& recording,
                                     const Preferences& preferences);

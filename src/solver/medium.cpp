@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "physics/operators.hpp"
 #include "solver/segmentation.hpp"
 
 namespace sonotile {
@@ -14,7 +15,8 @@ using Group = std::vector<Coefficient>;
 std::vector<Group> groups_in_use(const Problem& problem) {
   std::vector<Group> groups{{Coefficient::speed}, {Coefficient::ambient_density}};
   if (problem.medium.nonlinear) groups.push_back({Coefficient::b_on_a});
-  if (problem.medium.absorption != Absorption::none) groups.push_back({Coefficient::tau});
+  if (physics::effective_absorption(problem.medium) != Absorption::none)
+    groups.push_back({Coefficient::tau});
   Group& steps = groups.emplace_back();
   for (int axis = 0; axis < problem.grid.dimensions(); ++axis) {
     steps.push_back(velocity_step_along(axis));

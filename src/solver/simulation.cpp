@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "solver/accumulators.hpp"
 #include "solver/layout.hpp"
 #include "support/stopwatch.hpp"
 
@@ -27,9 +28,13 @@ Simulation::Simulation(const Problem& problem, const Recording& recording, Probl
     : problem_(problem),
       recording_(recording),
       data_(data),
+      pool_(pool),
       ranks_(team.ranks),
       transport_(team.transport),
-      steps_per_batch_(steps_per_batch(problem, recording, team.backends.front()->preferences())) {
+      steps_per_batch_(team.interruptible ? 1
+                                          : steps_per_batch(problem, recording,
+                                                            team.backends.front()->preferences())),
+      weights_(problem, recording) {
   const std::vector<int> counts = ranks_.all_gather_value(static_cast<int>(team.backends.size()));
   decomposition_ = {std::reduce(counts.begin(), counts.end()), team.overlap};
   ranks_.together([&] {
@@ -125,6 +130,7 @@ void Simulation::load_signals(const Batch& batch) {
       data_.read_signal(source.kind, driven, columns, signal_);
       slab.set_signal(batch, source, signal_);
     }
+    slab.set_weights(batch, weights_);
     slab.send_signals(batch);
   }
   streaming_seconds_ += stopwatch.lap();
@@ -152,6 +158,7 @@ void Simulation::collect(const Batch& batch, ResultSink* sink) {
 }
 
 void Simulation::conclude(ResultSink* sink) {
+  for (const Slab& slab : slabs_) conclude_tones(slab.backend(), slab.view(), pool_);
   results_->write_summaries(sink);
   results_->write_fields(sink);
 }

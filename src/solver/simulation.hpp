@@ -23,6 +23,8 @@ struct Team {
   /// Decomposition::overlap
   int overlap = 0;
   ferry::Transport transport = ferry::Transport::automatic;
+  /// Queues one step at a time, so that the run can stop at the next.
+  bool interruptible = false;
 };
 
 /// How the data moved.
@@ -80,10 +82,12 @@ class Simulation {
   const Problem& problem_;
   const Recording& recording_;
   ProblemData& data_;
+  ThreadPool& pool_;
   ferry::Communicator ranks_;
   ferry::Transport transport_;
   Decomposition decomposition_;
   Index steps_per_batch_;
+  physics::SampleWeights weights_;
   std::vector<Slab> slabs_;
   std::unique_ptr<Results> results_;
   std::unique_ptr<ferry::Fabric> fabric_;

@@ -1,13 +1,13 @@
 #include "solver/slab.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <limits>
 #include <numeric>
 
 #include "physics/operators.hpp"
 #include "physics/radial.hpp"
+#include "solver/accumulators.hpp"
 #include "solver/layout.hpp"
 #include "solver/medium.hpp"
 #include "solver/tables.hpp"
@@ -15,7 +15,6 @@
 namespace sonotile {
 namespace {
 
-constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr long long no_bad_step = std::numeric_limits<long long>::max();
 
 template <typename Sensors>
@@ -35,6 +34,7 @@ Slab::Slab(const Problem& problem, const Recording& recording, Range planes, Ind
   traits_ = traits_of(problem, recording, own, backend_->preferences());
   view_.first_row = static_cast<int>(own.begin);
   view_.rows = static_cast<int>(own.size());
+  view_.points = own.size() * traits_.points[0];
   view_.dt = problem.dt;
   view_.dispersion = physics::dispersion(problem.medium);
 
@@ -42,6 +42,9 @@ Slab::Slab(const Problem& problem, const Recording& recording, Range planes, Ind
   for (int axis = 0; axis < traits_.dimensions; ++axis) describe_axis(axis);
   for (const Source& source : problem.sources) place_source(source);
   place_sensors();
+  allocate_accumulators(problem, recording, *backend_, view_);
+  view_.first_weight = signals_per_step_;
+  signals_per_step_ += physics::SampleWeights::count(recording);
   for (Slot& slot : slots_) {
     slot.signals = backend_->mirror(sizeof(float) * (1 + steps_per_batch * signals_per_step_));
     slot.samples = backend_->mirror(samples_offset({}, steps_per_batch));
@@ -52,20 +55,19 @@ Slab::Slab(const Problem& problem, const Recording& recording, Range planes, Ind
 
 void Slab::load(ProblemData& data, ThreadPool& pool) {
   load_medium(problem_, data, pool, *backend_, traits_, view_);
+  MeansView& means = view_.sensors.means;
+  means.nonlinear = traits_.nonlinear;
+  means.density_kind = traits_.maps[ordinal(Coefficient::ambient_density)];
+  means.speed_kind = traits_.maps[ordinal(Coefficient::speed)];
+  means.reference_speed = problem_.medium.reference_speed;
 }
 
 void Slab::allocate_state() {
   for (Bin*& field : view_.work) field = backend_->allocate<Bin>(Index{view_.rows} * traits_.pitch);
   for (int axis = 0; axis < traits_.dimensions; ++axis) {
-    view_.velocity[axis] = backend_->allocate<float>(points());
+    view_.velocity[axis] = backend_->allocate<float>(view_.points);
   }
-  view_.density = backend_->allocate<float>(points());
-  for (const Result result : results_of(problem_.grid, recording_, {Measure::max_all})) {
-    view_.max_all[ordinal(result.quantity)] = backend_->allocate_filled(points(), -infinity);
-  }
-  for (const Result result : results_of(problem_.grid, recording_, {Measure::min_all})) {
-    view_.min_all[ordinal(result.quantity)] = backend_->allocate_filled(points(), infinity);
-  }
+  view_.density = backend_->allocate<float>(view_.points);
 }
 
 void Slab::describe_axis(int axis) {
@@ -103,7 +105,8 @@ void Slab::place_source(const Source& source) {
       .row_start = backend_->copy_of(row_start),
       .x = backend_->copy_of(x),
       .first_signal = signals_per_step_,
-      .filtered = backend_->allocate<float>(source.mode == SourceMode::corrected ? points() : 0)};
+      .filtered =
+          backend_->allocate<float>(source.mode == SourceMode::corrected ? view_.points : 0)};
   std::vector<Index>& columns = signal_columns_.at(ordinal(source.kind));
   columns = source.signal_per_point ? std::move(local.numbers) : std::vector<Index>{0};
   signals_per_step_ += std::ssize(columns);
@@ -113,9 +116,7 @@ void Slab::place_source(const Source& source) {
 }
 
 void Slab::place_sensors() {
-  const std::vector<Result> series = series_results(problem_.grid, recording_);
-  const std::vector<Result> summaries = summary_results(problem_.grid, recording_);
-  if (series.empty() && summaries.empty()) return;
+  if (!recording_.pressure.any_at_sensors() && !recording_.velocity.any_at_sensors()) return;
 
   LocalPoints local = local_sensors(problem_.grid, problem_.sensors, rows());
   std::vector<unsigned char> has_sensor(view_.rows);
@@ -126,19 +127,9 @@ void Slab::place_sensors() {
   sensors.rows = backend_->copy_of(has_sensor);
   sensor_numbers_ = std::move(local.numbers);
 
-  for (const Result result : series) {
+  for (const Result result : series_results(problem_.grid, recording_)) {
     channel_of(sensors, result).first_sample = samples_per_step_;
     samples_per_step_ += sensors.count;
-  }
-  for (const Result result : summaries) {
-    ChannelView& channel = channel_of(sensors, result);
-    if (result.measure == Measure::rms) {
-      channel.sum_of_squares = backend_->allocate<double>(sensors.count);
-    } else if (result.measure == Measure::max) {
-      channel.max = backend_->allocate_filled(sensors.count, -infinity);
-    } else {
-      channel.min = backend_->allocate_filled(sensors.count, infinity);
-    }
   }
 }
 
@@ -154,6 +145,14 @@ void Slab::set_signal(const Batch& batch, const Source& source, std::span<const 
   const Range span = signal_span(source);
   for (; !signal.empty(); signal = signal.subspan(span.size()), row += signals_per_step_) {
     std::ranges::transform(columns, row, [&](Index column) { return signal[column - span.begin]; });
+  }
+}
+
+void Slab::set_weights(const Batch& batch, const physics::SampleWeights& weights) {
+  auto* signals = reinterpret_cast<float*>(slots_.at(batch.slot).signals->on_host());
+  for (Index step = batch.steps.begin; step < batch.steps.end;
+       ++step, signals += signals_per_step_) {
+    weights.fill(step, {signals + view_.first_weight, signals + signals_per_step_});
   }
 }
 
@@ -193,27 +192,12 @@ std::span<const float> Slab::samples(const Batch& batch, Index step, Result resu
 }
 
 std::vector<float> Slab::summary(Result result) const {
-  const ChannelView& channel = channel_of(view_.sensors, result);
-  std::vector<float> values(sensor_numbers_.size());
-  if (values.empty()) return values;
-  if (result.measure != Measure::rms) {
-    backend_->download(values.data(), result.measure == Measure::max ? channel.max : channel.min,
-                       sizeof(float) * values.size());
-    return values;
-  }
-  std::vector<double> sums(values.size());
-  backend_->download(sums.data(), channel.sum_of_squares, sizeof(double) * sums.size());
-  const auto count = static_cast<double>(problem_.steps - recording_.first_step);
-  std::ranges::transform(sums, values.begin(),
-                         [&](double sum) { return static_cast<float>(std::sqrt(sum / count)); });
-  return values;
+  return summarise(result, problem_.steps - recording_.first_step, *backend_, view_);
 }
 
 const float* Slab::field(Result result) const {
-  const int quantity = ordinal(result.quantity);
-  if (result.measure == Measure::max_all) return view_.max_all[quantity];
-  if (result.measure == Measure::min_all) return view_.min_all[quantity];
-  if (result.quantity != Quantity::pressure) return view_.velocity[quantity - 1];
+  if (result.measure != Measure::final) return accumulated_field(result, view_);
+  if (result.quantity != Quantity::pressure) return view_.velocity[ordinal(result.quantity) - 1];
   // The pressure's rows are as far apart as a spectrum's.
   const std::size_t row = sizeof(float) * traits_.points[0];
   backend_->copy(view_.work[scratch_field], view_.work[pressure_field],

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/streams.hpp"
+#include "physics/steady_state.hpp"
 #include "solver/backend.hpp"
 #include "support/thread_pool.hpp"
 
@@ -41,6 +42,7 @@ class Slab {
   }
   /// Takes those columns, for the steps from the batch's first on.
   void set_signal(const Batch& batch, const Source& source, std::span<const float> signal);
+  void set_weights(const Batch& batch, const physics::SampleWeights& weights);
   void send_signals(const Batch& batch);
   [[nodiscard]] Frame frame(const Batch& batch, Index step) const;
   void fetch_samples(const Batch& batch);
@@ -66,7 +68,7 @@ class Slab {
   void describe_axis(int axis);
   void place_source(const Source& source);
   void place_sensors();
-  [[nodiscard]] Index points() const { return Index{view_.rows} * traits_.points[0]; }
+
   [[nodiscard]] Index samples_offset(const Batch& batch, Index step) const;
 
   const Problem& problem_;

@@ -56,11 +56,9 @@ SONOTILE_INLINE long long convert(const Conversion& conversion, Index first, Ind
       where = i;
     }
     if (conversion.to < Coefficient::tau) continue;
-    float speed = conversion.speed.uniform;
-    if (conversion.to == Coefficient::tau && conversion.speed_kind != MapKind::uniform) {
-      speed = conversion.speed
-                  .values[conversion.speed_kind == MapKind::field ? i : conversion.segments[i]];
-    }
+    const float speed = conversion.to == Coefficient::tau
+                            ? conversion.speed.at(conversion.speed_kind, i, conversion.segments)
+                            : 0;
     conversion.values[i] = converted(conversion, value, speed);
   }
   return first < end ? least * 0x100000000LL + where / conversion.row_length : no_suspect;

@@ -64,6 +64,17 @@ SONOTILE_INLINE void track_extremes(const Rows& rows, Tile& tile, Quantity quant
   }
 }
 
+template <typename Rows, typename Tile>
+SONOTILE_INLINE void fit_tones(const Rows& rows, Tile& pressure) {
+  auto sum = rows.tile(2);
+  for (int part = 0; part < rows.slab.tone_parts; ++part) {
+    float* field = rows.slab.tone_field(part);
+    const float weight = rows.slab.tone_weight(rows.frame, part);
+    rows.each([&](const auto& at) { sum[at] = at.load(field) + pressure[at] * weight; });
+    store(rows, sum, field);
+  }
+}
+
 /// Points are few, so they are set in memory, and the tile is read again if there were any.
 template <typename Rows>
 SONOTILE_INLINE bool inject_points(const Rows& rows, const SourceView& source, SourceMode mode,
@@ -128,6 +139,7 @@ SONOTILE_INLINE void publish_pressure(const Rows& rows, const RowJob& job, Tile&
   rows.keep(pressure, pressure_field, job.kept_pressure);
   if (rows.traits.pressure_extremes && job.sampled) {
     track_extremes(rows, pressure, Quantity::pressure);
+    if (rows.slab.tones) fit_tones(rows, pressure);
   }
   if (!rows.forward(pressure, pressure_spectrum, Factor::none)) rows.report_divergence();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "physics/equations.hpp"
 #include "stages/slab_view.hpp"
 
 namespace sonotile::sample_work {
@@ -12,6 +13,67 @@ SONOTILE_INLINE void record(const ChannelView& channel, const Frame& frame, Inde
   if (channel.min && *field < channel.min[sensor]) channel.min[sensor] = *field;
 }
 
+SONOTILE_INLINE void fit_tones(const SlabView& slab, const Frame& frame, Index sensor,
+                               float pressure) {
+  for (int part = 0; part < slab.tone_parts; ++part) {
+    slab.sensors.tones[part * slab.sensors.count + sensor] +=
+        double{pressure} * slab.tone_weight(frame, part);
+  }
+}
+
+/// Adds a value, and gives the quantity a step and a half before it. Time is mirrored about an
+/// initial pressure: scalars are even in it, and velocities odd.
+SONOTILE_INLINE physics::Midpoint remember(History& history, float value, const SampleStage& stage,
+                                           bool velocity) {
+  auto& [oldest, older, last] = history;
+  if (stage.mirrors_start) oldest = velocity ? -value : last;
+  const physics::Midpoint midpoint = physics::midpoint(oldest, older, last, value);
+  history = {older, last, value};
+  return midpoint;
+}
+
+SONOTILE_INLINE float ambient_density(const SlabView& slab, Index position) {
+  return slab.maps[ordinal(Coefficient::ambient_density)].at(slab.sensors.means.density_kind,
+                                                             position, slab.segments);
+}
+
+SONOTILE_INLINE void average_pressure(const SlabView& slab, const SampleStage& stage,
+                                      const Frame& frame, Index sensor, float value) {
+  const MeansView& means = slab.sensors.means;
+  const auto pressure =
+      remember(means.histories[ordinal(Quantity::pressure)][sensor], value, stage, false);
+  if (!means.heating) return;
+  const Index position = slab.sensors.positions[sensor];
+  const auto density =
+      remember(means.density_history[sensor], slab.density[position], stage, false);
+  const float speed =
+      slab.maps[ordinal(Coefficient::speed)].at(means.speed_kind, position, slab.segments);
+  means.heating[sensor] +=
+      double{slab.mean_weight(frame)} *
+      physics::compression_power(means.nonlinear, ambient_density(slab, position),
+                                 means.reference_speed / speed, pressure.value, density, slab.dt);
+}
+
+/// After average_pressure. Velocities lag half a step, so their midpoint is at the oldest
+/// pressure's time.
+SONOTILE_INLINE void average_velocity(const SlabView& slab, const SampleStage& stage,
+                                      const Frame& frame, Index sensor, float value) {
+  const MeansView& means = slab.sensors.means;
+  const int axis = stage.unstaggered_axis;
+  const auto velocity =
+      remember(means.histories[ordinal(velocity_along(axis))][sensor], value, stage, true);
+  const double weight = slab.mean_weight(frame);
+  if (double* intensity = means.intensity[axis]) {
+    intensity[sensor] +=
+        weight * means.histories[ordinal(Quantity::pressure)][sensor].oldest * velocity.value;
+  }
+  if (means.heating) {
+    means.heating[sensor] +=
+        weight * physics::acceleration_power(ambient_density(slab, slab.sensors.positions[sensor]),
+                                             velocity, slab.dt);
+  }
+}
+
 SONOTILE_INLINE void sample(const SlabTraits& traits, const SlabView& slab,
                             const SampleStage& stage, const Frame& frame, Index sensor) {
   const SensorView& sensors = slab.sensors;
@@ -21,10 +83,16 @@ SONOTILE_INLINE void sample(const SlabTraits& traits, const SlabView& slab,
     return reinterpret_cast<const float*>(row) + position % traits.points[0];
   };
   if (stage.unstaggered_axis >= 0) {
-    record(sensors.unstaggered[stage.unstaggered_axis], frame, sensor, kept_in(scratch_field));
+    const float* velocity = kept_in(scratch_field);
+    if (stage.records) record(sensors.unstaggered[stage.unstaggered_axis], frame, sensor, velocity);
+    if (stage.averages) average_velocity(slab, stage, frame, sensor, *velocity);
     return;
   }
-  record(sensors.channels[ordinal(Quantity::pressure)], frame, sensor, kept_in(pressure_field));
+  const float* pressure = kept_in(pressure_field);
+  if (stage.averages) average_pressure(slab, stage, frame, sensor, *pressure);
+  if (!stage.records) return;
+  if (sensors.tones) fit_tones(slab, frame, sensor, *pressure);
+  record(sensors.channels[ordinal(Quantity::pressure)], frame, sensor, pressure);
   for (int axis = 0; axis < traits.dimensions; ++axis) {
     record(sensors.channels[ordinal(velocity_along(axis))], frame, sensor,
            slab.velocity[axis] + position);

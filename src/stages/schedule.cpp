@@ -14,9 +14,13 @@ LineJobs lines_of(std::initializer_list<LineJob> jobs) {
   return lines;
 }
 
+/// The steps before its own that a mean needs.
+constexpr Index remembered_steps = 3;
+
+/// Whether it asks for the quantity as it is stored.
 bool records_at_sensors(const Measures& measures) {
-  return measures.has(Measure::raw) || measures.has(Measure::rms) || measures.has(Measure::max) ||
-         measures.has(Measure::min);
+  return measures.any_of(
+      {Measure::raw, Measure::rms, Measure::max, Measure::min, Measure::amplitude});
 }
 
 class Schedule {
@@ -94,16 +98,39 @@ class Schedule {
     const LineJobs absorbed = lines_of({{.field = 0}, {.field = 1}});
     plane(components, job, absorbed);
     const float y = problem_.medium.alpha_power;
-    pencil(lines_of({wavenumber_power(0, y - 2), wavenumber_power(1, y - 1)}));
+    LineJob loss = wavenumber_power(0, y - 2);
+    if (problem_.medium.alpha_mode == AlphaMode::no_absorption) loss.scale = 0;
+    pencil(lines_of({loss, wavenumber_power(1, y - 1)}));
     job.work = RowWork::pressure;
     plane(absorbed, job, pressure);
   }
 
-  void sample() { stages_.emplace_back(SampleStage{}); }
+  void sample(const SampleStage& stage) { stages_.emplace_back(stage); }
 
+  /// k-Wave's series of a radial velocity wraps round from the outer edge. A mean must not.
+  void sample_unstaggered(const SampleStage& stage) {
+    const int axis = stage.unstaggered_axis;
+    const Continuation proper = continued(axis == 1);
+    if (axis != 1 || proper == Continuation::periodic) {
+      unstagger(axis, Continuation::periodic);
+      sample(stage);
+      return;
+    }
+    if (stage.records) {
+      unstagger(axis, Continuation::periodic);
+      sample({.unstaggered_axis = axis});
+    }
+    if (stage.averages) {
+      unstagger(axis, proper);
+      sample({axis, false, true, stage.mirrors_start});
+    }
+  }
+
+ private:
   /// Transforms along x, since all spectra start there, and along the component's own axis.
-  void sample_unstaggered(int axis) {
-    const LineJob shift{.field = scratch_field, .factor = Factor::unstagger};
+  void unstagger(int axis, Continuation continuation) {
+    const LineJob shift{
+        .field = scratch_field, .factor = Factor::unstagger, .continuation = continuation};
     const bool along_y = axis == 1 && axis != pencil_axis_;
     RowJob job{.work = RowWork::analyse,
                .index = axis,
@@ -115,10 +142,8 @@ class Schedule {
     job.factor = Factor::none;
     job.scale = static_cast<float>(1 / points(0) / (along_y ? points(1) : 1));
     plane(along_y ? lines_of({{.field = scratch_field}}) : LineJobs{}, job, {});
-    stages_.emplace_back(SampleStage{.unstaggered_axis = axis});
   }
 
- private:
   [[nodiscard]] double points(int axis) const {
     return static_cast<double>(problem_.grid.axes.at(axis).points);
   }
@@ -167,7 +192,9 @@ std::vector<Stage> preparation_stages(const Problem& problem) {
 
 std::vector<Stage> step_stages(const Problem& problem, const Recording& recording, Index step) {
   RowJob job{.axisymmetric = problem.grid.axisymmetric(), .sampled = step >= recording.first_step};
-  if (job.sampled && records_at_sensors(recording.pressure)) job.kept_pressure = KeptRows::sensors;
+  const bool averages = recording.has_means() && step >= recording.first_step - remembered_steps;
+  if (averages || (job.sampled && records_at_sensors(recording.pressure)))
+    job.kept_pressure = KeptRows::sensors;
   if (step == problem.steps - 1 && recording.pressure.has(Measure::final)) {
     job.kept_pressure = KeptRows::all;
   }
@@ -187,12 +214,15 @@ std::vector<Stage> step_stages(const Problem& problem, const Recording& recordin
     schedule.advance_pressure(job);
   }
 
-  if (!job.sampled) return schedule.take();
-  if (records_at_sensors(recording.pressure) || records_at_sensors(recording.velocity)) {
-    schedule.sample();
-  }
-  if (recording.velocity.has(Measure::non_staggered_raw)) {
-    for (int axis = 0; axis < problem.grid.dimensions(); ++axis) schedule.sample_unstaggered(axis);
+  SampleStage sample{.records = job.sampled && (records_at_sensors(recording.pressure) ||
+                                                records_at_sensors(recording.velocity)),
+                     .averages = averages,
+                     .mirrors_start = problem.initial_pressure && step == remembered_steps - 1};
+  if (sample.records || averages) schedule.sample(sample);
+  sample.records = job.sampled && recording.velocity.has(Measure::non_staggered_raw);
+  for (int axis = 0; axis < problem.grid.dimensions() && (sample.records || averages); ++axis) {
+    sample.unstaggered_axis = axis;
+    schedule.sample_unstaggered(sample);
   }
   return schedule.take();
 }

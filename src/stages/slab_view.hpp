@@ -34,6 +34,11 @@ enum class MapKind : unsigned char {
 struct Map {
   const float* values = nullptr;
   float uniform = 0;
+
+  [[nodiscard]] constexpr float at(MapKind kind, Index point, const unsigned char* segments) const {
+    if (kind == MapKind::uniform) return uniform;
+    return values[kind == MapKind::field ? point : segments[point]];
+  }
 };
 
 /// The split density along x is kept for x < low_end and x >= high_begin. That covers the PML;
@@ -66,6 +71,7 @@ struct SlabTraits {
   bool velocity_sources = false;
   bool pressure_source = false;
   bool velocity_extremes = false;
+  /// Or tones on the whole grid.
   bool pressure_extremes = false;
 };
 
@@ -112,6 +118,26 @@ struct ChannelView {
   float* min = nullptr;
 };
 
+/// A quantity at one sensor, in the last three steps.
+struct History {
+  float oldest;
+  float older;
+  float last;
+};
+
+/// The mean intensity and heating at the sensors.
+struct MeansView {
+  bool nonlinear = false;
+  MapKind density_kind = MapKind::uniform;
+  MapKind speed_kind = MapKind::uniform;
+  float reference_speed = 0;
+  /// The velocities are those at the pressure's points.
+  History* histories[quantity_count] = {};
+  History* density_history = nullptr;
+  double* intensity[3] = {};
+  double* heating = nullptr;
+};
+
 struct SensorView {
   Index count = 0;
   const Index* positions = nullptr;
@@ -119,11 +145,24 @@ struct SensorView {
   const unsigned char* rows = nullptr;
   ChannelView channels[quantity_count];
   ChannelView unstaggered[3];
+  /// `count` values for each of SlabView::tone_parts.
+  double* tones = nullptr;
+  MeansView means;
+};
+
+/// What changes from step to step.
+struct Frame {
+  Index step = 0;
+  const float* signals = nullptr;
+  float* samples = nullptr;
+  /// Lowered to `step` if the pressure is not finite.
+  long long* first_bad_step = nullptr;
 };
 
 struct SlabView {
   int first_row = 0;
   int rows = 0;
+  Index points = 0;
   float dt = 0;
   float dispersion = 0;
   /// The order of the floats within a row is the back end's own.
@@ -137,6 +176,20 @@ struct SlabView {
   SensorView sensors;
   float* max_all[quantity_count] = {};
   float* min_all[quantity_count] = {};
+  /// Each harmonic of the pressure has a real and an imaginary part.
+  int tone_parts = 0;
+  /// A field for each of those.
+  float* tones = nullptr;
+  /// Where the step's physics::SampleWeights begin in Frame::signals.
+  Index first_weight = 0;
+
+  [[nodiscard]] constexpr float* tone_field(int part) const { return tones + part * points; }
+  [[nodiscard]] constexpr float mean_weight(const Frame& frame) const {
+    return frame.signals[first_weight];
+  }
+  [[nodiscard]] constexpr float tone_weight(const Frame& frame, int part) const {
+    return frame.signals[first_weight + 1 + part];
+  }
 };
 
 /// Lines along the slowest axis that one slab transforms.
@@ -161,15 +214,6 @@ struct PencilView {
   const float* column_angles = nullptr;
   const float* line_angles = nullptr;
   FactorTables factors;
-};
-
-/// What changes from step to step.
-struct Frame {
-  Index step = 0;
-  const float* signals = nullptr;
-  float* samples = nullptr;
-  /// Lowered to `step` if the pressure is not finite.
-  long long* first_bad_step = nullptr;
 };
 
 }  // namespace sonotile

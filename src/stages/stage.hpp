@@ -90,7 +90,7 @@ struct RowJob {
   /// False for the half step that follows an initial pressure.
   bool damped = true;
   bool axisymmetric = false;
-  /// Whether this step counts towards the whole-grid extremes.
+  /// Whether this step counts towards the whole-grid extremes and tones.
   bool sampled = false;
   KeptRows kept_pressure = KeptRows::none;
   bool driving[source_kind_count] = {};
@@ -107,6 +107,11 @@ struct PlaneStage {
 /// Samples the pressure and the velocities, or one component that the scratch field holds.
 struct SampleStage {
   int unstaggered_axis = -1;
+  /// Whether the step is a sampled one. Means begin to remember the steps a little earlier.
+  bool records = true;
+  bool averages = false;
+  /// Whether the oldest step of a History would precede an initial pressure.
+  bool mirrors_start = false;
 };
 
 }  // namespace sonotile

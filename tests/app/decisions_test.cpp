@@ -39,8 +39,8 @@ TEST(Capacity, ARefusalSaysWhatIsNeededWhatThereIsAndWhatWouldDo) {
 }
 
 TEST(Capacity, SizesNeedNoExponent) {
-  EXPECT_EQ(describe_bytes(3 * gib / 2), "1.5 GiB");
-  EXPECT_EQ(describe_bytes(1000 * gib - 1), "0.977 TiB");
+  EXPECT_EQ(describe_bytes(1.5 * gib), "1.5 GiB");
+  EXPECT_EQ(describe_bytes(1000.0 * gib - 1), "0.977 TiB");
 }
 
 TEST(Launch, IsOneRunOnlyIfAllFilesAreTheSame) {

@@ -9,6 +9,8 @@
 #include "cli/progress.hpp"
 #include "support/temporary_folder.hpp"
 
+#include "model/text.hpp"
+
 namespace sonotile {
 namespace {
 

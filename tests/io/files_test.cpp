@@ -108,9 +108,6 @@ TEST_F(Files, AFieldIsLocatedOnlyIfItLiesInOrder) {
     std::vector<float> values(1680);
     std::memcpy(values.data(), bytes.data(), bytes.size());
     EXPECT_EQ(values, counting(1680));
-    values[21] = -1;
-    EXPECT_THAT([&] { input.check_field(InputField::sound_speed, {12, 14}, values); },
-                ThrowsMessage<Error>(HasSubstr("c0 is -1 at x = 2, y = 2, z = 2")));
   }
   InputFile input(write_input({{"c0", {{7, 12, 20}, counting(1680), {7, 12, 10}}}}));
   EXPECT_FALSE(input.locate(InputField::sound_speed));

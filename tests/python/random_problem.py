@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import kwave_file as kw
+import steady_reference
 from reference import OUTPUT_FLAGS, WATER_IMPEDANCE
 
 PRESSURE = 1e7  # Pa; enough for the nonlinear terms to reach a percent.
@@ -121,11 +122,25 @@ def _sensors(rng, shape):
     return {"sensor_mask_index": np.append(points, rng.choice(points, rng.integers(3)))}
 
 
-def _flags(rng, steps):
+def _steady_flags(rng, samples, dt):
+    wanted = [flag for flag in steady_reference.FLAGS if rng.random() < 0.6]
+    harmonics = min(rng.integers(1, 3), (samples - 2) // 2)
+    if harmonics < 1 or rng.random() < 0.2:
+        return [flag for flag in wanted if "amp" not in flag]
+    period = rng.uniform(2 * harmonics + 1, samples + 1)
+    return [*wanted, "--frequency", str(1 / (period * dt)), "--harmonics", str(harmonics)]
+
+
+def _flags(rng, data):
     share = rng.choice([0.1, 0.4, 1.0])
-    flags = [flag for flag in OUTPUT_FLAGS if rng.random() < share]
+    flags, first = [flag for flag in OUTPUT_FLAGS if rng.random() < share], 1
     if rng.random() < 0.5:
-        flags += ["-s", str(rng.integers(1, steps + 1))]
+        first = rng.integers(1, data["Nt"] + 1)
+        flags += ["-s", str(first)]
+    if rng.random() < 0.5:
+        flags += _steady_flags(rng, data["Nt"] - first + 1, data["dt"])
+    if rng.random() < 0.3:
+        flags += ["--alpha_mode", rng.choice(["no_dispersion", "no_absorption"])]
     return flags
 
 
@@ -138,4 +153,4 @@ def random_problem(seed, axisymmetric=False):
     data |= {f"pml_{a}_alpha": rng.uniform(1, 4) for a in kw.axes_of(data)}
     data["axisymmetric_flag"] = int(axisymmetric)
     data |= _medium(rng, data) | _sources(rng, data) | _sensors(rng, kw.field_shape(data))
-    return RandomProblem(data, _flags(rng, data["Nt"]))
+    return RandomProblem(data, _flags(rng, data))

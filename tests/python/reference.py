@@ -3,15 +3,17 @@
 Arrays have shape (Nz, Ny, Nx), in 2D too.
 """
 
+import re
 from dataclasses import dataclass
 
 import h5py
 import numpy as np
 
-from compare import FIELD
+import steady_reference
 from kwave_file import axes_of, field_shape, read_datasets
 
 WATER_IMPEDANCE = 1.5e6
+RESULT = re.compile(r"(p|u[xyz]|I[xyz]|Q)(_(?!source)\w+)?(/\d+)?")
 DIMENSION = {"z": 0, "y": 1, "x": 2}
 REDUCTIONS = ("rms", "max", "min", "max_all", "min_all", "final")
 OUTPUT_FLAGS = (
@@ -79,6 +81,9 @@ class Cartesian:
         spectrum = np.fft.fft(field, axis=DIMENSION[a])
         return np.fft.ifft(self.half_cell(a, -1) * spectrum, axis=DIMENSION[a]).real
 
+    def velocity_at_points(self, a, field):
+        return self.unstagger(a, field)
+
 
 class Axisymmetric(Cartesian):
     """Along the radius y, sine and cosine transforms as dense matrices."""
@@ -117,6 +122,13 @@ class Axisymmetric(Cartesian):
             return self.from_odd @ self.along_x(self.source_kappa, self.odd @ field)
         return super().correct_source(name, field)
 
+    def velocity_at_points(self, a, field):
+        if a == "x":
+            return self.unstagger(a, field)
+        count = field.shape[1]
+        sines = np.sin(np.pi * np.outer(np.arange(count), np.arange(count) + 0.5) / count)
+        return sines @ self.odd @ field / count
+
 
 def pml_profile(data, a, offset):
     count, size = data[f"N{a}"], data[f"pml_{a}_size"]
@@ -152,15 +164,19 @@ def absorption(data, grid, density, divergence):
     y, c0 = data["alpha_power"], data["c0"]
     alpha = data["alpha_coeff"] * 100 * (1e-6 / (2 * np.pi)) ** y / (20 * np.log10(np.e))
     tau = -2 * alpha * c0 ** (y - 1)
+    if data["alpha_mode"] == "no_absorption":
+        tau = 0
     if data["absorbing_flag"] == 2:
         return tau * divergence
     eta = 2 * alpha * c0**y * np.tan(np.pi * y / 2)
+    if data["alpha_mode"] == "no_dispersion":
+        eta = 0
     loss = tau * grid.fractional_laplacian(y - 2, divergence)
     return loss - eta * grid.fractional_laplacian(y - 1, density)
 
 
 def march(data, grid):
-    """Yield the fields p, ux, uy and uz, by name, after each step."""
+    """After each step, yield the fields p, ux, uy and uz by name, and the density."""
     axes, shape = axes_of(data), field_shape(data)
     dt, c0, rho0 = data["dt"], data["c0"], data["rho0"]
 
@@ -196,7 +212,7 @@ def march(data, grid):
             p = data["p0_source_input"].reshape(shape)
             rho = {a: p / (len(axes) * c0**2) for a in axes}
             u = {a: b[a] * grid.derivative(a, +1, p) / 2 for a in axes}
-        yield {"p": p} | {f"u{a}": u[a] for a in axes}
+        yield {"p": p} | {f"u{a}": u[a] for a in axes}, sum(rho.values())
 
 
 def sense(data, field):
@@ -215,6 +231,7 @@ class Solution:
     datasets: dict  # The results that the flags ask for, named and shaped as in an output file.
     peak_pressure: float  # Of any point and step, sampled or not.
     peak_velocity: float
+    dt: float
 
     def differences(self, output):
         """The largest difference in each result of an output file, as a share of the wave's peak.
@@ -222,14 +239,16 @@ class Solution:
         Rounding errors spread over the grid and between p and u, so they scale with that peak, and
         not with what one sensor happens to see.
         """
-        actual = {k: v for k, v in read_datasets(output).items() if FIELD.fullmatch(k)}
+        actual = {k: v for k, v in read_datasets(output).items() if RESULT.fullmatch(k)}
         shapes = {name: values.shape for name, values in self.datasets.items()}
         assert {name: values.shape for name, values in actual.items()} == shapes
         peak = max(self.peak_pressure, self.peak_velocity * WATER_IMPEDANCE)
-        scale = {"p": peak, "u": peak / WATER_IMPEDANCE}
+        scale = {"p": peak, "u": peak / WATER_IMPEDANCE, "I": peak**2 / WATER_IMPEDANCE}
+        scale["Q"] = scale["I"] / (1500 * self.dt)
+        actual, expected = map(steady_reference.as_phasors, (actual, self.datasets))
         return {
             name: np.abs(actual[name] - values).max() / scale[name[0]]
-            for name, values in self.datasets.items()
+            for name, values in expected.items()
         }
 
     def check(self, output, tolerance):
@@ -238,19 +257,25 @@ class Solution:
 
 
 def solve(path, flags=()):
-    """Simulate an input file. Of the flags, the outputs, -s and --benchmark count."""
+    """Simulate an input file. It ignores the flags that choose the hardware and the storage."""
     data = load(path)
     flags = [{"-p": "--p_raw", "-u": "--u_raw"}.get(flag, flag) for flag in flags]
 
     def value_of(flag, default):
-        return int(flags[flags.index(flag) + 1]) if flag in flags else default
+        return type(default)(flags[flags.index(flag) + 1]) if flag in flags else default
 
     data["Nt"] = value_of("--benchmark", data["Nt"])
-    wanted = set(flags) & set(OUTPUT_FLAGS) or {"--p_raw"}
+    data["alpha_mode"] = value_of("--alpha_mode", "full")
+    steady = set(flags) & set(steady_reference.FLAGS)
+    wanted = set(flags) & set(OUTPUT_FLAGS) | steady or {"--p_raw"}
     grid = (Axisymmetric if data["axisymmetric_flag"] else Cartesian)(data)
 
     series, results, peak = {}, {}, {"p": 0.0, "u": 0.0}
-    for step, fields in enumerate(march(data, grid), start=1):
+    history = []
+    for step, (fields, density) in enumerate(march(data, grid), start=1):
+        if steady:
+            moved = [grid.velocity_at_points(a, fields[f"u{a}"]) for a in axes_of(data)]
+            history.append([fields["p"], density, *moved])
         for name, field in fields.items():
             peak[name[0]] = max(peak[name[0]], np.abs(field).max())
             if step < value_of("-s", 1):
@@ -279,4 +304,13 @@ def solve(path, flags=()):
         for (name, kind, part), values in results.items()
         if f"--{name[0]}_{kind}" in wanted
     }
-    return Solution(datasets, peak["p"], peak["u"])
+    if steady:
+        window = steady_reference.Window(
+            np.arange(value_of("-s", 1) - 1, data["Nt"]),
+            2 * np.pi * value_of("--frequency", 0.0) * data["dt"],
+            value_of("--harmonics", 1),
+        )
+        for name, field in steady_reference.reduce(data, np.array(history), window, steady).items():
+            parts = {"": field} if "_all" in name else sense(data, field)
+            datasets |= {name + part: np.array(v, ndmin=3) for part, v in parts.items()}
+    return Solution(datasets, peak["p"], peak["u"], data["dt"])

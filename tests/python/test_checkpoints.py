@@ -149,6 +149,23 @@ def test_a_signal_saves_and_stops(solver, run, number):
     assert names_in(run.source.parent) == ["in.h5", "out.h5", "saved"]
 
 
+def test_a_signal_takes_effect_at_the_next_step(cpu, run):
+    def signal_before_the_start():
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+        os.kill(os.getpid(), signal.SIGUSR1)
+
+    write_input(run.source, problem((64, 64, 64)))
+    assert cpu.run(*run.arguments(*ENDLESS), preexec_fn=signal_before_the_start).returncode == 0
+    assert saved_steps(run.checkpoint) == 2
+
+
+def test_an_axisymmetric_run_in_legs_gives_the_same_bits(solver, run):
+    write_input(run.source, random_problem(1, axisymmetric=True).data | {"pml_y_size": 1})
+    flags = (*EVERYTHING, "--I_avg", "--benchmark", 9)
+    run.leg(solver, *flags, steps=5)
+    assert_same_bits(run.leg(solver, *flags), run.unbroken(solver, *flags))
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_without_a_checkpoint_a_signal_ends_the_run_and_leaves_nothing(cpu, run, number):
     with started(cpu, "-i", run.source, "-o", run.output, *ENDLESS, "--verbose", 1) as process:
@@ -266,6 +283,8 @@ def nudged(name):
         ({}, ("-s", 2), "'--p_raw -s 1', and this has '--p_raw -s 2'"),
         ({}, ("-p", "--u_max"), "this has '--p_raw --u_max -s 1'"),
         ({}, ("--decomposition", "local", "--overlap", 2), "--decomposition local --overlap 2"),
+        ({}, ("--alpha_mode", "no_dispersion"), "-s 1 --alpha_mode no_dispersion'"),
+        ({}, ("--I_avg", "--Q_term", "--frequency", 1e6), "--Q_term --I_avg --frequency 1000000 "),
     ],
 )
 def test_a_checkpoint_of_another_run_is_refused(cpu, run, change, flags, message):

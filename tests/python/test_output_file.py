@@ -174,7 +174,7 @@ def test_a_missing_folder_is_reported_before_stepping(cpu, source, tmp_path):
 def test_results_too_large_for_the_disk_are_refused_before_stepping(cpu, source, output):
     write_input(source, GOOD | cuboid_sensor([[1, 1, 1, *SHAPE[::-1]]] * 100))
     error = cpu.refuse(source, output, "--benchmark", 10**12)
-    assert re.search(r"needs 341\.1 PiB of disk space and .* is free", error)
+    assert re.search(r"needs 341 PiB of disk space and .* is free", error)
 
 
 @pytest.mark.parametrize("level", [0, 1])

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "advice/survey.hpp"
+#include "cli/options.hpp"
+#include "solver/footprint.hpp"
+
+// `sonotile check`: all that a run would check, and what it would need, without running.
+
+namespace sonotile {
+
+struct Findings {
+  std::string input;
+  Problem problem;
+  Recording recording;
+  MediumExtremes medium;
+  Stability stability;
+  /// For each source, in Hz.
+  std::vector<double> source_frequencies;
+  /// --frequency, or else the highest of those. 0 if there is none.
+  double frequency = 0;
+  /// The highest that has two points to a wavelength everywhere.
+  double resolved_frequency = 0;
+  int gpus = 1;
+  Footprint gpu_memory;
+  double output_bytes = 0;
+  /// Empty if every axis has a fast size already.
+  std::vector<Index> faster_grid;
+  std::vector<std::string> warnings;
+
+  [[nodiscard]] double points_per_wavelength() const { return 2 * resolved_frequency / frequency; }
+};
+
+/// Reads the whole input, and throws an Error where a run would. It needs no GPU, and writes
+/// nothing.
+[[nodiscard]] Findings check(const Options& options);
+
+/// Lines for people.
+[[nodiscard]] std::vector<std::string> describe_findings(const Findings& findings);
+[[nodiscard]] std::string findings_as_json(const Findings& findings);
+[[nodiscard]] std::string refusal_as_json(const std::string& cause);
+
+}  // namespace sonotile

@@ -1,0 +1,151 @@
+#include <fmt/ranges.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "app/capacity.hpp"
+#include "app/check.hpp"
+#include "app/summary.hpp"
+#include "model/text.hpp"
+
+namespace sonotile {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr std::array source_modes{"dirichlet", "additive-no-correction", "additive"};
+
+template <typename Value>
+auto along_axes(const Grid& grid, const Value& value) {
+  std::vector<std::decay_t<std::invoke_result_t<Value, const Axis&>>> values;
+  for (const Axis& axis : std::span(grid.axes).first(grid.dimensions()))
+    values.push_back(std::invoke(value, axis));
+  return values;
+}
+
+std::vector<std::string> result_names(const Findings& found) {
+  std::vector<std::string> names;
+  for (const Result result : all_results(found.problem.grid, found.recording))
+    names.push_back(name_of(result));
+  return names;
+}
+
+std::string counted(Index count, std::string_view noun) {
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string describe_source(const Source& source, double frequency) {
+  return formatted("{}, {}, at {} for {}{}", name_of(source.kind),
+                   source_modes.at(ordinal(source.mode)),
+                   counted(std::ssize(source.points), "point"), counted(source.steps, "step"),
+                   frequency > 0 ? formatted(", strongest at {:.3g} MHz", frequency / 1e6) : "");
+}
+
+std::string describe_stability(const Stability& stability, double dt) {
+  std::string margin = stability.stable ? formatted("stable, and so is {} times dt", widest_margin)
+                                        : "unstable at any dt";
+  if (stability.largest_dt) {
+    margin = formatted("{}: the limit is {:.4g} ns, {:.3g} times dt",
+                       stability.stable ? "stable" : "unstable", 1e9 * *stability.largest_dt,
+                       *stability.largest_dt / dt);
+  }
+  return formatted("CFL number {:.3g}; {}", stability.cfl, margin);
+}
+
+std::string describe_resolution(const Findings& found) {
+  const std::string limit =
+      formatted("2 points per wavelength at {:.3g} MHz", found.resolved_frequency / 1e6);
+  if (found.frequency == 0) return limit;
+  return formatted("{:.3g} points per wavelength at {:.3g} MHz; {}", found.points_per_wavelength(),
+                   found.frequency / 1e6, limit);
+}
+
+Json or_null(bool known, double value) { return known ? Json(value) : Json(); }
+
+std::string printed(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::vector<std::string> describe_findings(const Findings& found) {
+  const Problem& problem = found.problem;
+  std::vector<std::string> lines{formatted("{} is valid", found.input)};
+  const auto add = [&](std::string_view label, const std::string& text) {
+    lines.push_back(formatted("  {:13}{}", label, text));
+  };
+  add("Grid", describe_grid(problem));
+  add("Spacing",
+      formatted(
+          "{:.4g} mm; PML of {} points",
+          fmt::join(along_axes(problem.grid, [](const Axis& axis) { return 1e3 * axis.spacing; }),
+                    " x "),
+          fmt::join(along_axes(problem.grid, &Axis::pml_size), ", ")));
+  const auto [slowest, fastest] = found.medium.speed;
+  add("Physics", formatted("{}; c0 is {:.5g}{} m/s", describe_physics(problem), slowest,
+                           fastest > slowest ? formatted(" to {:.5g}", fastest) : ""));
+  if (problem.initial_pressure) add("Source", "an initial pressure");
+  for (std::size_t i = 0; i < problem.sources.size(); ++i) {
+    add("Source", describe_source(problem.sources[i], found.source_frequencies[i]));
+  }
+  if (!problem.initial_pressure && problem.sources.empty()) add("Source", "none");
+  add("Sensors", counted(problem.sensors.size(), "point"));
+  add("Stability", describe_stability(found.stability, problem.dt));
+  add("Resolution", describe_resolution(found));
+  add("GPU memory",
+      formatted("{} on {}, besides CUDA's own", describe_need(found.gpu_memory, 1),
+                found.gpus == 1 ? "one GPU" : formatted("each of {} GPUs", found.gpus)));
+  add("Output", formatted("{} ({})", describe_bytes(found.output_bytes),
+                          fmt::join(result_names(found), ", ")));
+  add("Faster grid", found.faster_grid.empty() ? "none nearby: no axis has a prime factor above 7"
+                                               : formatted("{}, which has no prime factor above 7",
+                                                           fmt::join(found.faster_grid, " x ")));
+  return lines;
+}
+
+std::string findings_as_json(const Findings& found) {
+  const Problem& problem = found.problem;
+  const Stability& stability = found.stability;
+  Json sources = Json::array();
+  if (problem.initial_pressure) sources.push_back({{"kind", "p0"}});
+  for (std::size_t i = 0; i < problem.sources.size(); ++i) {
+    const Source& source = problem.sources[i];
+    sources.push_back(
+        {{"kind", name_of(source.kind)},
+         {"mode", source_modes.at(ordinal(source.mode))},
+         {"points", source.points.size()},
+         {"steps", source.steps},
+         {"frequency", or_null(found.source_frequencies[i] > 0, found.source_frequencies[i])}});
+  }
+  return printed(
+      {{"valid", true},
+       {"input", found.input},
+       {"grid", problem.grid.sizes()},
+       {"axisymmetric", problem.grid.axisymmetric()},
+       {"spacing", along_axes(problem.grid, &Axis::spacing)},
+       {"pml_size", along_axes(problem.grid, &Axis::pml_size)},
+       {"steps", problem.steps},
+       {"dt", problem.dt},
+       {"physics", describe_physics(problem)},
+       {"sound_speed", {found.medium.speed.lowest, found.medium.speed.highest}},
+       {"sources", sources},
+       {"sensors", problem.sensors.size()},
+       {"cfl", stability.cfl},
+       {"stable", stability.stable},
+       {"largest_stable_dt",
+        or_null(stability.largest_dt.has_value(), stability.largest_dt.value_or(0))},
+       {"resolved_frequency", found.resolved_frequency},
+       {"points_per_wavelength", or_null(found.frequency > 0, found.points_per_wavelength())},
+       {"gpus", found.gpus},
+       {"bytes_per_gpu", {found.gpu_memory.least, found.gpu_memory.most}},
+       {"results", result_names(found)},
+       {"output_bytes", found.output_bytes},
+       {"faster_grid", found.faster_grid.empty() ? Json() : Json(found.faster_grid)},
+       {"warnings", found.warnings}});
+}
+
+std::string refusal_as_json(const std::string& cause) {
+  return printed({{"valid", false}, {"error", cause}});
+}
+
+}  // namespace sonotile

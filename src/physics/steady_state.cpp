@@ -1,0 +1,131 @@
+#include "physics/steady_state.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <utility>
+
+#include "model/error.hpp"
+
+namespace sonotile::physics {
+namespace {
+
+using Matrix = std::vector<std::vector<double>>;
+
+/// Rounding errors of 1e-6 then stay well under 1e-3.
+constexpr double most_amplification = 100;
+/// A mean is more delicate, as heating is a small difference of large terms.
+constexpr double most_amplification_in_means = 3;
+
+/// Gauss-Jordan, for a positive definite matrix. Empty if it is singular to rounding.
+Matrix inverse_of(Matrix matrix) {
+  const double least_pivot = 1e-12 * matrix[0][0];
+  for (std::size_t k = 0; k < matrix.size(); ++k) {
+    const double pivot = std::exchange(matrix[k][k], 1);
+    if (!(pivot > least_pivot)) return {};
+    for (double& value : matrix[k]) value /= pivot;
+    for (std::size_t row = 0; row < matrix.size(); ++row) {
+      if (row == k) continue;
+      const double factor = std::exchange(matrix[row][k], 0);
+      for (std::size_t i = 0; i < matrix.size(); ++i) matrix[row][i] -= factor * matrix[k][i];
+    }
+  }
+  return matrix;
+}
+
+Range sampled_steps(const Problem& problem, const Recording& recording) {
+  return {recording.first_step, problem.steps};
+}
+
+double phase_per_step(const Problem& problem, const Recording& recording) {
+  return 2 * std::numbers::pi * recording.frequency * problem.dt;
+}
+
+/// Products of the harmonics reach twice as high. With no frequency, this is the plain mean.
+HarmonicFit fit_for_means(const Problem& problem, const Recording& recording) {
+  int harmonics = recording.frequency > 0 ? 2 * recording.harmonics : 0;
+  for (;; --harmonics) {
+    HarmonicFit fit(sampled_steps(problem, recording), phase_per_step(problem, recording),
+                    harmonics);
+    if (harmonics == 0 || fit.amplification() <= most_amplification_in_means) return fit;
+  }
+}
+
+HarmonicFit fit_for_tones(const Problem& problem, const Recording& recording) {
+  const double period = 1 / (recording.frequency * problem.dt);
+  if (period <= 2 * recording.harmonics) {
+    throw Error(
+        "--frequency {:g} with --harmonics {} reaches {:g} Hz; with dt = {:g} s it must stay below "
+        "{:g} Hz",
+        recording.frequency, recording.harmonics, recording.frequency * recording.harmonics,
+        problem.dt, 0.5 / problem.dt);
+  }
+  const Range steps = sampled_steps(problem, recording);
+  HarmonicFit fit(steps, phase_per_step(problem, recording), recording.harmonics);
+  if (fit.amplification() > most_amplification) {
+    throw Error(
+        "the {} sampled steps are too few to fit --frequency {:g} (in Hz), whose period is {:.4g} "
+        "steps; "
+        "lower -s, to sample a period or more",
+        steps.size(), recording.frequency, period);
+  }
+  return fit;
+}
+
+}  // namespace
+
+HarmonicFit::HarmonicFit(Range steps, double phase_per_step, int harmonics)
+    : centre_(static_cast<double>(steps.begin + steps.end - 1) / 2),
+      phase_per_step_(phase_per_step),
+      harmonics_(harmonics) {
+  const auto count = static_cast<double>(steps.size());
+  const int size = 2 * harmonics + 1;
+  Matrix normal(size, std::vector<double>(size, count));
+  for (int row = 0; row < size; ++row) {
+    for (int column = 0; column < size; ++column) {
+      const double half = (row - column) * phase_per_step / 2;
+      if (row != column) normal[row][column] = std::sin(count * half) / std::sin(half);
+    }
+  }
+  inverse_ = inverse_of(std::move(normal));
+  if (inverse_.empty()) amplification_ = HUGE_VAL;
+  for (std::size_t h = 0; h < inverse_.size(); ++h) {
+    amplification_ = std::max(amplification_, std::sqrt(count * inverse_[h][h]));
+  }
+}
+
+std::complex<double> HarmonicFit::weight(int harmonic, Index step) const {
+  const double phase = phase_per_step_ * (static_cast<double>(step) - centre_);
+  const std::complex<double> turn = std::polar(1.0, -phase);
+  std::complex<double> wave = std::polar(1.0, harmonics_ * phase);
+  std::complex<double> sum;
+  for (const double entry : inverse_.at(harmonics_ + harmonic)) {
+    sum += entry * wave;
+    wave *= turn;
+  }
+  return sum * std::polar(1.0, -harmonic * phase_per_step_ * centre_);
+}
+
+SampleWeights::SampleWeights(const Problem& problem, const Recording& recording)
+    : counted_(sampled_steps(problem, recording)), mean_(fit_for_means(problem, recording)) {
+  // Means lag by two steps, and nothing precedes an initial pressure.
+  if (problem.initial_pressure) counted_.begin = std::max<Index>(counted_.begin, 2);
+  if (recording.has_tones()) tones_ = fit_for_tones(problem, recording);
+}
+
+int SampleWeights::count(const Recording& recording) {
+  if (recording.has_tones()) return 1 + 2 * recording.harmonics;
+  return recording.has_means() ? 1 : 0;
+}
+
+void SampleWeights::fill(Index step, std::span<float> weights) const {
+  if (weights.empty()) return;
+  weights[0] = counted_.contains(step) ? static_cast<float>(mean_.weight(0, step).real()) : 0;
+  for (std::size_t h = 1; tones_ && 2 * h < weights.size(); ++h) {
+    const std::complex<double> weight = 2.0 * tones_->weight(static_cast<int>(h), step);
+    weights[2 * h - 1] = static_cast<float>(weight.real());
+    weights[2 * h] = static_cast<float>(weight.imag());
+  }
+}
+
+}  // namespace sonotile::physics

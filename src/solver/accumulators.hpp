@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "model/recording.hpp"
+#include "solver/backend.hpp"
+#include "support/thread_pool.hpp"
+
+// What a slab builds up over the sampled steps, and the results that it gives.
+
+namespace sonotile {
+
+/// For the whole grid and for `slab.sensors.count` sensors.
+void allocate_accumulators(const Problem& problem, const Recording& recording, Backend& backend,
+                           SlabView& slab);
+[[nodiscard]] Index accumulator_bytes_per_sensor(const Grid& grid, const Recording& recording);
+
+/// A value for each of the slab's sensors. `samples` is the number of sampled steps.
+[[nodiscard]] std::vector<float> summarise(Result result, Index samples, Backend& backend,
+                                           const SlabView& slab);
+
+/// Turns the whole-grid tones from real and imaginary parts into amplitudes and phases.
+void conclude_tones(Backend& backend, const SlabView& slab, ThreadPool& pool);
+
+/// At the sensors: for a maximum or a minimum, and for any other summary.
+[[nodiscard]] float* running_extremes(Result result, const SensorView& sensors);
+[[nodiscard]] double* running_sums(Result result, const SensorView& sensors);
+/// For any whole-grid result but a final one.
+[[nodiscard]] float* accumulated_field(Result result, const SlabView& slab);
+
+/// Where an amplitude or a phase lies among SlabView::tone_parts.
+[[nodiscard]] int tone_part(Result result);
+
+}  // namespace sonotile
