@@ -23,13 +23,21 @@ StateArray pressure_spectrum_of(const Grid& grid) {
   return {{"p_spectrum", {grid.axes[2].points, grid.axes[1].points, 2 * Index{bins}}},
           [bins](const Slab& slab) {
             const int group = slab.backend().preferences().bin_group;
-            Holding holding{slab.view().work[pressure_spectrum], slab.rows(),
-                            2 * Index{slab.traits().pitch}};
+            std::vector<int> places;
             for (int bin = 0; bin < bins; ++bin) {
               const int real = bin / group * 2 * group + bin % group;
-              holding.places.insert(holding.places.end(), {real, real + group});
+              places.insert(places.end(), {real, real + group});
             }
-            return Holdings{holding};
+            Holdings runs;
+            const Index run = slab.evenly_spaced_rows();
+            for (Index row = 0; row < slab.rows().size(); row += run) {
+              const Index first = slab.rows().begin + row;
+              runs.push_back({slab.view().work[pressure_spectrum] + slab.traits().bins_before(row),
+                              {first, first + run},
+                              2 * Index{slab.traits().pitch},
+                              places});
+            }
+            return runs;
           }};
 }
 

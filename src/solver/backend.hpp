@@ -21,6 +21,9 @@ struct Preferences {
   int bin_alignment = 1;
   /// In a row of a work field, so many bins' real parts are followed by their imaginary parts.
   int bin_group = 1;
+  /// Whether planes of a work field should lie an odd number of bin_alignments apart, so that a
+  /// pencil does not crowd into a few sets of a cache.
+  bool staggers_planes = false;
   /// Of the bounds in SlabTraits::row_ends.
   int row_end_alignment = 1;
   /// The grid points times steps that keep it busy for a fraction of a second.

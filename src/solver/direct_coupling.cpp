@@ -28,7 +28,7 @@ class DirectCoupling final : public Coupling {
           Bin* first = owner == number ? slab.view().work[field]
                                        : static_cast<Bin*>(windows_[field].pointer(number, owner));
           for (Index z = 0; z < planes_of(decomposition, problem.grid, owner).size(); ++z) {
-            planes.push_back(first + z * slab.plane_columns() + columns.begin);
+            planes.push_back(first + z * slab.plane_stride() + columns.begin);
           }
         }
         view.planes[field] = slab.backend().copy_of(planes);

@@ -141,7 +141,7 @@ class ExchangeCoupling final : public Coupling {
   }
 
   static Bin* in_field(const Slab& slab, int field, Index plane, Range columns) {
-    return slab.view().work[field] + plane * slab.plane_columns() + columns.begin;
+    return slab.view().work[field] + plane * slab.plane_stride() + columns.begin;
   }
 
   [[nodiscard]] std::vector<Parcel> parcels(std::size_t local, Index part, Journey journey) const {
@@ -155,7 +155,7 @@ class ExchangeCoupling final : public Coupling {
         if (columns.size() == 0) continue;
         const ferry::Block block{
             peer, in_field(slab, field, planes.begin, columns), sizeof(Bin) * columns.size(),
-            static_cast<std::size_t>(planes.size()), sizeof(Bin) * slab.plane_columns()};
+            static_cast<std::size_t>(planes.size()), sizeof(Bin) * slab.plane_stride()};
         parcels.push_back({block, packs_ ? share.parcels + next : nullptr});
         next += planes.size() * columns.size();
       }

@@ -21,7 +21,7 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
   const auto real = [](Index count) { return static_cast<double>(count); };
   const double row = sizeof(float) * real(traits.points[0]);
   const double field = row * real(rows);
-  const double spectrum = sizeof(Bin) * real(plane_columns) * real(planes);
+  const double spectrum = sizeof(Bin) * real(plane_columns + traits.plane_gap) * real(planes);
 
   double bytes = work_field_count * spectrum + (dimensions + 1) * field;
   bytes += field * real(std::ssize(accumulated_results(grid, recording)));

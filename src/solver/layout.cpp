@@ -54,6 +54,10 @@ SlabTraits traits_of(const Problem& problem, const Recording& recording, Range r
     traits.points[axis] = static_cast<int>(grid.axes.at(axis).points);
   }
   traits.pitch = round_up(traits.points[0] / 2 + 1, preferences.bin_alignment);
+  if (preferences.staggers_planes && traits.dimensions == 3 &&
+      rows_per_plane(grid) * traits.pitch / preferences.bin_alignment % 2 == 0) {
+    traits.plane_gap = preferences.bin_alignment;
+  }
   for (const Source& source : problem.sources) {
     (source.kind == SourceKind::pressure ? traits.pressure_source : traits.velocity_sources) = true;
   }

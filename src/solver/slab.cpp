@@ -63,7 +63,7 @@ void Slab::load(ProblemData& data, ThreadPool& pool) {
 }
 
 void Slab::allocate_state() {
-  for (Bin*& field : view_.work) field = backend_->allocate<Bin>(Index{view_.rows} * traits_.pitch);
+  for (Bin*& field : view_.work) field = backend_->allocate<Bin>(traits_.bins_before(view_.rows));
   for (int axis = 0; axis < traits_.dimensions; ++axis) {
     view_.velocity[axis] = backend_->allocate<float>(view_.points);
   }
@@ -200,9 +200,14 @@ const float* Slab::field(Result result) const {
   if (result.quantity != Quantity::pressure) return view_.velocity[ordinal(result.quantity) - 1];
   // The pressure's rows are as far apart as a spectrum's.
   const std::size_t row = sizeof(float) * traits_.points[0];
-  backend_->copy(view_.work[scratch_field], view_.work[pressure_field],
-                 {row, static_cast<std::size_t>(view_.rows), row, sizeof(Bin) * traits_.pitch});
-  return reinterpret_cast<const float*>(view_.work[scratch_field]);
+  auto* pressure = reinterpret_cast<float*>(view_.work[scratch_field]);
+  const Index run = evenly_spaced_rows();
+  for (Index first = 0; first < view_.rows; first += run) {
+    backend_->copy(pressure + first * traits_.points[0],
+                   view_.work[pressure_field] + traits_.bins_before(first),
+                   {row, static_cast<std::size_t>(run), row, sizeof(Bin) * traits_.pitch});
+  }
+  return pressure;
 }
 
 }  // namespace sonotile

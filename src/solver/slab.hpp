@@ -33,6 +33,12 @@ class Slab {
   [[nodiscard]] Range rows() const { return {view_.first_row, view_.first_row + view_.rows}; }
   /// The bins in a plane of a work field.
   [[nodiscard]] Index plane_columns() const { return view_.rows / planes_.size() * traits_.pitch; }
+  /// From one plane of a work field to the next.
+  [[nodiscard]] Index plane_stride() const { return plane_columns() + traits_.plane_gap; }
+  /// How many rows of a work field follow one another without a gap.
+  [[nodiscard]] Index evenly_spaced_rows() const {
+    return traits_.plane_gap == 0 ? view_.rows : traits_.points[1];
+  }
   [[nodiscard]] const SlabTraits& traits() const { return traits_; }
   [[nodiscard]] const SlabView& view() const { return view_; }
 

@@ -79,7 +79,7 @@ SONOTILE_INLINE void sample(const SlabTraits& traits, const SlabView& slab,
   const SensorView& sensors = slab.sensors;
   const Index position = sensors.positions[sensor];
   const auto kept_in = [&](int field) {
-    const Bin* row = slab.work[field] + position / traits.points[0] * traits.pitch;
+    const Bin* row = slab.work[field] + traits.bins_before(position / traits.points[0]);
     return reinterpret_cast<const float*>(row) + position % traits.points[0];
   };
   if (stage.unstaggered_axis >= 0) {

@@ -61,6 +61,8 @@ struct SlabTraits {
   int points[3] = {1, 1, 1};
   /// The bins in a row of a work field: points[0] / 2 + 1, and padding that is kept at zero.
   int pitch = 0;
+  /// The unused bins after each plane of a work field. None in 2D.
+  int plane_gap = 0;
   RowEnds row_ends;
   bool odd_rows = false;
   bool stretched = false;
@@ -73,6 +75,11 @@ struct SlabTraits {
   bool velocity_extremes = false;
   /// Or tones on the whole grid.
   bool pressure_extremes = false;
+
+  /// The bins of a work field that precede one of the slab's rows.
+  [[nodiscard]] constexpr Index bins_before(Index row) const {
+    return row * pitch + (plane_gap == 0 ? 0 : row / points[1] * plane_gap);
+  }
 };
 
 /// A value for each bin of a line, for each Factor.
