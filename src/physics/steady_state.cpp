@@ -38,6 +38,13 @@ Range sampled_steps(const Problem& problem, const Recording& recording) {
 }
 
 double phase_per_step(const Problem& problem, const Recording& recording) {
+  if (2 * recording.harmonics * recording.frequency * problem.dt >= 1) {
+    throw Error(
+        "--frequency {:g} with --harmonics {} reaches {:g} Hz; with dt = {:g} s it must stay below "
+        "{:g} Hz",
+        recording.frequency, recording.harmonics, recording.frequency * recording.harmonics,
+        problem.dt, 0.5 / problem.dt);
+  }
   return 2 * std::numbers::pi * recording.frequency * problem.dt;
 }
 
@@ -53,13 +60,6 @@ HarmonicFit fit_for_means(const Problem& problem, const Recording& recording) {
 
 HarmonicFit fit_for_tones(const Problem& problem, const Recording& recording) {
   const double period = 1 / (recording.frequency * problem.dt);
-  if (period <= 2 * recording.harmonics) {
-    throw Error(
-        "--frequency {:g} with --harmonics {} reaches {:g} Hz; with dt = {:g} s it must stay below "
-        "{:g} Hz",
-        recording.frequency, recording.harmonics, recording.frequency * recording.harmonics,
-        problem.dt, 0.5 / problem.dt);
-  }
   const Range steps = sampled_steps(problem, recording);
   HarmonicFit fit(steps, phase_per_step(problem, recording), recording.harmonics);
   if (fit.amplification() > most_amplification) {

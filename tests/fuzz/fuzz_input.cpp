@@ -19,6 +19,7 @@
 #include "cli/run_request.hpp"
 #include "io/input_rules.hpp"
 #include "model/error.hpp"
+#include "physics/steady_state.hpp"
 
 namespace sonotile {
 namespace {
@@ -111,7 +112,8 @@ void check_message(const std::string& message) {
 }
 
 void check_options(const Options& options) {
-  require(!options.input.empty() && !options.output.empty());
+  require(!options.input.empty() && (options.action == Action::check || !options.output.empty()));
+  require(options.frequency.value_or(1) > 0 && options.harmonics > 0);
   require(options.pressure.any() || options.velocity.any());
   require(options.threads.value_or(1) > 0 && options.slabs.value_or(1) > 0);
   require(options.max_gpu_memory.value_or(1) > 0 && options.checkpoint_timesteps.value_or(1) > 0);
@@ -132,7 +134,8 @@ void check_input(const ValidInput& input, const Script& script) {
   require(problem.steps > 0 && positive(problem.dt) && positive(problem.medium.reference_speed));
   for (int a = 0; a < 3; ++a) {
     const Axis& axis = problem.grid.axes.at(a);
-    require(positive(axis.spacing) && axis.pml_size >= 0 && 2 * axis.pml_size <= axis.points);
+    require(positive(axis.spacing) && axis.pml_size >= 0 &&
+            axis.low_pml_size() + axis.pml_size <= axis.points);
     require(axis.stretch.empty() || std::ssize(axis.stretch) == axis.points);
     for (const Cuboid& cuboid : problem.sensors.cuboids) {
       const Range range = cuboid.extent.at(a);
@@ -154,18 +157,26 @@ void check_input(const ValidInput& input, const Script& script) {
   }
 }
 
+void check_weights(const Problem& problem, const Recording& recording) {
+  std::vector<float> weights(physics::SampleWeights::count(recording));
+  physics::SampleWeights(problem, recording).fill(problem.steps - 1, weights);
+  require(std::ranges::all_of(weights, [](float weight) { return std::isfinite(weight); }));
+}
+
 void try_script(const Script& script) {
   const CommandLine line = script.command_line();
   if (line.error) check_message(*line.error);
-  const bool runs = !line.error && line.options.action == Action::run;
+  const bool runs =
+      !line.error && (line.options.action == Action::run || line.options.action == Action::check);
   if (runs) check_options(line.options);
   try {
     ValidInput input = validate_input(script);
     check_input(input, script);
     if (!runs) return;
     Problem& problem = input.problem;
-    require(Range{0, line.options.benchmark_steps.value_or(problem.steps)}.contains(
-        apply_options(line.options, problem).first_step));
+    const Recording recording = apply_options(line.options, problem);
+    require(Range{0, problem.steps}.contains(recording.first_step));
+    check_weights(problem, recording);
     const float speed = problem.medium.uniform_value(InputField::sound_speed).value_or(1500);
     const float absorption = problem.medium.uniform_value(InputField::absorption).value_or(1);
     check_message(divergence_cause(problem, {{speed, speed}, {absorption, absorption}}));
