@@ -85,8 +85,8 @@ SONOTILE_INLINE void odd_prime_butterfly(Complex<T> (&v)[N]) {
 
 /// A by B points. Coprime factors need no twiddles (Good and Thomas); others are Cooley and
 /// Tukey's.
-template <int A, int B, bool Coprime, typename T>
-SONOTILE_INLINE void composite_butterfly(Complex<T> (&v)[A * B]) {
+template <int A, int B, bool Coprime, typename T, typename In, typename Out>
+SONOTILE_INLINE void composite_butterfly(const In& in, Out& out) {
   constexpr int n = A * B;
   constexpr Roots<n> roots;
   Complex<T> rows[A][B];
@@ -94,7 +94,7 @@ SONOTILE_INLINE void composite_butterfly(Complex<T> (&v)[A * B]) {
   for (int b = 0; b < B; ++b) {
     Complex<T> column[A];
     SONOTILE_UNROLL
-    for (int a = 0; a < A; ++a) column[a] = v[Coprime ? (a * B + b * A) % n : a * B + b];
+    for (int a = 0; a < A; ++a) column[a] = in[Coprime ? (a * B + b * A) % n : a * B + b];
     butterfly(column);
     SONOTILE_UNROLL
     for (int a = 0; a < A; ++a) {
@@ -114,8 +114,21 @@ SONOTILE_INLINE void composite_butterfly(Complex<T> (&v)[A * B]) {
     SONOTILE_UNROLL
     for (int b = 0; b < B; ++b) {
       const int k = a + A * b;
-      v[k] = rows[a][Coprime ? k % B : b];
+      out[k] = rows[a][Coprime ? k % B : b];
     }
+  }
+}
+
+/// The forward transform of N points, where N is not prime. It takes each in[j] as late, and
+/// gives each out[k] as early, as it can, which spares registers if they lie in memory.
+template <int N, typename T, typename In, typename Out>
+SONOTILE_INLINE void factored_butterfly(const In& in, Out& out) {
+  constexpr int power = leading_prime_power(N);
+  if constexpr (power < N) {
+    composite_butterfly<power, N / power, true, T>(in, out);
+  } else {
+    constexpr int radix = N % 8 == 0 ? 4 : smallest_prime_factor(N);
+    composite_butterfly<radix, N / radix, false, T>(in, out);
   }
 }
 
@@ -127,15 +140,10 @@ SONOTILE_INLINE void butterfly(Complex<T> (&v)[N]) {
     v[0] = first + v[1];
     v[1] = first - v[1];
   } else if constexpr (N > 2) {
-    constexpr int prime = smallest_prime_factor(N);
-    constexpr int power = leading_prime_power(N);
-    if constexpr (prime == N) {
+    if constexpr (smallest_prime_factor(N) == N) {
       odd_prime_butterfly(v);
-    } else if constexpr (power < N) {
-      composite_butterfly<power, N / power, true>(v);
     } else {
-      constexpr int radix = N % 8 == 0 ? 4 : prime;
-      composite_butterfly<radix, N / radix, false>(v);
+      factored_butterfly<N, T>(v, v);
     }
   }
 }

@@ -6,7 +6,8 @@
 
 namespace sonotile::fft {
 
-/// How a line is transformed: in Stockham rounds, one for each radix.
+/// How a line is transformed: in rounds, one for each radix. The CPU's work in place; the tables
+/// are laid out for Stockham's.
 ///
 /// With S = span and P the product of the earlier radices, butterfly b of a round of radix R
 /// takes the points b + j S / R, multiplies them by exp(-2 pi i j (b mod P) / (P R)), and puts
