@@ -1,6 +1,7 @@
 #include "support/thread_pool.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <system_error>
 #include <utility>
 
@@ -9,10 +10,12 @@
 namespace sonotile {
 namespace {
 
-/// Stages follow one another within microseconds, so look for a while before going to sleep.
+/// The wait between stages is as long as one task at most, so look for a while before sleeping.
 /// Yielding keeps that cheap when there are more threads than processors.
 int wait_for_change(const std::atomic<int>& value, int old) {
-  for (int look = 0; look < 200 && value.load() == old; ++look) std::this_thread::yield();
+  using Clock = std::chrono::steady_clock;
+  const auto bedtime = Clock::now() + std::chrono::microseconds(500);
+  while (value.load() == old && Clock::now() < bedtime) std::this_thread::yield();
   value.wait(old);
   return value.load();
 }
@@ -28,6 +31,7 @@ ThreadPool::ThreadPool(int threads) {
     stop();
     throw Error("-t: cannot start {} threads: {}", threads, error.what());
   }
+  shares_ = std::vector<Share>(workers_.size() + 1);
 }
 
 ThreadPool::~ThreadPool() { stop(); }
@@ -45,8 +49,12 @@ void ThreadPool::for_each(Index items, const Task& task) {
     return;
   }
   task_ = &task;
-  items_ = items;
-  next_item_ = 0;
+  for (int thread = 0; thread < threads(); ++thread) {
+    Share& share = shares_[thread];
+    share.begin = items * thread / threads();
+    share.end = items * (thread + 1) / threads();
+    share.left = share.end - share.begin;
+  }
   busy_ = threads() - 1;
   ++round_;
   round_.notify_all();
@@ -71,7 +79,11 @@ void ThreadPool::serve(int thread) {
 
 void ThreadPool::work(int thread) {
   try {
-    for (Index item = next_item_++; item < items_; item = next_item_++) (*task_)(item, thread);
+    for (Share& own = shares_[thread]; own.claim();) (*task_)(own.begin++, thread);
+    for (int other = 1; other < threads(); ++other) {
+      Share& share = shares_[(thread + other) % threads()];
+      while (share.claim()) (*task_)(--share.end, thread);
+    }
   } catch (...) {
     const std::scoped_lock lock(failure_mutex_);
     if (!failure_) failure_ = std::current_exception();
