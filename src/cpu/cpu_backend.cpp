@@ -61,6 +61,7 @@ class FlushSubnormals {
 Preferences preferences_for(const Kernels& kernels) {
   return {.bin_alignment = kernels.lanes,
           .bin_group = kernels.lanes,
+          .staggers_planes = true,
           .row_end_alignment = kernels.lanes,
           .batch_work = Index{1} << 24};
 }
@@ -150,11 +151,12 @@ class CpuBackend final : public Backend {
   void bind(const SlabTraits& traits, const SlabView& slab, std::span<const PencilView> parts,
             std::span<const Stage> /*examples*/) override {
     parts_.assign(parts.begin(), parts.end());
-    const auto plan = [&](int length) { return plans_.emplace_back(length).view(); };
+    const auto plan = [&](int length) { return plans_.emplace_back(choose_plan(length)).view(); };
     context_ = {traits, slab, plan(traits.points[0]),
                 plan(traits.dimensions == 3 ? traits.points[1] : 1), plan(parts.front().length)};
+    context_.row_slots = copy_of(mirrored_slots(context_.x, traits.pitch));
     for (int thread = 0; thread < pool_.threads(); ++thread) {
-      scratch_.push_back(allocate<float>(kernels_.scratch_floats(context_)));
+      workers_.push_back({.scratch = allocate<float>(kernels_.scratch_floats(context_))});
     }
   }
 
@@ -173,24 +175,25 @@ class CpuBackend final : public Backend {
   void in_parallel(Index tasks, const Task& task) {
     pool_.for_each(tasks, [&](Index item, int thread) {
       [[maybe_unused]] const FlushSubnormals flush;
-      task(item, scratch_[thread]);
+      workers_[thread].goes_on = pool_.goes_on(thread);
+      task(item, workers_[thread]);
     });
   }
 
   void run(const PlaneStage& stage, const Frame& frame) {
     const int rows = context_.slab.rows;
     const int share = context_.traits.dimensions == 3 ? context_.y.length : 2 * kernels_.lanes;
-    in_parallel(ceil_div(rows, share), [&](Index item, float* scratch) {
+    in_parallel(ceil_div(rows, share), [&](Index item, Worker& worker) {
       const int first = static_cast<int>(item) * share;
-      kernels_.plane(context_, stage, frame, first, std::min(rows, first + share), scratch);
+      kernels_.plane(context_, stage, frame, first, std::min(rows, first + share), worker);
     });
   }
 
   void run(const PencilStage& stage, const Frame& /*frame*/) {
     const PencilView& view = parts_.at(stage.part);
     const auto tasks = ceil_div<Index>(2 * view.columns, pencil_task_floats);
-    in_parallel(tasks * stage.lines.count, [&](Index item, float* scratch) {
-      kernels_.pencil(context_, view, stage.lines.jobs[item / tasks], item % tasks, scratch);
+    in_parallel(tasks * stage.lines.count, [&](Index item, Worker& worker) {
+      kernels_.pencil(context_, view, stage.lines.jobs[item / tasks], item % tasks, worker);
     });
   }
 
@@ -206,7 +209,7 @@ class CpuBackend final : public Backend {
   ThreadPool& pool_;
   std::deque<HostMemory> memory_;
   std::deque<PlannedLine> plans_;
-  std::vector<float*> scratch_;
+  std::vector<Worker> workers_;
   Context context_;
   std::vector<PencilView> parts_;
   bool used_storage_ = false;

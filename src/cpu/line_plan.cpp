@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <utility>
 
 namespace sonotile::cpu {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 double cost_of(const fft::Plan& plan) {
   double cost = 0;
   for (const int radix : plan.radices) {
-    cost += 8 + fft::butterfly_cost(radix) + (radix > 8 ? 0.25 * radix : 0);
+    cost += 12 + fft::butterfly_cost(radix) + (radix > 8 ? 0.25 * radix : 0);
   }
   return plan.convolves() ? (2 * cost + 12) * plan.span() : cost * plan.span();
 }
@@ -34,6 +35,23 @@ void add_candidates(int length, int span, std::vector<fft::Plan>& plans) {
   }
 }
 
+Bin root(double turns) {
+  const double angle = -2 * std::numbers::pi * turns;
+  return {static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))};
+}
+
+/// The bin that the scrambling rounds leave in each slot: its number, with the digits reversed.
+std::vector<int> scrambled_bins(const fft::Plan& plan) {
+  std::vector<int> bins{0};
+  for (const int radix : plan.radices) {
+    const std::vector<int> earlier = std::exchange(bins, {});
+    for (const int bin : earlier) {
+      for (int k = 0; k < radix; ++k) bins.push_back(bin + k * static_cast<int>(earlier.size()));
+    }
+  }
+  return bins;
+}
+
 }  // namespace
 
 fft::Plan choose_plan(int length) {
@@ -46,24 +64,74 @@ fft::Plan choose_plan(int length) {
       plans, [](const auto& a, const auto& b) { return cost_of(a) < cost_of(b); });
 }
 
-PlannedLine::PlannedLine(int length) : plan_(choose_plan(length)), tables_(fft::tables(plan_)) {
-  for (const int radix : plan_.radices) {
-    std::vector<Bin>& roots = roots_.emplace_back();
-    for (int k = 0; k < radix; ++k) {
-      const double angle = -2 * std::numbers::pi * k / radix;
-      roots.push_back({static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))});
+/// A round in place, on points `step` apart. Point j of the butterfly that begins at `place` is
+/// multiplied by the j-th power of the root of turn(place) turns.
+template <typename Turn>
+Round PlannedLine::round_of(int radix, int step, bool first, const Turn& turn) {
+  std::vector<int>& firsts = places_.emplace_back();
+  std::vector<Bin>& twiddles = constants_.emplace_back();
+  std::vector<Bin>& roots = constants_.emplace_back();
+  const bool twiddled = !first || radix > largest_unrolled_radix;
+  for (int block = 0; block < view_.span; block += radix * step) {
+    for (int place = block; place < block + step; ++place) {
+      firsts.push_back(place);
+      for (int j = 1; twiddled && j < radix; ++j) twiddles.push_back(root(j * turn(place)));
     }
-    root_pointers_.push_back(roots.data());
   }
+  for (int k = 0; k < radix; ++k) roots.push_back(root(static_cast<double>(k) / radix));
+  return {.radix = radix,
+          .butterflies = view_.span / radix,
+          .from = {firsts.data(), step},
+          .to = {firsts.data(), step},
+          .twiddles = twiddled ? twiddles.data() : nullptr,
+          .roots = roots.data()};
 }
 
-LinePlan PlannedLine::view() const {
-  return {.length = plan_.length,
-          .span = plan_.span(),
-          .rounds = static_cast<int>(plan_.radices.size()),
-          .radices = plan_.radices.data(),
-          .tables = tables_.data(),
-          .roots = root_pointers_.data()};
+PlannedLine::PlannedLine(const fft::Plan& plan) {
+  const int length = plan.length;
+  const int span = plan.span();
+  view_ = {.length = length, .span = span, .rounds = static_cast<int>(plan.radices.size())};
+
+  // Both are decimations in time, which visit the same places in opposite orders.
+  const std::vector<int> bins = scrambled_bins(plan);
+  int step = span;
+  for (const int radix : plan.radices) {
+    const int block = std::exchange(step, step / radix);
+    scrambling_.push_back(round_of(radix, step, block == span, [&](int place) {
+      return static_cast<double>(bins[place - place % step]) * step / span;
+    }));
+    unscrambling_.push_back(round_of(radix, step, step == 1, [&](int place) {
+      return static_cast<double>(place % step) / block;
+    }));
+  }
+  std::ranges::reverse(unscrambling_);
+
+  ordered_ = scrambling_;
+  Round& last = ordered_.back();
+  std::vector<int>& firsts = places_.emplace_back();
+  for (int place = 0; place < span; place += last.radix) firsts.push_back(bins[place]);
+  last.to = {firsts.data(), last.butterflies};
+
+  std::vector<int>& slots = places_.emplace_back(span);
+  for (int slot = 0; slot < span; ++slot) slots[plan.convolves() ? slot : bins[slot]] = slot;
+  view_.scrambling = scrambling_.data();
+  view_.unscrambling = unscrambling_.data();
+  view_.ordered = ordered_.data();
+  view_.slots = slots.data();
+  if (!plan.convolves()) return;
+
+  const std::vector<Bin> tables = fft::tables(plan);
+  std::vector<Bin>& kernel = constants_.emplace_back();
+  for (const int bin : bins) kernel.push_back(tables[span + bin]);
+  view_.kernel = kernel.data();
+  view_.chirp = constants_.emplace_back(tables.end() - length, tables.end()).data();
+}
+
+std::vector<MirroredSlots> mirrored_slots(const LinePlan& x, int pitch) {
+  std::vector<MirroredSlots> slots(pitch, {x.length, x.length});
+  for (int k = 0; 2 * k <= x.length; ++k)
+    slots[k] = {x.slots[k], x.slots[(x.length - k) % x.length]};
+  return slots;
 }
 
 }  // namespace sonotile::cpu

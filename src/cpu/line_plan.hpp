@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "cpu/kernels.hpp"
@@ -13,17 +14,25 @@ namespace sonotile::cpu {
 /// Owns what a LinePlan points to.
 class PlannedLine {
  public:
-  explicit PlannedLine(int length);
+  explicit PlannedLine(const fft::Plan& plan);
   PlannedLine(const PlannedLine&) = delete;
   PlannedLine& operator=(const PlannedLine&) = delete;
 
-  [[nodiscard]] LinePlan view() const;
+  [[nodiscard]] const LinePlan& view() const { return view_; }
 
  private:
-  fft::Plan plan_;
-  std::vector<Bin> tables_;
-  std::vector<std::vector<Bin>> roots_;
-  std::vector<const Bin*> root_pointers_;
+  template <typename Turn>
+  Round round_of(int radix, int step, bool first, const Turn& turn);
+
+  LinePlan view_;
+  std::vector<Round> scrambling_;
+  std::vector<Round> unscrambling_;
+  std::vector<Round> ordered_;
+  std::deque<std::vector<int>> places_;
+  std::deque<std::vector<Bin>> constants_;
 };
+
+/// Context::row_slots
+[[nodiscard]] std::vector<MirroredSlots> mirrored_slots(const LinePlan& x, int pitch);
 
 }  // namespace sonotile::cpu

@@ -4,7 +4,9 @@
 #include <immintrin.h>
 #endif
 
+#include <cstdint>
 #include <numbers>
+#include <type_traits>
 #include <utility>
 
 #include "fft/complex.hpp"
@@ -27,14 +29,21 @@ using Ints [[gnu::vector_size(lanes * sizeof(int))]] = int;
 /// A bin of each of `lanes` lines.
 using Bins = fft::Complex<Floats>;
 
+/// Unlike memcpy, a store through this type tells the compiler that only floats change.
+using UnalignedFloats [[gnu::vector_size(sizeof(Floats)), gnu::aligned(alignof(float))]] = float;
+
 SONOTILE_INLINE Floats load(const float* from) {
-  Floats values;
-  __builtin_memcpy(&values, from, sizeof values);
-  return values;
+  return *reinterpret_cast<const UnalignedFloats*>(from);
 }
 
 SONOTILE_INLINE void store(float* to, Floats values) {
-  __builtin_memcpy(to, &values, sizeof values);
+  *reinterpret_cast<UnalignedFloats*>(to) = values;
+}
+
+/// std::min could be shared between instruction sets.
+template <typename T>
+T least(T a, T b) {
+  return a < b ? a : b;
 }
 
 SONOTILE_INLINE Floats broadcast(float value) { return value - Floats{}; }
@@ -68,16 +77,30 @@ SONOTILE_INLINE void store(float* to, Floats values, int count) {
 #endif
 
 /// table[labels[lane]] in the first `count` lanes.
-SONOTILE_INLINE Floats look_up(const float* table, const unsigned char* labels, int count) {
-  // Segments are mostly wide, and a gather is slow.
-  if (count == lanes && __builtin_memcmp(labels, labels + lanes / 2, lanes / 2) == 0) {
-    bool same = true;
-    for (int lane = 1; lane < lanes / 2; ++lane) same &= labels[lane] == labels[0];
-    if (same) return broadcast(table[labels[0]]);
-  }
-  Floats values{};
+SONOTILE_INLINE Floats gather(const float* table, const unsigned char* labels, int count) {
+  float values[lanes];
   for (int lane = 0; lane < count; ++lane) values[lane] = table[labels[lane]];
-  return values;
+  return load(values, count);
+}
+
+/// The same in all lanes.
+SONOTILE_INLINE Floats gather(const float* table, const unsigned char* labels) {
+  // Segments are mostly wide, and a gather is slow.
+  using Word = std::conditional_t<lanes == 4, std::uint32_t, std::uint64_t>;
+  Word first = 0;
+  Word last = 0;
+  __builtin_memcpy(&first, labels, sizeof first);
+  __builtin_memcpy(&last, labels + lanes - sizeof last, sizeof last);
+  if (first == last && first == (first << 8U | labels[0])) return broadcast(table[labels[0]]);
+#if defined(__AVX512F__)
+  const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(labels));
+  return _mm512_mask_i32gather_ps(Floats{}, 0xffff, _mm512_maskz_cvtepu8_epi32(0xffff, bytes),
+                                  table, sizeof(float));
+#elif defined(__AVX2__)
+  return _mm256_i32gather_ps(table, _mm256_cvtepu8_epi32(_mm_loadu_si64(labels)), sizeof(float));
+#else
+  return Floats{table[labels[0]], table[labels[1]], table[labels[2]], table[labels[3]]};
+#endif
 }
 
 /// Swaps the blocks of `Width` lanes that lie off the diagonal of each 2 by 2 group of them.

@@ -53,7 +53,8 @@ struct Points {
     const MapKind kind = traits.maps[ordinal(which)];
     if (kind == MapKind::uniform) return broadcast(map.uniform);
     if (kind == MapKind::field) return load(map.values);
-    return look_up(map.values, slab.segments + point, Whole ? lanes : count);
+    const unsigned char* labels = slab.segments + point;
+    return Whole ? gather(map.values, labels) : gather(map.values, labels, count);
   }
 
   [[nodiscard]] SONOTILE_INLINE Floats along(int axis, const float* table) const {
@@ -75,51 +76,56 @@ class Rows {
   static constexpr int most = 2 * lanes;
 
   static Index scratch_bins(const Context& context) {
-    const Index vectors = vectors_in_row(context.traits);
-    return (tiles + 1) * vectors * lanes + lanes + LineTransform::scratch_bins(context.x);
+    return tiles * tile_pitch(context.traits) * lanes + LineTransform::scratch_bins(context.x);
   }
 
-  Rows(const Context& context, const Frame& step, int first, int count, Bins* scratch)
+  /// The rows lie in one plane. The thread goes on to `upcoming` rows after them.
+  Rows(const Context& context, const Frame& step, int first, int count, int upcoming, Bins* scratch,
+       Prefetcher& ahead)
       : traits(context.traits),
         slab(context.slab),
         frame(step),
         first_(first),
         count_(count),
+        upcoming_(upcoming),
         length_(traits.points[0]),
-        vectors_(vectors_in_row(traits)),
+        y_((slab.first_row + first) % traits.points[1]),
+        z_((slab.first_row + first) / traits.points[1]),
+        first_bin_(traits.bins_before(first)),
+        blocks_(traits.pitch / lanes),
+        tile_pitch_(tile_pitch(traits)),
+        slots_(context.row_slots),
         tiles_(&scratch->re),
-        line_(scratch + tiles * vectors_ * lanes),
-        transform_(context.x, line_ + (vectors_ + 1) * lanes) {}
+        ahead_(ahead),
+        transform_(context.x, scratch + tiles * tile_pitch_ * lanes, ahead) {}
 
   const SlabTraits& traits;
   const SlabView& slab;
   const Frame& frame;
 
-  [[nodiscard]] Tile tile(int number) const { return {tiles_ + number * vectors_ * most}; }
+  [[nodiscard]] Tile tile(int number) const { return {tiles_ + number * tile_pitch_ * most}; }
 
   void inverse(Tile tile, int field, Factor factor) const { inverse(tile, field, 1, factor); }
   void inverse_of_sum(Tile tile) const { inverse(tile, 0, traits.dimensions, Factor::none); }
 
-  bool forward(Tile tile, int field, Factor factor) const {
-    for (Index i = count_ * vectors_; i < most * vectors_; ++i) tile.values[i] = Floats{};
-    for (Index v = 0; v < vectors_; ++v) {
-      transposed([&](int pair) { return tile.values[vectors_ * 2 * pair + v]; },
-                 [&](int x, Floats values) { line_[v * lanes + x].re = values; });
-      transposed([&](int pair) { return tile.values[(2 * pair + 1) * vectors_ + v]; },
-                 [&](int x, Floats values) { line_[v * lanes + x].im = values; });
-    }
-    transform_.forward(Lines(line_), Lines(line_));
+  [[gnu::noinline]] bool forward(Tile tile, int field, Factor factor) const {
+    for (Index i = count_ * tile_pitch_; i < most * tile_pitch_; ++i) tile.values[i] = Floats{};
+    each_square(tile, [&](Floats* in_tile, Floats* in_line) {
+      transposed([&](Index pair) { return in_tile[2 * pair * tile_pitch_]; },
+                 [&](Index x, Floats values) { in_line[2 * x] = values; });
+    });
+    transform_.forward_from(Lines(transform_.line()));
     multiply(factor);
     write_spectrum(field);
     // A value that is not finite spoils its row's sum.
-    const Floats nothing = (line_[0].re + line_[0].im) * 0.0F;
+    const Floats nothing = (transform_.bin(0).re + transform_.bin(0).im) * 0.0F;
     bool finite = true;
     for (int lane = 0; lane < lanes; ++lane) finite &= nothing[lane] == 0;
     return finite;
   }
 
   template <typename F>
-  SONOTILE_INLINE void each(const F& f) const {
+  [[gnu::flatten]] void each(const F& f) const {
     for (int r = 0; r < count_; ++r) each_between(r, 0, length_, f);
   }
 
@@ -136,7 +142,7 @@ class Rows {
   }
 
   template <typename F>
-  SONOTILE_INLINE void each_in_layer(int axis, const F& f) const {
+  [[gnu::flatten]] void each_in_layer(int axis, const F& f) const {
     const RowEnds ends = axis == 0 ? traits.row_ends : RowEnds{length_, length_};
     const int bounds[] = {0, ends.low_end < length_ ? ends.low_end : length_, ends.high_begin,
                           length_};
@@ -159,15 +165,34 @@ class Rows {
   void keep(Tile tile, int field, KeptRows which) const {
     for (int r = 0; r < count_ && which != KeptRows::none; ++r) {
       if (which == KeptRows::all || slab.sensors.rows[first_ + r] != 0) {
-        __builtin_memcpy(spectrum(field, r), tile.values + r * vectors_, sizeof(float) * length_);
+        __builtin_memcpy(spectrum(field, r), tile.values + r * tile_pitch_,
+                         sizeof(float) * length_);
       }
     }
   }
 
-  // Rows are contiguous, so the processor's own prefetching serves.
-  static void prefetch(const float* /*field*/) {}
-  static void prefetch(Coefficient /*which*/, int /*axis*/ = 0) {}
+  // There is little time to fetch these rows, so the hints are taken to be about the next.
+  void prefetch(const float* field) const { prefetch_rows(field, length_); }
+  void prefetch(Coefficient which, int axis = 0) const {
+    if (traits.maps[ordinal(which)] == MapKind::field)
+      prefetch(slab.maps[ordinal(which) + axis].values);
+  }
   static void prefetch_spectrum(int /*field*/) {}
+
+  void prefetch_segments() const {
+    if (slab.segments != nullptr) prefetch_rows(slab.segments, length_);
+  }
+
+  void prefetch_layers() const {
+    prefetch_rows(slab.axes[0].split_density, traits.row_ends.stored);
+    for (int axis = 1; axis < traits.dimensions; ++axis) {
+      const AxisView& view = slab.axes[axis];
+      for (int row = first_ + count_ + upcoming_ - 1; row >= first_ + count_; --row) {
+        const Index place = Index{view.layer_rows[row]} * length_;
+        if (place >= 0) ahead_.want(view.split_density + place, length_);
+      }
+    }
+  }
 
   void report_divergence() const {
     // Steps run one after another, so all who write at once write the same value.
@@ -179,108 +204,133 @@ class Rows {
  private:
   static constexpr Index tiles = 3;
 
-  static Index vectors_in_row(const SlabTraits& shape) {
-    return (shape.points[0] + lanes - 1) / lanes;
+  /// The vectors in a row of a tile: an odd number, which spreads a column over the cache's sets.
+  static Index tile_pitch(const SlabTraits& shape) {
+    return (shape.points[0] + lanes - 1) / lanes | 1;
+  }
+
+  template <typename T>
+  void prefetch_rows(const T* field, Index pitch) const {
+    ahead_.want(field + (first_ + count_) * pitch, upcoming_ * pitch);
   }
 
   template <typename Get, typename Put>
-  static SONOTILE_INLINE void transposed(const Get& get, const Put& put) {
-    Floats block[lanes];
+  SONOTILE_INLINE void transposed(const Get& get, const Put& put) const {
+    ahead_.advance<lanes>();
+    Floats square[lanes];
     SONOTILE_UNROLL
-    for (int i = 0; i < lanes; ++i) block[i] = get(i);
-    transpose(block);
+    for (int i = 0; i < lanes; ++i) square[i] = get(i);
+    transpose(square);
     SONOTILE_UNROLL
-    for (int i = 0; i < lanes; ++i) put(i, block[i]);
+    for (int i = 0; i < lanes; ++i) put(i, square[i]);
+  }
+
+  /// Even rows are the line's real parts, and odd rows its imaginary parts.
+  template <typename F>
+  SONOTILE_INLINE void each_square(Tile tile, const F& f) const {
+    for (Index x = 0; x < length_; x += lanes) {
+      for (int parity = 0; parity < 2; ++parity) {
+        f(tile.values + parity * tile_pitch_ + x / lanes, &transform_.line()[x].re + parity);
+      }
+    }
   }
 
   template <typename F>
   SONOTILE_INLINE void each_between(int r, int x, int end, const F& f) const {
+    ahead_.advance<lanes / 4>();
     const int row = first_ + r;
-    const int y = (slab.first_row + row) % traits.points[1];
-    const int z = (slab.first_row + row) / traits.points[1];
     const Index start = Index{row} * length_;
-    Index place = r * vectors_ + x / lanes;
+    Index place = r * tile_pitch_ + x / lanes;
     for (; x + lanes <= end; x += lanes, ++place) {
-      f(Points<true>{traits, slab, row, x, lanes, start + x, place, y, z});
+      f(Points<true>{traits, slab, row, x, lanes, start + x, place, y_ + r, z_});
     }
-    if (x < end) f(Points<false>{traits, slab, row, x, end - x, start + x, place, y, z});
+    if (x < end) f(Points<false>{traits, slab, row, x, end - x, start + x, place, y_ + r, z_});
   }
 
   [[nodiscard]] Bins* spectrum(int field, int r) const {
-    return reinterpret_cast<Bins*>(slab.work[field] + Index{first_ + r} * traits.pitch);
+    return reinterpret_cast<Bins*>(slab.work[field] + first_bin_) + r * blocks_;
   }
 
   void multiply(Factor factor) const {
     if (const Bin* table = slab.axes[0].factors[factor]) {
-      for (int k = 0; k < length_; ++k) line_[k] = line_[k] * table[k];
+      for (int k = 0; k < length_; ++k) transform_.bin(k) = transform_.bin(k) * table[k];
     }
   }
 
-  void inverse(Tile tile, int first_field, int fields, Factor factor) const {
+  [[gnu::noinline]] void inverse(Tile tile, int first_field, int fields, Factor factor) const {
     read_spectrum(first_field, fields);
     multiply(factor);
-    transform_.inverse(Lines(line_), Lines(line_));
-    for (Index v = 0; v < vectors_; ++v) {
-      transposed([&](int x) { return line_[v * lanes + x].re; },
-                 [&](int pair, Floats values) { tile.values[vectors_ * 2 * pair + v] = values; });
-      transposed(
-          [&](int x) { return line_[v * lanes + x].im; },
-          [&](int pair, Floats values) { tile.values[(2 * pair + 1) * vectors_ + v] = values; });
-    }
+    transform_.inverse_to(Lines(transform_.line()));
+    each_square(tile, [&](Floats* in_tile, Floats* in_line) {
+      transposed([&](Index x) { return in_line[2 * x]; },
+                 [&](Index pair, Floats values) { in_tile[2 * pair * tile_pitch_] = values; });
+    });
   }
 
   void read_spectrum(int first_field, int fields) const {
-    const Index blocks = traits.pitch / lanes;
-    for (Index block = 0; block < blocks; ++block) {
-      // Row r's bins are in rows[r], and after the transposition bin k's in rows[2 k + parity].
-      Bins rows[most];
-      for (int r = 0; r < most; ++r)
-        rows[r] = r < count_ ? spectrum(first_field, r)[block] : Bins{};
-      for (int field = first_field + 1; field < first_field + fields; ++field) {
-        for (int r = 0; r < count_; ++r) rows[r] = rows[r] + spectrum(field, r)[block];
+    Bins* line = transform_.line();
+    const bool staged = fields > 1 || count_ < most;
+    Bins stage[most];
+    for (int r = count_; r < most; ++r) stage[r] = Bins{};
+    for (Index block = 0; block < blocks_; ++block) {
+      for (int r = 0; staged && r < count_; ++r) {
+        Bins sum = spectrum(first_field, r)[block];
+        for (int i = 1; i < fields; ++i) sum = sum + spectrum(first_field + i, r)[block];
+        stage[r] = sum;
       }
-      transpose_pairs(rows);
-      for (Index i = 0, k = block * lanes; i < lanes && 2 * k <= length_; ++i, ++k) {
-        const fft::RowBins<Floats> bins{rows[2 * i], rows[2 * i + 1]};
-        line_[length_ - k] = fft::combine_mirror(bins);
-        line_[k] = fft::combine(bins);
-      }
+      const Bins* rows = staged ? stage : spectrum(first_field, 0) + block;
+      const Index stride = staged ? 1 : blocks_;
+      const auto bins = [&](Index pair) {
+        return fft::RowBins<Floats>{rows[2 * pair * stride], rows[(2 * pair + 1) * stride]};
+      };
+      const MirroredSlots* slots = slots_ + block * lanes;
+      transposed([&](Index pair) { return fft::combine_mirror(bins(pair)).re; },
+                 [&](Index k, Floats values) { line[slots[k].mirror].re = values; });
+      transposed([&](Index pair) { return fft::combine(bins(pair)).re; },
+                 [&](Index k, Floats values) { line[slots[k].bin].re = values; });
+      transposed([&](Index pair) { return fft::combine_mirror(bins(pair)).im; },
+                 [&](Index k, Floats values) { line[slots[k].mirror].im = values; });
+      transposed([&](Index pair) { return fft::combine(bins(pair)).im; },
+                 [&](Index k, Floats values) { line[slots[k].bin].im = values; });
     }
   }
 
   void write_spectrum(int field) const {
-    const Index blocks = traits.pitch / lanes;
-    for (Index block = 0; block < blocks; ++block) {
-      Bins rows[most];
-      for (Index i = 0, k = block * lanes; i < lanes; ++i, ++k) {
-        const auto bins = 2 * k <= length_
-                              ? fft::separate(line_[k], line_[k == 0 ? 0 : length_ - k])
-                              : fft::RowBins<Floats>{};
-        rows[2 * i] = bins.first;
-        rows[2 * i + 1] = bins.second;
-      }
-      transpose_pairs(rows);
-      for (int r = 0; r < count_; ++r) spectrum(field, r)[block] = rows[r];
-    }
-  }
-
-  /// Transposes the even entries and the odd entries, each among themselves.
-  static SONOTILE_INLINE void transpose_pairs(Bins (&rows)[most]) {
-    constexpr Floats Bins::* parts[] = {&Bins::re, &Bins::im};
-    for (int parity = 0; parity < 2; ++parity) {
-      for (Floats Bins::* part : parts) {
-        transposed([&](int i) { return rows[2 * i + parity].*part; },
-                   [&](int i, Floats values) { rows[2 * i + parity].*part = values; });
-      }
+    Bins* line = transform_.line();
+    line[length_] = Bins{};
+    const bool staged = count_ < most;
+    Bins stage[most];
+    for (Index block = 0; block < blocks_; ++block) {
+      Bins* rows = staged ? stage : spectrum(field, 0) + block;
+      const Index stride = staged ? 1 : blocks_;
+      const MirroredSlots* slots = slots_ + block * lanes;
+      const auto bins = [&](Index k) {
+        return fft::separate(line[slots[k].bin], line[slots[k].mirror]);
+      };
+      transposed([&](Index k) { return bins(k).first.re; },
+                 [&](Index pair, Floats values) { rows[2 * pair * stride].re = values; });
+      transposed([&](Index k) { return bins(k).second.im; },
+                 [&](Index pair, Floats values) { rows[(2 * pair + 1) * stride].im = values; });
+      transposed([&](Index k) { return bins(k).first.im; },
+                 [&](Index pair, Floats values) { rows[2 * pair * stride].im = values; });
+      transposed([&](Index k) { return bins(k).second.re; },
+                 [&](Index pair, Floats values) { rows[(2 * pair + 1) * stride].re = values; });
+      for (int r = 0; staged && r < count_; ++r) spectrum(field, r)[block] = stage[r];
     }
   }
 
   int first_;
   int count_;
+  int upcoming_;
   int length_;
-  Index vectors_;
+  int y_;
+  int z_;
+  Index first_bin_;
+  Index blocks_;
+  Index tile_pitch_;
+  const MirroredSlots* slots_;
   Floats* tiles_;
-  Bins* line_;
+  Prefetcher& ahead_;
   LineTransform transform_;
 };
 

@@ -1,8 +1,9 @@
 // The plane and pencil stages, compiled once for each instruction set.
 
 #include "cpu/kernels.hpp"
+#include "cpu/kernels/columns.hpp"
+#include "cpu/kernels/pencils.hpp"
 #include "cpu/kernels/rows.hpp"
-#include "stages/pencil_work.hpp"
 #include "stages/row_work.hpp"
 
 namespace sonotile::cpu::SONOTILE_ISA {
@@ -10,66 +11,14 @@ namespace {
 
 constexpr Index pencil_vectors = pencil_task_floats / (2 * lanes);
 
-void multiply(Lines in, const Bin* table, Lines out, int length) {
-  for (int i = 0; i < length; ++i) out.set(i, in.get(i) * table[i]);
-}
-
-void prefetch(const Bins* bins, Index count) {
-  const auto* bytes = reinterpret_cast<const char*>(bins);
-  for (Index i = 0; i < count * Index{sizeof(Bins)}; i += 64) __builtin_prefetch(bytes + i, 1, 2);
-}
-
-/// The transforms along y of one plane.
-class Columns {
- public:
-  Columns(const Context& context, int first_row, Bins* scratch)
-      : context_(context),
-        first_row_(first_row),
-        length_(context.y.length),
-        blocks_(context.traits.pitch / lanes),
-        transform_(context.y, scratch) {}
-
-  void inverse(const LineJob& job) const {
-    prefetch(plane(job.field), blocks_ * length_);
-    for (Index block = 0; block < blocks_; ++block) {
-      const Lines lines(plane(job.field) + block, blocks_);
-      if (job.branch != no_field) {
-        const Lines branch(plane(job.branch) + block, blocks_);
-        multiply(lines, context_.slab.axes[1].factors[job.factor], branch, length_);
-        transform_.inverse(branch, branch);
-      }
-      transform_.inverse(lines, lines);
-    }
-  }
-
-  void forward(const LineJob& job) const {
-    for (Index block = 0; block < blocks_; ++block) {
-      const Lines lines(plane(job.field) + block, blocks_);
-      transform_.forward(lines, lines);
-      if (const Bin* table = context_.slab.axes[1].factors[job.factor]) {
-        multiply(lines, table, lines, length_);
-      }
-    }
-  }
-
- private:
-  [[nodiscard]] Bins* plane(int field) const {
-    return reinterpret_cast<Bins*>(context_.slab.work[field]) + first_row_ * blocks_;
-  }
-
-  const Context& context_;
-  Index first_row_;
-  int length_;
-  Index blocks_;
-  LineTransform transform_;
-};
-
 void work_on(const Rows& rows, const RowJob& job) {
+  rows.prefetch_segments();
   switch (job.work) {
     case RowWork::velocity:
       rows.each_axis([&](int axis) { row_work::update_velocity(rows, job, axis); });
       break;
     case RowWork::density:
+      rows.prefetch_layers();
       row_work::update_density(rows, job);
       break;
     case RowWork::pressure:
@@ -84,75 +33,61 @@ void work_on(const Rows& rows, const RowJob& job) {
   }
 }
 
-void plane(const Context& context, const PlaneStage& stage, const Frame& frame, int first_row,
-           int end_row, float* scratch) {
-  auto* bins = reinterpret_cast<Bins*>(scratch);
-  const Columns columns(context, first_row, bins);
-  for (int job = 0; job < stage.before.count; ++job) columns.inverse(stage.before.jobs[job]);
-  for (int row = first_row; row < end_row; row += Rows::most) {
-    const int count = end_row - row < Rows::most ? end_row - row : Rows::most;
-    work_on(Rows(context, frame, row, count, bins), stage.rows);
+/// Asks for the spectra that the next plane begins with, as far as the cache has room for them
+/// beside this plane, and for those of this plane that there was no room for.
+void prefetch_spectra(const Context& context, const LineJobs& jobs, int first_row, int end_row,
+                      bool goes_on, Prefetcher& ahead) {
+  constexpr Index room = (Index{640} << 10U) / sizeof(Bin);
+  const SlabTraits& traits = context.traits;
+  // In 2D no job names them, and the work on rows mostly takes the first two.
+  int fields[2 * work_field_count] = {0, 1};
+  int count = traits.dimensions == 2 ? 2 : 0;
+  for (int job = 0; job < jobs.count; ++job) {
+    fields[count++] = jobs.jobs[job].field;
+    if (jobs.jobs[job].branch != no_field) fields[count++] = jobs.jobs[job].branch;
   }
-  for (int job = 0; job < stage.after.count; ++job) columns.forward(stage.after.jobs[job]);
+  const Index bins = Index{end_row - first_row} * traits.pitch;
+  const auto early = least<Index>(count, room / bins);
+  const auto want = [&](Index i, int row) {
+    ahead.want(context.slab.work[fields[i]] + traits.bins_before(row), bins);
+  };
+  for (Index i = early - 1; goes_on && i >= 0; --i) want(i, end_row);
+  for (Index i = count - 1; i >= early; --i) want(i, first_row);
 }
 
-/// Gathers the task's lines, so that each plane is visited once each way and the transforms
-/// work in the cache.
-void pencil(const Context& context, const PencilView& view, const LineJob& job, Index task,
-            float* scratch) {
-  const int length = view.length;
-  const Index first = task * pencil_vectors;
-  const Index left = view.columns / lanes - first;
-  const Index count = left < pencil_vectors ? left : pencil_vectors;
-  // The odd spacing keeps the lines out of one another's cache sets.
-  const Index spacing = length | 1;
-  auto* tile = reinterpret_cast<Bins*>(scratch);
-  Bins* branch_tile = tile + pencil_vectors * spacing;
-  const LineTransform transform(context.pencil, branch_tile + pencil_vectors * spacing);
-  const auto in_plane = [&](int field, int position) {
-    return reinterpret_cast<Bins*>(view.planes[field][position]) + first;
-  };
-  constexpr int lookahead = 4;
+void plane(const Context& context, const PlaneStage& stage, const Frame& frame, int first_row,
+           int end_row, Worker& worker) {
+  auto* scratch = reinterpret_cast<Bins*>(worker.scratch);
+  Prefetcher ahead(worker);
+  prefetch_spectra(context, stage.before, first_row, end_row, worker.goes_on, ahead);
+  const Columns columns(context, first_row, scratch, ahead);
+  for (int job = 0; job < stage.before.count; ++job) columns.inverse(stage.before.jobs[job]);
+  const int horizon = worker.goes_on ? context.slab.rows : end_row;
+  for (int row = first_row; row < end_row; row += Rows::most) {
+    const int count = least(Rows::most, end_row - row);
+    const int upcoming =
+        least(Rows::most, (row + count < end_row ? end_row : horizon) - row - count);
+    work_on(Rows(context, frame, row, count, upcoming, scratch, ahead), stage.rows);
+  }
+  for (int job = 0; job < stage.after.count; ++job) columns.forward(stage.after.jobs[job]);
+  ahead.finish();
+}
 
-  for (int i = 0; i < length; ++i) {
-    if (i + lookahead < length) prefetch(in_plane(job.field, i + lookahead), count);
-    const Bins* bins = in_plane(job.field, i);
-    const float weight = view.taper != nullptr ? view.taper[i] : 1;
-    for (Index v = 0; v < count; ++v) tile[v * spacing + i] = scaled(bins[v], weight);
-  }
-  for (Index v = 0; v < count; ++v) {
-    Bins* bins = tile + v * spacing;
-    const Lines lines(bins);
-    if (view.twist != nullptr) multiply(lines, view.twist, lines, length);
-    transform.forward(lines, lines);
-    const Floats across = load(view.column_angles + (first + v) * lanes);
-    pencil_work::filter<Math>(job, length, view.angle_halvings, [&](const auto& f) {
-      for (int k = 0; k < length; ++k) f(bins[k], across + view.line_angles[k]);
-    });
-    const Lines factored(job.branch == no_field ? bins : branch_tile + v * spacing);
-    if (const Bin* table = view.factors[job.factor]) multiply(lines, table, factored, length);
-    if (job.branch != no_field) transform.inverse(factored, factored);
-    transform.inverse(lines, lines);
-  }
-  const auto scatter = [&](const Bins* from, int field) {
-    for (int i = view.kept_begin; i < view.kept_end; ++i) {
-      if (i + lookahead < view.kept_end) prefetch(in_plane(field, i + lookahead), count);
-      Bins* bins = in_plane(field, i);
-      if (view.twist == nullptr) {
-        for (Index v = 0; v < count; ++v) bins[v] = from[v * spacing + i];
-      } else {
-        for (Index v = 0; v < count; ++v)
-          bins[v] = from[v * spacing + i] * conjugate(view.twist[i]);
-      }
-    }
+void pencil(const Context& context, const PencilView& view, const LineJob& job, Index task,
+            Worker& worker) {
+  const auto start = [&](Index number) {
+    return least(number * pencil_vectors, view.columns / lanes);
   };
-  scatter(tile, job.field);
-  if (job.branch != no_field) scatter(branch_tile, job.branch);
+  const Index end = start(task + 1);
+  Prefetcher ahead(worker);
+  const Pencils pencils(context.pencil, view, job, reinterpret_cast<Bins*>(worker.scratch), ahead);
+  if (worker.goes_on) pencils.prefetch(end, start(task + 2) - end);
+  for (Index vector = start(task); vector < end; ++vector) pencils.transform(vector);
+  ahead.finish();
 }
 
 Index scratch_floats(const Context& context) {
-  const Index for_pencils = 2 * pencil_vectors * (context.pencil.length | 1) +
-                            LineTransform::scratch_bins(context.pencil);
+  const Index for_pencils = Pencils::scratch_bins(context.pencil);
   const Index for_planes = Rows::scratch_bins(context) + LineTransform::scratch_bins(context.y);
   return (for_pencils > for_planes ? for_pencils : for_planes) * 2 * lanes;
 }

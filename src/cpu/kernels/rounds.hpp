@@ -1,0 +1,133 @@
+#pragma once
+
+#include "cpu/kernels.hpp"
+#include "cpu/kernels/prefetcher.hpp"
+#include "fft/butterfly.hpp"
+
+// One round of the transforms of `lanes` lines, of which one is in each lane.
+
+namespace sonotile::cpu::SONOTILE_ISA {
+
+/// Strided lines. Transforming them with their parts swapped is the inverse transform.
+class Lines {
+ public:
+  struct Point {
+    Floats& re;
+    Floats& im;
+
+    SONOTILE_INLINE Point& operator=(const Bins& bins) {
+      re = bins.re;
+      im = bins.im;
+      return *this;
+    }
+  };
+
+  explicit Lines(Bins* first, Index stride = 1)
+      : Lines(reinterpret_cast<char*>(first), sizeof(Floats), stride * Index{sizeof(Bins)}) {}
+
+  SONOTILE_INLINE Point operator[](Index i) const {
+    char* re = first_ + i * stride_;
+    return {*reinterpret_cast<Floats*>(re), *reinterpret_cast<Floats*>(re + to_im_)};
+  }
+  [[nodiscard]] SONOTILE_INLINE Bins get(Index i) const { return {(*this)[i].re, (*this)[i].im}; }
+
+  [[nodiscard]] SONOTILE_INLINE Lines swapped() const {
+    return {first_ + to_im_, -to_im_, stride_};
+  }
+
+  /// The points of butterfly b.
+  [[nodiscard]] SONOTILE_INLINE Lines of(const Places& places, int b) const {
+    // Or else the compiler would work out every offset before the loop, and run out of registers.
+    asm volatile("" ::: "memory");
+    return {first_ + places.firsts[b] * stride_, to_im_, places.step * stride_};
+  }
+
+ private:
+  Lines(char* first, Index to_im, Index stride) : first_(first), to_im_(to_im), stride_(stride) {}
+
+  // In bytes.
+  char* first_;
+  Index to_im_;
+  Index stride_;
+};
+
+template <bool Twiddled>
+struct ButterflyInput {
+  Lines points;
+  const Bin* twiddles;
+
+  SONOTILE_INLINE Bins operator[](int j) const {
+    return Twiddled && j > 0 ? points.get(j) * twiddles[j - 1] : points.get(j);
+  }
+};
+
+template <int Radix, bool Twiddled>
+void unrolled_round(const Round& round, const Lines& from, const Lines& to, Prefetcher& ahead) {
+  for (int b = 0; b < round.butterflies; ++b) {
+    ahead.advance<Radix>();
+    const ButterflyInput<Twiddled> in{from.of(round.from, b),
+                                      round.twiddles + (Twiddled ? Index{b} * (Radix - 1) : 0)};
+    if constexpr (fft::smallest_prime_factor(Radix) < Radix) {
+      const Lines out = to.of(round.to, b);
+      fft::factored_butterfly<Radix, Floats>(in, out);
+    } else {
+      Bins v[Radix];
+      SONOTILE_UNROLL
+      for (int j = 0; j < Radix; ++j) v[j] = in[j];
+      fft::butterfly(v);
+      const Lines out = to.of(round.to, b);
+      SONOTILE_UNROLL
+      for (int k = 0; k < Radix; ++k) out[k] = v[k];
+    }
+  }
+}
+
+/// fft::odd_prime_butterfly for a radix that is known only at run time.
+inline void looped_round(const Round& round, const Lines& from, const Lines& to,
+                         Prefetcher& ahead) {
+  const int radix = round.radix;
+  const int half = radix / 2;
+  Bins sums[largest_looped_radix / 2 + 1];
+  Bins differences[largest_looped_radix / 2 + 1];
+  for (int b = 0; b < round.butterflies; ++b) {
+    const ButterflyInput<true> in{from.of(round.from, b), round.twiddles + Index{b} * (radix - 1)};
+    const Lines out = to.of(round.to, b);
+    const Bins first = in[0];
+    Bins total = first;
+    for (int j = 1; j <= half; ++j) {
+      sums[j] = in[j] + in[radix - j];
+      differences[j] = in[j] - in[radix - j];
+      total = total + sums[j];
+    }
+    out[0] = total;
+    for (int k = 1; k <= half; ++k) {
+      ahead.advance<4>();
+      Bins even = first;
+      Bins odd{};
+      for (int j = 1, power = k; j <= half; ++j, power += k) {
+        if (power >= radix) power -= radix;
+        even = even + scaled(sums[j], round.roots[power].re);
+        odd = odd + scaled(differences[j], round.roots[power].im);
+      }
+      out[k] = even + times_i(odd);
+      out[radix - k] = even - times_i(odd);
+    }
+  }
+}
+
+using RoundFunction = void (*)(const Round&, const Lines& from, const Lines& to, Prefetcher&);
+
+template <int... Less>
+RoundFunction function_of(const Round& round, std::integer_sequence<int, Less...> /*radices*/) {
+  static constexpr RoundFunction plain[] = {unrolled_round<Less + 1, false>...};
+  static constexpr RoundFunction twiddled[] = {unrolled_round<Less + 1, true>...};
+  if (round.radix > largest_unrolled_radix) return looped_round;
+  return (round.twiddles == nullptr ? plain : twiddled)[round.radix - 1];
+}
+
+inline void run_round(const Round& round, const Lines& from, const Lines& to, Prefetcher& ahead) {
+  function_of(round, std::make_integer_sequence<int, largest_unrolled_radix>())(round, from, to,
+                                                                                ahead);
+}
+
+}  // namespace sonotile::cpu::SONOTILE_ISA
