@@ -23,8 +23,9 @@ from kwave.ksource import kSource
 from kwave.kspaceFirstOrder import kspaceFirstOrder
 from kwave.kspaceFirstOrder2D import kspaceFirstOrder2D
 from kwave.kspaceFirstOrder3D import kspaceFirstOrder3D
+from kwave.kspaceFirstOrderAS import kspaceFirstOrderASC
 from kwave.options.simulation_execution_options import SimulationExecutionOptions
-from kwave.options.simulation_options import SimulationOptions
+from kwave.options.simulation_options import SimulationOptions, SimulationType
 
 PML = 6
 TOLERANCE = 2e-5
@@ -88,6 +89,34 @@ def test_the_legacy_functions_agree_with_the_python_backend(size):
     assert_close(actual["p"].T, expected["p"])
     assert_close(actual["p_max"], expected["p"].max(axis=1))
     assert_close(actual["p_final"].T, expected["p_final"])
+
+
+def test_the_axisymmetric_function_gives_the_spherical_wave_of_a_ball():
+    """k-wave-python has no axisymmetric solver of its own, so the exact solution is the judge."""
+    kgrid = kWaveGrid([48, 24], [1e-4, 1e-4])
+    kgrid.setTime(90, 2e-8)
+    x, r = np.indices((48, 24))
+    distance = np.hypot(x - 24, r)
+
+    def ball(cells):
+        return np.exp(-((cells / 3) ** 2))
+
+    source, mask = kSource(), np.zeros((48, 24), bool)
+    source.p0, mask[[36, 30, 24], [0, 8, 12]] = ball(distance), True
+    actual = kspaceFirstOrderASC(
+        kgrid=kgrid,
+        source=source,
+        sensor=kSensor(mask, record=["p", "p_final"]),
+        medium=kWaveMedium(sound_speed=1500.0, density=1000.0),
+        simulation_options=SimulationOptions(
+            SimulationType.AXISYMMETRIC, save_to_disk=True, pml_inside=False, smooth_p0=False
+        ),
+        execution_options=SimulationExecutionOptions(binary_path=BINARY),
+    )
+    at, travelled = distance.T[mask.T], 0.3 * np.arange(90)[:, None]
+    exact = sum(s * ball(s) for s in (at - travelled, at + travelled)) / (2 * at)
+    np.testing.assert_allclose(actual["p"], exact, rtol=0, atol=0.01 * exact.max())
+    assert actual["p_final"].T.shape == mask.shape
 
 
 def test_a_refusal_reaches_the_caller_with_its_reason(monkeypatch):
