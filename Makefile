@@ -2,18 +2,20 @@
 # make demo       simulate a focused beam through a skull, and draw it
 # make test       run every test that needs no GPU
 # make test-gpu   run those that do; fails if there is no GPU
-# make test-asan  the solver's end-to-end tests on the CPU, under AddressSanitizer and UBSan
-# make test-tsan  ferry's threaded exchanges, under ThreadSanitizer
+# make test-asan  the solver's unit and end-to-end tests, under AddressSanitizer and UBSan
+# make test-tsan  ferry's and the solver's threaded exchanges, under ThreadSanitizer
 # make fuzz       fuzz the command line and the input's rules for FUZZ_SECONDS
 # make lint       clang-format, clang-tidy, ruff and mypy
 #
 # Each installs what it lacks first (scripts/setup.sh).
 #   SETUP=no      install nothing, and use the tools on PATH
 #   PRESET=asan   build in build-asan with AddressSanitizer and UBSan; likewise tsan
+#   UNITY=ON      compile each library as one file: half the work, but all of it after any change
 #   JOBS=4        compilers and tests to run at once
 
 PRESET ?= release
 SETUP ?= yes
+UNITY ?= OFF
 FUZZ_SECONDS ?= 600
 JOBS ?= $(shell nproc)
 BUILD = $(if $(filter release,$(PRESET)),build,build-$(PRESET))
@@ -23,15 +25,22 @@ setup :=
 else
 setup = scripts/setup.sh $(1) $(BUILD)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+# Python compiles what it imports from .venv, and must be allowed to keep that.
+unexport PYTHONDONTWRITEBYTECODE
 endif
 
 # CMake is told each time, so that building the solver alone needs none of the tests' packages.
-configure = cmake --preset $(PRESET) -DBUILD_TESTING=$(1) --log-level=WARNING
+configure = cmake --preset $(PRESET) -DBUILD_TESTING=$(1) -DCMAKE_UNITY_BUILD=$(UNITY) \
+  --log-level=WARNING
 compile = cmake --build $(BUILD) --parallel $(JOBS)
-ctest = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
-pytest = SONOTILE_TEST_BINARY=$(BUILD)/bin/sonotile python3 -m pytest --numprocesses $(JOBS)
+ctest = ctest --test-dir $(BUILD)$(1) --output-on-failure --no-tests=error
+pytest = SONOTILE_TEST_BINARY=$(BUILD)/bin/sonotile python3 -m pytest --numprocesses $(JOBS) --dist worksteal
 sanitized_tests := $(patsubst %,tests/python/test_%.py,bad_input cases checkpoints command_line \
   instability ordinary_files output_file random_problems)
+threaded_tests := $(addprefix tests/python/, \
+  test_long_runs.py::test_a_run_gives_the_same_bits_every_time_and_with_any_threads \
+  test_checkpoints.py::test_a_split_run_in_legs_gives_the_same_bits \
+  test_checkpoints.py::test_a_signal_saves_and_stops)
 
 .PHONY: all demo build-tests test test-gpu test-asan test-tsan fuzz lint clean
 .NOTPARALLEL:
@@ -61,21 +70,25 @@ test-gpu: build-tests
 # These build only what they run, to keep CI short.
 test-asan: PRESET = asan
 # A report must not pass for a refusal, whose status is 1.
-test-asan: export ASAN_OPTIONS = exitcode=99
+# The leak checker crashes if it tracks the thread-local storage of the emulator's libraries.
+test-asan: export ASAN_OPTIONS = exitcode=99:intercept_tls_get_addr=0
 test-asan: export UBSAN_OPTIONS = exitcode=99
 test-asan:
 	$(call setup,test)
 	$(call configure,ON)
-	$(compile) --target sonotile
-	env -u SONOTILE_SHARED_DIR SONOTILE_TEST_SEEDS=16 \
-	  $(pytest) -m 'not memory' -k 'not emulated' $(sanitized_tests)
+	$(compile) --target sonotile ferry_host_driver tests/all
+	$(call ctest,/tests) --parallel $(JOBS) --label-exclude gpu \
+	  --exclude-regex '^(Emulator|Programs|Tiling)'
+	env -u SONOTILE_SHARED_DIR SONOTILE_TEST_SEEDS=16 $(pytest) -m 'not memory' \
+	  -k 'not emulated or 3d_edited or split_run' $(sanitized_tests)
 
 test-tsan: PRESET = tsan
 test-tsan:
 	$(call setup,test)
 	$(call configure,ON)
-	$(compile) --target ferry_tests ferry_host_driver ferry_test_host_kernels
+	$(compile) --target sonotile ferry_tests ferry_host_driver ferry_test_host_kernels
 	$(ctest) --tests-regex '^ferry\.alone$$'
+	$(pytest) -k 'not emulated' $(threaded_tests)
 
 fuzz: PRESET = fuzz
 fuzz:
@@ -85,6 +98,8 @@ fuzz:
 	mkdir -p $(BUILD)/corpus
 	cd $(BUILD) && bin/fuzz_input -max_total_time=$(FUZZ_SECONDS) corpus $(CURDIR)/tests/fuzz/seeds
 
+# clang-tidy reads each file alone, which also finds the includes that a unity build lets slip.
+lint: override UNITY = OFF
 lint:
 	$(call setup,lint)
 	$(call configure,ON)

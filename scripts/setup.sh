@@ -42,7 +42,7 @@ install_python() {
     rm -rf .venv
     python3 -m venv .venv
   fi
-  .venv/bin/python3 -m pip install --quiet --disable-pip-version-check "$@"
+  .venv/bin/python3 -m pip install --quiet --no-compile --disable-pip-version-check "$@"
 }
 
 loader_knows() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p | grep -E "$1" >/dev/null; }

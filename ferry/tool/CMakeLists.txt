@@ -20,6 +20,8 @@ add_executable(
   specimen.cpp)
 set_target_properties(ferry_tool PROPERTIES OUTPUT_NAME ferry)
 target_compile_definitions(ferry_tool PRIVATE FERRY_VERSION="${PROJECT_VERSION}")
+# What it measures is in the library. Optimising its own JSON and text further only slows the build.
+target_compile_options(ferry_tool PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(ferry_tool PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(ferry_tool PRIVATE ferry::ferry fmt::fmt-header-only
                                          nlohmann_json::nlohmann_json)

@@ -10,7 +10,7 @@ namespace ferry {
 namespace {
 
 constexpr std::size_t words = 1024;
-constexpr std::size_t bytes = words * sizeof(std::uint32_t);
+constexpr std::size_t probe_bytes = words * sizeof(std::uint32_t);
 
 std::uint32_t pattern(int from, int to, std::size_t word) {
   return static_cast<std::uint32_t>((word + 1) * 2654435761U) ^ (from * 65599U + to);
@@ -39,11 +39,11 @@ class Sample {
       : endpoint_(endpoint) {
     for (const auto& [from, to] : pairs) {
       if (from != endpoint) continue;
-      plan_.sends.push_back({.peer = to, .bytes = bytes});
+      plan_.sends.push_back({.peer = to, .bytes = probe_bytes});
       for (std::size_t word = 0; word < words; ++word) host_.push_back(pattern(from, to, word));
     }
     for (const auto& [from, to] : pairs) {
-      if (to == endpoint) plan_.receives.push_back({.peer = from, .bytes = bytes});
+      if (to == endpoint) plan_.receives.push_back({.peer = from, .bytes = probe_bytes});
     }
     host_.resize(host_.size() + plan_.receives.size() * words);
     std::uint32_t* next = host_.data();

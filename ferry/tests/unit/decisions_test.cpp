@@ -110,7 +110,7 @@ TEST(Routes, AutoTakesTheBestThatIsLeft) {
   EXPECT_EQ(routing.route(2, 1), ipc);
   routing.withdrawn[mpi] = "no CUDA";
   EXPECT_THAT(from_first(routing), ElementsAre(staged, staged, staged));
-  for (Site& site : routing.sites) site.gpu = Site::host;
+  for (ferry::Site& site : routing.sites) site.gpu = ferry::Site::host;
   EXPECT_THAT(from_first(routing), ElementsAre(p2p, mpi, mpi));
 }
 

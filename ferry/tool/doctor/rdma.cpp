@@ -14,7 +14,7 @@
 namespace ferry::tool {
 namespace {
 
-constexpr std::size_t bytes = std::size_t{2} << 20;
+constexpr std::size_t region_bytes = std::size_t{2} << 20;
 constexpr int local_and_remote_access = 7;
 constexpr int handle_type_dma_buf = 1;
 
@@ -39,8 +39,9 @@ bool registers_by_dma_buf(const SharedLibrary& verbs, void* domain, const Device
       verbs.find("ibv_reg_dmabuf_mr"));
   int descriptor = -1;
   return buffer.context().device().supports_dma_buf && share != nullptr && enrol != nullptr &&
-         share(&descriptor, buffer.data(), bytes, handle_type_dma_buf, 0) == cuda::success &&
-         enrol(domain, 0, bytes, buffer.data(), descriptor, local_and_remote_access) != nullptr;
+         share(&descriptor, buffer.data(), region_bytes, handle_type_dma_buf, 0) == cuda::success &&
+         enrol(domain, 0, region_bytes, buffer.data(), descriptor, local_and_remote_access) !=
+             nullptr;
 }
 
 }  // namespace
@@ -59,13 +60,13 @@ std::string try_rdma() {
 
   const SharedLibrary verbs({"libibverbs.so.1"}, {.resident = true});
   void* domain = protection_domain(verbs, device.network_adapter);
-  const DeviceBuffer buffer(context, bytes);
+  const DeviceBuffer buffer(context, region_bytes);
   const cuda::Current current(context);
   if (registers_by_dma_buf(verbs, domain, buffer)) {
     return text(device.network_adapter, " registered GPU memory through dma-buf", facts);
   }
   if (verbs.require<void*(void*, void*, std::size_t, int)>("ibv_reg_mr")(
-          domain, buffer.data(), bytes, local_and_remote_access) == nullptr) {
+          domain, buffer.data(), region_bytes, local_and_remote_access) == nullptr) {
     fail(Failure::unavailable, device.network_adapter,
          " cannot register GPU memory: ", system_message(errno), facts);
   }
