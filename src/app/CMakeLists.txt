@@ -4,6 +4,7 @@ add_library(sonotile_app STATIC
   capacity.cpp
   check.cpp
   check_report.cpp
+  destinations.cpp
   hardware.cpp
   plot.cpp
   ranks.cpp

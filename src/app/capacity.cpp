@@ -51,19 +51,19 @@ void check_host_capacity(const Footprint& footprint, int share, Index bytes) {
       describe_need(footprint, share), describe_bytes(static_cast<double>(bytes)));
 }
 
-Index available_host_memory() {
+Index available_host_memory(const std::string& root) {
   Index bytes = std::numeric_limits<Index>::max();
-  std::ifstream totals("/proc/meminfo");
+  std::ifstream totals(root + "/proc/meminfo");
   for (std::string name; totals >> name; totals.ignore(64, '\n')) {
     Index kibibytes = 0;
     if (name == "MemAvailable:" && totals >> kibibytes) bytes = kibibytes * 1024;
   }
-  std::ifstream groups("/proc/self/cgroup");
+  std::ifstream groups(root + "/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     if (!line.starts_with("0::/")) continue;
     for (std::filesystem::path group = line.substr(3);; group = group.parent_path()) {
       Index limit = 0;
-      if (std::ifstream("/sys/fs/cgroup" + (group / "memory.max").string()) >> limit) {
+      if (std::ifstream(root + "/sys/fs/cgroup" + (group / "memory.max").string()) >> limit) {
         bytes = std::min(bytes, limit);
       }
       if (!group.has_relative_path()) break;

@@ -28,6 +28,6 @@ void check_gpu_capacity(const FootprintBySlabs& footprint, int slabs, int share,
 void check_host_capacity(const Footprint& footprint, int share, Index bytes);
 
 /// What this process could get without swapping, within its control group's limit.
-[[nodiscard]] Index available_host_memory();
+[[nodiscard]] Index available_host_memory(const std::string& root = "");
 
 }  // namespace sonotile

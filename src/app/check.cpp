@@ -4,9 +4,11 @@
 
 #include "advice/resolution.hpp"
 #include "app/capacity.hpp"
+#include "app/destinations.hpp"
 #include "cli/run_request.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "io/input_file.hpp"
+#include "io/output_file.hpp"
 #include "io/output_layout.hpp"
 #include "physics/steady_state.hpp"
 
@@ -50,7 +52,13 @@ void plan_memory(const Options& options, Findings& found) {
   };
   found.gpus = std::max(1, static_cast<int>(options.gpus.size()));
   if (options.max_gpu_memory && options.gpus.empty() && !options.gpu) {
-    found.gpus = std::max(1, gpus_needed(footprint, *options.max_gpu_memory, most));
+    const Index cap = *options.max_gpu_memory;
+    found.gpus =
+        options.slabs
+            ? static_cast<int>(ceil_div<Index>(
+                  *options.slabs,
+                  std::max<Index>(1, cap / footprint(std::min(*options.slabs, most)).most)))
+            : std::max(1, gpus_needed(footprint, cap, most));
   }
   found.gpus = std::min(found.gpus, options.slabs.value_or(most));
   const int slabs = options.slabs.value_or(found.gpus);
@@ -78,6 +86,8 @@ Findings check(const Options& options) {
   (void)physics::SampleWeights(problem, found.recording);
   plan_memory(options, found);
   found.output_bytes = result_bytes(output_layout(problem, found.recording));
+  if (!checked_outputs(options).empty())
+    require_room_for_output(options.output, found.output_bytes, options.deflate_level);
   found.faster_grid = faster_grid(problem.grid);
 
   read_bulk(problem, input);

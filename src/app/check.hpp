@@ -7,7 +7,8 @@
 #include "cli/options.hpp"
 #include "solver/footprint.hpp"
 
-// `sonotile check`: all that a run would check, and what it would need, without running.
+// `sonotile check`: whether a run's input, flags and output path are valid, and what it would need,
+// without running.
 
 namespace sonotile {
 
@@ -33,8 +34,8 @@ struct Findings {
   [[nodiscard]] double points_per_wavelength() const { return 2 * resolved_frequency / frequency; }
 };
 
-/// Reads the whole input, and throws an Error where a run would. It needs no GPU, and writes
-/// nothing.
+/// Reads the whole input, and throws an Error where a run would. It needs no GPU, and leaves
+/// no file.
 [[nodiscard]] Findings check(const Options& options);
 
 /// Lines for people.

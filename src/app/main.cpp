@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "app/check.hpp"
+#include "app/destinations.hpp"
 #include "app/plot.hpp"
 #include "app/ranks.hpp"
 #include "app/run.hpp"
@@ -32,9 +33,9 @@ std::string current_failure() {
 /// The first reason not to start. An older result is removed in any case.
 std::optional<std::string> clear_the_way(const CommandLine& line) {
   try {
-    clear_old_result(line.options.output, line.options.input);
-    require_separate_checkpoint(line.options.checkpoint_file, line.options.input,
-                                line.options.output);
+    const Options& options = line.options;
+    clear_old_result(options.output, options.input);
+    for (const std::string& path : checked_outputs(options)) clear_old_result(path, options.input);
   } catch (const Error& error) {
     return line.error.value_or(error.what());
   }

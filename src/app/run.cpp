@@ -26,10 +26,8 @@ std::string spell_method(const Options& options, const Medium& medium) {
   std::string text;
   if (options.local_decomposition)
     text += formatted(" --decomposition local --overlap {}", options.overlap_planes());
-  if (medium.alpha_mode != AlphaMode::full) {
-    text += medium.alpha_mode == AlphaMode::no_dispersion ? " --alpha_mode no_dispersion"
-                                                          : " --alpha_mode no_absorption";
-  }
+  if (medium.alpha_mode != AlphaMode::full)
+    text += formatted(" --alpha_mode {}", name_of(medium.alpha_mode));
   return text;
 }
 
@@ -52,10 +50,10 @@ void Run::execute() {
   if (checkpoint_) resume();
   try {
     step();
+    if (steps_done_ == problem_.steps) simulation_->conclude(output_.get());
   } catch (const Divergence& divergence) {
     throw Error("{}; the likely cause: {}", divergence.what(), divergence_cause(problem_, medium_));
   }
-  if (steps_done_ == problem_.steps) simulation_->conclude(output_.get());
   charge(&PhaseTimes::post_processing);
   report();
 }
@@ -89,7 +87,7 @@ void Run::load() {
   ranks_.together([&] {
     pool_ = std::make_unique<ThreadPool>(hardware_->threads());
     if (ranks_.rank() != 0) return;
-    if (wants_sidecar()) (void)xdmf_path(options_.output);
+
     output_ =
         std::make_unique<OutputFile>(options_.output, problem_, recording_, options_.deflate_level);
     signals_.remove_on_signal(output_->pending_path());
@@ -165,12 +163,14 @@ void Run::save() {
 void Run::report() {
   const bool complete = steps_done_ == problem_.steps;
   const Traffic traffic = simulation_->traffic();
-  const RunRecord record{.threads = pool_->threads(),
-                         .times = sum_of(start_.times, times_),
-                         .gpu_name = hardware_->gpu_name(),
-                         .extra_attributes = describe_execution(
-                             hardware_->gpus(), simulation_->decomposition(), traffic, times_),
-                         .stopped_at = complete ? std::nullopt : std::optional(steps_done_)};
+  RunRecord record{.threads = pool_->threads(),
+                   .times = sum_of(start_.times, times_),
+                   .gpu_name = hardware_->gpu_name(),
+                   .extra_attributes = describe_execution(
+                       hardware_->gpus(), simulation_->decomposition(), traffic, times_),
+                   .stopped_at = complete ? std::nullopt : std::optional(steps_done_)};
+  record.extra_attributes.push_back({"physics", describe_physics(problem_)});
+  record.extra_attributes.push_back({"recording", spell_recording(recording_)});
   ranks_.together([&] {
     if (!output_) return;
     if (!complete) {

@@ -205,6 +205,11 @@ class Parser {
         options.pressure.any_of({Measure::amplitude, Measure::amplitude_all})) {
       refuse("--p_amp and --p_amp_all need --frequency (or SONOTILE_FREQUENCY)");
     }
+    if (options.local_decomposition && options.pressure.has(Measure::heating)) {
+      line_.warnings.emplace_back(
+          "--Q_term magnifies the error of --decomposition local, to several percent in soft "
+          "tissue; prefer --decomposition exact");
+    }
     settle_devices();
     if (options.checkpoint_file.empty()) settle_without_checkpoints();
     if (options.overlap && !options.local_decomposition) {

@@ -14,8 +14,6 @@ constexpr Index max_axis_points = (Index{1} << 31) - 1;
 constexpr Index max_points = Index{1} << 48;
 constexpr Index max_steps = Index{1} << 40;
 
-std::string source_prefix(SourceKind kind) { return name_of(kind); }
-
 void require_distinct(const std::string& name, const std::vector<Index>& points) {
   if (std::ranges::adjacent_find(points, std::greater_equal()) == points.end()) return;
   std::vector<Index> sorted = points;
@@ -205,7 +203,7 @@ class Validator {
   }
 
   Index signal_length(SourceKind kind) {
-    return stored_flag(source_prefix(kind) + "_source_flag", max_steps);
+    return stored_flag(formatted("{}_source_flag", name_of(kind)), max_steps);
   }
 
   [[nodiscard]] std::vector<Index> read_source_points(const std::string& name) const {
@@ -225,7 +223,7 @@ class Validator {
   }
 
   void add_source(Source source, SourceKind kind, Index steps) {
-    const std::string prefix = source_prefix(kind);
+    const std::string prefix = name_of(kind);
     const Shape shape = contents_.shape(signal_dataset(kind));
     if (const Shape expected{1, steps, source.columns()}; !same_layout(shape, expected)) {
       throw Error("{} has shape {}; it must be {}, as {}_source_flag is {} and {}_source_many {}",
@@ -331,6 +329,6 @@ class Validator {
 
 ValidInput validate_input(const InputContents& contents) { return Validator(contents).run(); }
 
-std::string signal_dataset(SourceKind kind) { return source_prefix(kind) + "_source_input"; }
+std::string signal_dataset(SourceKind kind) { return formatted("{}_source_input", name_of(kind)); }
 
 }  // namespace sonotile

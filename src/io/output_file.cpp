@@ -33,6 +33,14 @@ hdf5::Handle create_file(const std::string& path, const Grid& grid, int deflate_
   return {H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, list.id()), failure};
 }
 
+std::string output_failure(const std::string& path) {
+  return formatted("cannot write output file '{}'", path);
+}
+
+double least_stored_bytes(double bytes, int deflate_level) {
+  return bytes / (deflate_level > 0 ? best_compression : 1);
+}
+
 /// The part of a caller's buffer that `rows` of `width` values fill.
 std::span<const float> filled_by(Range rows, Index width, std::span<const float> values) {
   if (rows.size() < 0 || rows.size() * width > std::ssize(values)) {
@@ -43,11 +51,16 @@ std::span<const float> filled_by(Range rows, Index width, std::span<const float>
 
 }  // namespace
 
+void require_room_for_output(const std::string& path, double bytes, int deflate_level) {
+  PendingFile(replaceable_target(path), output_failure(path))
+      .require_space(least_stored_bytes(bytes, deflate_level));
+}
+
 class OutputFile::Writer {
  public:
   Writer(const std::string& path, const Problem& problem, const Recording& recording,
          int deflate_level)
-      : failure_(formatted("cannot write output file '{}'", path)),
+      : failure_(output_failure(path)),
         description_(problem.description),
         deflate_level_(deflate_level),
         steps_(problem.steps),
@@ -56,7 +69,7 @@ class OutputFile::Writer {
         cuboids_(problem.sensors.cuboids),
         pending_(replaceable_target(path), failure_) {
     const std::vector<ResultLayout> layout = output_layout(problem, recording);
-    pending_.require_space(result_bytes(layout) / (deflate_level > 0 ? best_compression : 1));
+    pending_.require_space(least_stored_bytes(result_bytes(layout), deflate_level));
     file_ = create_file(pending_.path(), problem.grid, deflate_level, failure_);
     write_scalars(problem);
     if (recording.copy_sensor_mask) write_sensor_mask(problem.sensors);

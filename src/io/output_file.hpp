@@ -10,6 +10,9 @@
 
 namespace sonotile {
 
+/// Throws the Error that OutputFile would if it could not be created, or could not hold `bytes`.
+void require_room_for_output(const std::string& path, double bytes, int deflate_level);
+
 /// A k-Wave output file. Nothing appears at its path before commit(), and nothing is left behind
 /// without it. Any thread may write to it; calls take turns. Failures throw an Error.
 class OutputFile final : public ResultSink {

@@ -64,13 +64,18 @@ std::string replaceable_target(const std::string& output) {
   return target;
 }
 
-void clear_old_result(const std::string& output, const std::string& input) {
-  if (output.empty()) return;
-  std::error_code error;
-  if (fs::equivalent(input, output, error)) {
+void require_replaceable(const std::string& output, const std::string& input) {
+  if (std::error_code error; fs::equivalent(input, output, error)) {
     throw Error("-i and -o name the same file, '{}'; an input file is never replaced", output);
   }
-  fs::remove(replaceable_target(output), error);
+  (void)replaceable_target(output);
+}
+
+void clear_old_result(const std::string& output, const std::string& input) {
+  if (output.empty()) return;
+  require_replaceable(output, input);
+  std::error_code error;
+  fs::remove(follow_links(output), error);
   if (error && error != std::errc::not_a_directory) {
     throw Error("cannot remove the older output file '{}': {}", output, error.message());
   }

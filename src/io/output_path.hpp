@@ -10,6 +10,9 @@ namespace sonotile {
 /// or not a regular file.
 void clear_old_result(const std::string& output, const std::string& input);
 
+/// Throws as clear_old_result does, and removes nothing.
+void require_replaceable(const std::string& output, const std::string& input);
+
 /// The file that a result for `output` becomes: symbolic links are followed, not replaced.
 /// Throws as clear_old_result does if that file must be kept.
 [[nodiscard]] std::string replaceable_target(const std::string& output);

@@ -67,14 +67,13 @@ std::string xdmf_path(const std::string& output) {
         "--xdmf cannot refer to '{}'; give the output a name of printable UTF-8 with no colon",
         name);
   }
-  path = path.extension() == ".xdmf" ? path.concat(".xdmf") : path.replace_extension(".xdmf");
-  return replaceable_target(path);
+  return path.extension() == ".xdmf" ? path.concat(".xdmf") : path.replace_extension(".xdmf");
 }
 
 void write_xdmf(const std::string& output, const Grid& grid, const Recording& recording) {
   const std::string path = xdmf_path(output);
   const std::string failure = formatted("cannot write '{}'", path);
-  PendingFile pending(path, failure);
+  PendingFile pending(replaceable_target(path), failure);
   std::ofstream file(pending.path());
   if (!(file << xdmf_text(std::filesystem::path(output).filename(), grid, recording)
              << std::flush)) {

@@ -8,8 +8,7 @@
 
 namespace sonotile {
 
-/// "out.xdmf" for "out.h5". Throws an Error if the output's name cannot stand in such a file, or
-/// if the sidecar would replace something that must be kept.
+/// "out.xdmf" for "out.h5". Throws an Error if the output's name cannot stand in such a file.
 [[nodiscard]] std::string xdmf_path(const std::string& output);
 
 void write_xdmf(const std::string& output, const Grid& grid, const Recording& recording);

@@ -15,4 +15,10 @@ class Error : public std::runtime_error {
       : std::runtime_error(formatted(format, std::forward<Args>(args)...)) {}
 };
 
+/// The fields or the results of a run have stopped being finite.
+class Divergence : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace sonotile

@@ -66,6 +66,10 @@ inline constexpr int input_field_count = 8;
 /// Which of absorption's two terms act: the loss itself, and the dispersion that goes with it.
 enum class AlphaMode : std::uint8_t { full, no_dispersion, no_absorption };
 
+constexpr const char* name_of(AlphaMode mode) {
+  return std::array{"full", "no_dispersion", "no_absorption"}.at(ordinal(mode));
+}
+
 struct Medium {
   float reference_speed = 0;
   bool nonlinear = false;

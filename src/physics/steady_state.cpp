@@ -14,12 +14,11 @@ using Matrix = std::vector<std::vector<double>>;
 
 /// Rounding errors of 1e-6 then stay well under 1e-3.
 constexpr double most_amplification = 100;
-/// A mean is more delicate, as heating is a small difference of large terms.
-constexpr double most_amplification_in_means = 3;
+constexpr double most_harmonics_in_means = 128;
 
 /// Gauss-Jordan, for a positive definite matrix. Empty if it is singular to rounding.
 Matrix inverse_of(Matrix matrix) {
-  const double least_pivot = 1e-12 * matrix[0][0];
+  const double least_pivot = 1e-14 * matrix[0][0];
   for (std::size_t k = 0; k < matrix.size(); ++k) {
     const double pivot = std::exchange(matrix[k][k], 1);
     if (!(pivot > least_pivot)) return {};
@@ -31,6 +30,20 @@ Matrix inverse_of(Matrix matrix) {
     }
   }
   return matrix;
+}
+
+/// The sum of exp(2 i half n) over `count` steps n that are centred on 0.
+double dirichlet(double half, Index count) {
+  const double turns = std::round(half / std::numbers::pi);
+  const double rest = half - turns * std::numbers::pi;
+  const auto steps = static_cast<double>(count);
+  const double sign = count % 2 == 0 && std::fmod(turns, 2) != 0 ? -1 : 1;
+  return sign * (rest == 0 ? steps : std::sin(steps * rest) / std::sin(rest));
+}
+
+/// Next to nothing up to half the Nyquist frequency, and as much as the data count at twice it.
+double damping(double phase_per_step) {
+  return 1e-10 + std::pow(phase_per_step / (2 * std::numbers::pi), 12);
 }
 
 Range sampled_steps(const Problem& problem, const Recording& recording) {
@@ -48,44 +61,51 @@ double phase_per_step(const Problem& problem, const Recording& recording) {
   return 2 * std::numbers::pi * recording.frequency * problem.dt;
 }
 
-/// Products of the harmonics reach twice as high. With no frequency, this is the plain mean.
+double steps_per_period(const Problem& problem, const Recording& recording) {
+  return 1 / (recording.frequency * problem.dt);
+}
+
+[[noreturn]] void refuse_window(const Problem& problem, const Recording& recording) {
+  throw Error(
+      "the {} sampled steps are too few for --frequency {:g} (in Hz), whose period is {:.4g} "
+      "steps; lower -s, to sample a period or more",
+      sampled_steps(problem, recording).size(), recording.frequency,
+      steps_per_period(problem, recording));
+}
+
+/// Heating is a small difference of large terms, so every harmonic is fitted, whether or not it is
+/// asked for. With no frequency, this is the plain mean.
 HarmonicFit fit_for_means(const Problem& problem, const Recording& recording) {
-  int harmonics = recording.frequency > 0 ? 2 * recording.harmonics : 0;
-  for (;; --harmonics) {
-    HarmonicFit fit(sampled_steps(problem, recording), phase_per_step(problem, recording),
-                    harmonics);
-    if (harmonics == 0 || fit.amplification() <= most_amplification_in_means) return fit;
-  }
+  const Range steps = sampled_steps(problem, recording);
+  if (!recording.has_means() || recording.frequency == 0) return {steps, 0, 0, false};
+  const double period = steps_per_period(problem, recording);
+  if (static_cast<double>(steps.size() + 1) <= period) refuse_window(problem, recording);
+  return {steps, phase_per_step(problem, recording),
+          static_cast<int>(std::min(period, most_harmonics_in_means)), true};
 }
 
 HarmonicFit fit_for_tones(const Problem& problem, const Recording& recording) {
-  const double period = 1 / (recording.frequency * problem.dt);
-  const Range steps = sampled_steps(problem, recording);
-  HarmonicFit fit(steps, phase_per_step(problem, recording), recording.harmonics);
-  if (fit.amplification() > most_amplification) {
-    throw Error(
-        "the {} sampled steps are too few to fit --frequency {:g} (in Hz), whose period is {:.4g} "
-        "steps; "
-        "lower -s, to sample a period or more",
-        steps.size(), recording.frequency, period);
-  }
+  HarmonicFit fit(sampled_steps(problem, recording), phase_per_step(problem, recording),
+                  recording.harmonics, false);
+  if (fit.amplification() > most_amplification) refuse_window(problem, recording);
   return fit;
 }
 
 }  // namespace
 
-HarmonicFit::HarmonicFit(Range steps, double phase_per_step, int harmonics)
+HarmonicFit::HarmonicFit(Range steps, double phase_per_step, int harmonics, bool damped)
     : centre_(static_cast<double>(steps.begin + steps.end - 1) / 2),
       phase_per_step_(phase_per_step),
       harmonics_(harmonics) {
   const auto count = static_cast<double>(steps.size());
   const int size = 2 * harmonics + 1;
-  Matrix normal(size, std::vector<double>(size, count));
+  Matrix normal(size, std::vector<double>(size));
   for (int row = 0; row < size; ++row) {
     for (int column = 0; column < size; ++column) {
-      const double half = (row - column) * phase_per_step / 2;
-      if (row != column) normal[row][column] = std::sin(count * half) / std::sin(half);
+      normal[row][column] = dirichlet((row - column) * phase_per_step / 2, steps.size());
     }
+    if (damped && row != harmonics)
+      normal[row][row] += count * damping((row - harmonics) * phase_per_step);
   }
   inverse_ = inverse_of(std::move(normal));
   if (inverse_.empty()) amplification_ = HUGE_VAL;

@@ -15,7 +15,9 @@ namespace sonotile::physics {
 /// The fit of c[h] exp(i h phase n), for h from -harmonics to harmonics, to some steps n.
 class HarmonicFit {
  public:
-  HarmonicFit(Range steps, double phase_per_step, int harmonics);
+  /// A `damped` fit holds back the harmonics that have few steps to a period. It can then include
+  /// those that alias, and more than the steps could tell apart.
+  HarmonicFit(Range steps, double phase_per_step, int harmonics, bool damped);
 
   /// The most by which it amplifies noise, compared with a window of whole periods.
   [[nodiscard]] double amplification() const { return amplification_; }
@@ -34,7 +36,7 @@ class HarmonicFit {
 /// Gives the values at SlabView::first_weight.
 class SampleWeights {
  public:
-  /// Throws an Error if the sampled steps cannot tell the harmonics apart.
+  /// Throws an Error if the sampled steps are too few for the frequency, or too far apart.
   SampleWeights(const Problem& problem, const Recording& recording);
 
   /// First the weight in a mean, then for each harmonic those in its real and imaginary parts.

@@ -9,6 +9,7 @@ add_library(sonotile_solver STATIC
   radial_coupling.cpp
   results.cpp
   segmentation.cpp
+  signal_reader.cpp
   simulation.cpp
   slab.cpp
   tables.cpp)

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "model/error.hpp"
+
 namespace sonotile {
 namespace {
 
@@ -50,6 +52,7 @@ void make_polar(float* real, float* imaginary, Index count, Backend& backend, Th
       x[i] = amplitude;
     }
   });
+  require_finite(x, "p_amp_all");
   backend.upload(real, x.data(), sizeof(float) * count);
   backend.upload(imaginary, y.data(), sizeof(float) * count);
 }
@@ -99,6 +102,12 @@ std::vector<float> summarise(Result result, Index samples, Backend& backend, con
     for (double& value : values) value = std::sqrt(value / static_cast<double>(samples));
   }
   return {values.begin(), values.end()};
+}
+
+void require_finite(std::span<const float> values, const std::string& name) {
+  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
+    throw Divergence("{} is not finite after the last step", name);
+  }
 }
 
 void conclude_tones(Backend& backend, const SlabView& slab, ThreadPool& pool) {

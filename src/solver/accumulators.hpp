@@ -19,6 +19,9 @@ void allocate_accumulators(const Problem& problem, const Recording& recording, B
 [[nodiscard]] std::vector<float> summarise(Result result, Index samples, Backend& backend,
                                            const SlabView& slab);
 
+/// A result can overflow while the pressure is still finite.
+void require_finite(std::span<const float> values, const std::string& name);
+
 /// Turns the whole-grid tones from real and imaginary parts into amplitudes and phases.
 void conclude_tones(Backend& backend, const SlabView& slab, ThreadPool& pool);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "solver/accumulators.hpp"
 #include "solver/layout.hpp"
 #include "solver/medium.hpp"
 
@@ -78,6 +79,7 @@ void Results::write_summaries(ResultSink* sink) {
       own_.insert(own_.end(), summary.begin(), summary.end());
     }
     const std::span<const float> values = in_mask_order(own_, 1);
+    require_finite(values, name_of(result));
     if (sink != nullptr) sink->write_summary(result, values);
   }
 }

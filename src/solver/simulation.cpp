@@ -21,13 +21,23 @@ std::vector<Stage> example_stages(const Problem& problem, const Recording& recor
   return examples;
 }
 
+/// The columns of a source's signal among which those of all the slabs lie.
+Range signal_span(std::span<const Slab> slabs, const Source& source) {
+  Range span{source.columns(), 0};
+  for (const Slab& slab : slabs) {
+    const Range own = slab.signal_span(source);
+    if (own.size() > 0) span = {std::min(span.begin, own.begin), std::max(span.end, own.end)};
+  }
+  return span;
+}
+
 }  // namespace
 
 Simulation::Simulation(const Problem& problem, const Recording& recording, ProblemData& data,
                        Team team, ThreadPool& pool)
     : problem_(problem),
       recording_(recording),
-      data_(data),
+
       pool_(pool),
       ranks_(team.ranks),
       transport_(team.transport),
@@ -47,6 +57,14 @@ Simulation::Simulation(const Problem& problem, const Recording& recording, Probl
     }
     for (Slab& slab : slabs_) slab.load(data, pool);
   });
+  const Index steps_per_read =
+      steps_per_batch(problem, recording, slabs_.front().backend().preferences());
+  for (const Source& source : problem.sources) {
+    if (const Range columns = signal_span(slabs_, source); columns.size() > 0) {
+      signals_.emplace_back(data, source.kind, columns, steps_per_read,
+                            std::min(source.steps, problem.steps));
+    }
+  }
   results_ = std::make_unique<Results>(problem, recording, slabs_, ranks_);
 }
 
@@ -82,8 +100,9 @@ void Simulation::prepare() {
     for (std::size_t local = 0; local < slabs_.size(); ++local) {
       Slab& slab = slabs_[local];
       slab.backend().bind(slab.traits(), slab.view(), coupling_->views(local), examples);
-      for (const Source& source : problem_.sources) {
-        slab.set_signal(batch, source, std::vector<float>(slab.signal_span(source).size(), 1));
+      for (const SignalReader& signal : signals_) {
+        slab.set_signal(batch, signal.kind(), signal.columns(),
+                        std::vector<float>(signal.columns().size(), 1));
       }
       slab.send_signals(batch);
     }
@@ -122,13 +141,8 @@ void Simulation::run(const std::vector<Stage>& stages, const Batch& batch, Index
 void Simulation::load_signals(const Batch& batch) {
   Stopwatch stopwatch;
   for (Slab& slab : slabs_) {
-    for (const Source& source : problem_.sources) {
-      const Range driven{batch.steps.begin, std::min(batch.steps.end, source.steps)};
-      const Range columns = slab.signal_span(source);
-      if (driven.size() <= 0 || columns.size() == 0) continue;
-      signal_.resize(driven.size() * columns.size());
-      data_.read_signal(source.kind, driven, columns, signal_);
-      slab.set_signal(batch, source, signal_);
+    for (SignalReader& signal : signals_) {
+      slab.set_signal(batch, signal.kind(), signal.columns(), signal.rows(batch.steps));
     }
     slab.set_weights(batch, weights_);
     slab.send_signals(batch);

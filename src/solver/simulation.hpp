@@ -11,6 +11,7 @@
 #include "model/streams.hpp"
 #include "solver/coupling.hpp"
 #include "solver/results.hpp"
+#include "solver/signal_reader.hpp"
 #include "solver/slab.hpp"
 
 namespace sonotile {
@@ -38,12 +39,6 @@ struct Traffic {
   double waiting_seconds = 0;
   /// In the time loop, on rank 0's host, while a GPU goes on computing.
   double streaming_seconds = 0;
-};
-
-/// Thrown on every rank when the pressure stops being finite.
-class Divergence : public Error {
- public:
-  using Error::Error;
 };
 
 /// The time loop, over any slabs on any back end. Every call is collective over the team's
@@ -81,7 +76,7 @@ class Simulation {
 
   const Problem& problem_;
   const Recording& recording_;
-  ProblemData& data_;
+
   ThreadPool& pool_;
   ferry::Communicator ranks_;
   ferry::Transport transport_;
@@ -92,7 +87,7 @@ class Simulation {
   std::unique_ptr<Results> results_;
   std::unique_ptr<ferry::Fabric> fabric_;
   std::unique_ptr<Coupling> coupling_;
-  std::vector<float> signal_;
+  std::vector<SignalReader> signals_;
   double streaming_seconds_ = 0;
 };
 

@@ -138,13 +138,13 @@ Index Slab::samples_offset(const Batch& batch, Index step) const {
          Index{sizeof(float)} * (step - batch.steps.begin) * samples_per_step_;
 }
 
-void Slab::set_signal(const Batch& batch, const Source& source, std::span<const float> signal) {
-  const std::vector<Index>& columns = signal_columns_.at(ordinal(source.kind));
+void Slab::set_signal(const Batch& batch, SourceKind kind, Range columns,
+                      std::span<const float> signal) {
+  const std::vector<Index>& own = signal_columns_.at(ordinal(kind));
   float* row = reinterpret_cast<float*>(slots_.at(batch.slot).signals->on_host()) +
-               view_.sources[ordinal(source.kind)].first_signal;
-  const Range span = signal_span(source);
-  for (; !signal.empty(); signal = signal.subspan(span.size()), row += signals_per_step_) {
-    std::ranges::transform(columns, row, [&](Index column) { return signal[column - span.begin]; });
+               view_.sources[ordinal(kind)].first_signal;
+  for (; !signal.empty(); signal = signal.subspan(columns.size()), row += signals_per_step_) {
+    std::ranges::transform(own, row, [&](Index column) { return signal[column - columns.begin]; });
   }
 }
 

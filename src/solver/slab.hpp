@@ -46,8 +46,9 @@ class Slab {
   [[nodiscard]] Range signal_span(const Source& source) const {
     return signal_spans_.at(ordinal(source.kind));
   }
-  /// Takes those columns, for the steps from the batch's first on.
-  void set_signal(const Batch& batch, const Source& source, std::span<const float> signal);
+  /// Takes rows of `columns`, which include those, for the steps from the batch's first on.
+  void set_signal(const Batch& batch, SourceKind kind, Range columns,
+                  std::span<const float> signal);
   void set_weights(const Batch& batch, const physics::SampleWeights& weights);
   void send_signals(const Batch& batch);
   [[nodiscard]] Frame frame(const Batch& batch, Index step) const;

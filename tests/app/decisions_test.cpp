@@ -3,6 +3,7 @@
 #include "app/capacity.hpp"
 #include "app/ranks.hpp"
 #include "model/error.hpp"
+#include "support/temporary_folder.hpp"
 
 namespace sonotile {
 namespace {
@@ -13,7 +14,7 @@ constexpr Index gib = Index{1} << 30;
 Footprint example(int slabs) { return {gib + 100 * gib / slabs, gib + 150 * gib / slabs}; }
 
 auto refuses_with(const std::string& words) {
-  return testing::ThrowsMessage<Error>(testing::HasSubstr(words));
+  return ::testing::ThrowsMessage<Error>(::testing::HasSubstr(words));
 }
 
 TEST(Capacity, EnoughGpusHoldTheUpperBound) {
@@ -36,6 +37,16 @@ TEST(Capacity, ARefusalSaysWhatIsNeededWhatThereIsAndWhatWouldDo) {
               refuses_with("fewer --slabs"));
   EXPECT_THAT([] { check_host_capacity(example(4), 4, 100 * gib); },
               refuses_with("104 GiB to 154 GiB of memory on this host, which has 100 GiB"));
+}
+
+TEST(Capacity, TheHostGivesTheLeastOfItsFreeMemoryAndEveryEnclosingLimit) {
+  const testing::TemporaryFolder root;
+  root.write("proc/meminfo", "MemTotal: 900 kB\nMemAvailable: 500 kB\n");
+  root.write("proc/self/cgroup", "0::/job/step\n");
+  root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
+  EXPECT_EQ(available_host_memory(root.path()), 500 * 1024);
+  root.write("sys/fs/cgroup/job/memory.max", "4096\n");
+  EXPECT_EQ(available_host_memory(root.path()), 4096);
 }
 
 TEST(Capacity, SizesNeedNoExponent) {

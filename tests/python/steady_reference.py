@@ -13,21 +13,24 @@ class Window:
     phase_per_step: float
     harmonics: int
 
-    def fit(self, harmonics):
+    def fit(self):
         """The matrix that takes samples to the coefficients of harmonics -H to H."""
-        orders = np.arange(-harmonics, harmonics + 1)
+        orders = np.arange(-self.harmonics, self.harmonics + 1)
         return np.linalg.pinv(np.exp(1j * self.phase_per_step * np.outer(self.steps, orders)))
 
     def mean_weights(self):
-        most = min(2 * self.harmonics, (len(self.steps) - 1) // 2) if self.phase_per_step else 0
-        for harmonics in range(most, -1, -1):
-            fit = self.fit(harmonics)
-            if np.linalg.norm(fit, axis=1).max() * np.sqrt(len(self.steps)) <= 3:
-                return fit[harmonics].real
+        """Those of the constant in a fit of all harmonics, which a ridge holds back by frequency."""
+        cycles = self.phase_per_step / (2 * np.pi)
+        most = int(min(1 / cycles, 128)) if cycles else 0
+        orders = np.arange(-most, most + 1)
+        ridge = len(self.steps) * (1e-10 + (orders * cycles) ** 12) * (orders != 0)
+        waves = np.exp(1j * self.phase_per_step * np.outer(self.steps, orders))
+        fit = np.linalg.pinv(np.concatenate([waves, np.diag(np.sqrt(ridge))]))
+        return fit[most, : len(self.steps)].real
 
 
 def tones(pressure, window, suffix):
-    fitted = 2 * np.tensordot(window.fit(window.harmonics), pressure[window.steps], 1)
+    fitted = 2 * np.tensordot(window.fit(), pressure[window.steps], 1)
     return {
         f"p_{part}{suffix}" + (f"_{h}" if h > 1 else ""): take(fitted[window.harmonics + h])
         for h in range(1, window.harmonics + 1)

@@ -75,6 +75,22 @@ def test_memory_is_given_for_as_many_gpus_as_the_cap_calls_for(sonotile, tmp_pat
     assert found["bytes_per_gpu"][1] <= 16 * 2**30 < findings(sonotile, source)["bytes_per_gpu"][0]
 
 
+def test_slabs_are_dealt_to_as_many_gpus_as_the_cap_calls_for(sonotile, tmp_path):
+    source = write_input(tmp_path / "in.h5", problem((1024, 1024, 1024)))
+    assert findings(sonotile, source, "--max_gpu_memory", "20G", "--slabs", 3)["gpus"] == 3
+
+
+def test_an_output_that_a_run_would_refuse_is_refused(sonotile, tone, tmp_path):
+    source = write_input(tmp_path / "in.h5", tone)
+    for flags, message in (
+        (("-o", source), "the same file"),
+        (("-o", tmp_path / "missing/out.h5"), "No such file"),
+        (("-o", tmp_path / "out.h5", "-u", "--benchmark", 10**12), "of disk space"),
+    ):
+        assert message in findings(sonotile, source, *flags, status=1)["error"]
+    assert names_in(tmp_path) == ["in.h5"]
+
+
 def test_a_bad_value_anywhere_in_a_field_is_refused(sonotile, tmp_path):
     speeds = np.full(SHAPE, 1500.0)
     speeds[-1, -1, -1] = np.nan

@@ -87,6 +87,18 @@ def test_a_plane_wave_has_the_intensity_and_heating_of_its_amplitude(simulate, p
     assert_small("across", out["Iy_avg"] / intensity.max(), 1e-6)
 
 
+@pytest.mark.parametrize("steps", [19, 29, 101])  # 0.98, 1.5 and 5.2 periods.
+def test_a_distorted_wave_heats_as_its_intensity_falls_in_any_window(simulate, steps):
+    data = driven_line((1e6, 0)) | {"nonlinear_flag": 1, "BonA": 7.0}
+    data |= {"absorbing_flag": 2, "alpha_coeff": 0.5, "alpha_power": 2.0}
+    out = simulate(data, "--I_avg", "--Q_term", "--frequency", FREQUENCY, *last(steps))
+    plain = simulate(data, "--I_avg", "--Q_term", *last(1200))  # 62 whole periods.
+    assert_small("window", out["Q_term"][BEYOND_SOURCE] / plain["Q_term"][BEYOND_SOURCE] - 1, 1e-2)
+    lost = plain["Ix_avg"][80:100].mean() - plain["Ix_avg"][180:200].mean()
+    deposited = np.mean([out["Q_term"][x : x + 100].sum() for x in range(80, 100)]) * SPACING
+    assert_small("balance", deposited / lost - 1, 1e-2)
+
+
 def test_with_no_absorption_a_wave_is_dispersed_and_keeps_its_amplitude(simulate):
     data = driven_line((AMPLITUDE, 0)) | {
         "absorbing_flag": 1,
@@ -173,11 +185,27 @@ def test_a_flag_suppresses_the_default_series_and_a_variable_does_not(sonotile, 
         (("--p_amp", "--frequency", 1e6, "--harmonics", 3), "must stay below 2.5e+06 Hz"),
         (("--p_amp", "--frequency", 0.5), "(in Hz)"),
         (("--p_amp", "--frequency", 5e5, "-s", 29), "the 2 sampled steps are too few"),
+        (("--Q_term", "--frequency", 5e5, "-s", 23), "the 8 sampled steps are too few"),
+        (("--I_avg", "--frequency", 1), "(in Hz)"),
     ],
 )
 def test_a_fit_that_cannot_be_made_is_refused(sonotile, flags, message, tmp_path):
     source = write_input(tmp_path / "in.h5", problem((8, 8), 30))
     assert message in sonotile.on("cpu").refuse(source, tmp_path / "out.h5", *flags)
+
+
+def test_a_result_that_overflows_is_an_error(sonotile, tmp_path):
+    data = problem((8, 8)) | initial_pressure(1e30 * np.eye(8)[None])
+    source = write_input(tmp_path / "in.h5", data)
+    assert "Q_term is not finite" in sonotile.on("cpu").refuse(
+        source, tmp_path / "o.h5", "--Q_term"
+    )
+
+
+def test_heating_under_the_local_decomposition_comes_with_a_warning(sonotile, tmp_path):
+    source = write_input(tmp_path / "in.h5", problem((8, 8)))
+    done = sonotile.run("check", source, "--Q_term", "--decomposition", "local")
+    assert "--Q_term magnifies the error" in done.stderr
 
 
 @pytest.mark.parametrize("mode", ["no_dispersion", "no_absorption"])

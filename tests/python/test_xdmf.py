@@ -39,6 +39,7 @@ def test_a_sidecar_that_cannot_be_written_is_refused_before_the_run(sonotile, so
 
 
 def test_without_a_whole_grid_result_there_is_a_warning_and_no_sidecar(sonotile, source):
+    source.with_name("out.xdmf").write_text("of an older result")
     done = sonotile.on("cpu").run("-i", source, "-o", source.with_name("out.h5"), "--xdmf")
     assert "--xdmf has no effect" in done.stderr
     assert names_in(source.parent) == ["in.h5", "out.h5"]
