@@ -1,8 +1,8 @@
 // sonotile-passes INPUT.h5 [CANDIDATES]
 //
-// Times each kernel of a typical step on the GPU, against a plain copy. With CANDIDATES, it also
-// tries that many other tilings of each kernel, which is how the rules in gpu/tiling.cpp are
-// checked.
+// Times each kernel of a typical step on the GPU, against a plain copy. Plane stages that are one
+// kernel are then timed as three. With CANDIDATES, it also tries that many other tilings of each
+// kernel, which is how the rules in gpu/tiling.cpp and gpu/plane_tiling.cpp are checked.
 
 #include <fmt/ranges.h>
 
@@ -33,7 +33,9 @@ double median(std::vector<double> values) {
 }
 
 struct Launch {
-  Pass pass;
+  const Stage* stage;
+  /// None for a whole plane stage.
+  std::optional<Pass> pass;
   int fields;
   double seconds;
 };
@@ -65,9 +67,9 @@ class Replayer final : public gpu::GpuBackend {
     for (int repeat = 0; repeat < repeats; ++repeat) {
       launches.clear();
       for (const Stage& stage : stages_) {
-        kernels().run(stage, frame_, [&](Pass pass, int fields) {
+        kernels().run(stage, frame_, [&](std::optional<Pass> pass, int fields) {
           mark();
-          launches.push_back({pass, fields, 0});
+          launches.push_back({&stage, pass, fields, 0});
         });
       }
     }
@@ -118,6 +120,15 @@ std::string describe(const Tiling& tiling) {
                    tiling.least_blocks, tiling.lookahead);
 }
 
+std::string describe(const gpu::PlaneTiling& tiling) {
+  const auto part = [](const Tiling& lines) {
+    return formatted("{} of {} by {} threads", lines.lines, fmt::join(lines.plan.radices, "x"),
+                     lines.threads);
+  };
+  return formatted("row pairs {}, columns {}, blocks {}, cost {:.0f}", part(tiling.rows),
+                   part(tiling.columns), tiling.blocks, tiling.cost);
+}
+
 void print(const std::string& line) { std::puts(line.c_str()); }
 
 /// The rule's choice, and then a random sample of its neighbours.
@@ -160,8 +171,7 @@ void sweep(Replayer& replayer, const gpu::Device& device, ThreadPool& pool, std:
   std::vector<Trial*> trials;
   for (const Pass pass : gpu::passes_of(replayer.stages())) {
     if (pass == Pass::sample) continue;
-    const auto tilings =
-        alternatives(pass, geometry, gpu::limits_of(device.context.device()), count);
+    const auto tilings = alternatives(pass, geometry, replayer.kernels().limits(), count);
     for (std::size_t i = 0; i < tilings.size(); ++i) rounds[i].push_back({pass, tilings[i]});
   }
   for (std::vector<Trial>& round : rounds) {
@@ -180,7 +190,7 @@ void sweep(Replayer& replayer, const gpu::Device& device, ThreadPool& pool, std:
           formatted("registers {} local {}{}", kernel.registers(), kernel.local_bytes(),
                     &round == rounds.data() ? " (the rule's)" : "");
     }
-    std::map<Pass, double> seconds;
+    std::map<std::optional<Pass>, double> seconds;
     for (const Launch& launch : replayer.time_launches()) seconds[launch.pass] += launch.seconds;
     for (const Trial& trial : round) {
       results.insert(
@@ -189,6 +199,43 @@ void sweep(Replayer& replayer, const gpu::Device& device, ThreadPool& pool, std:
   }
   for (const auto& [key, text] : results) {
     print(formatted("{:20} {:8.1f} us  {}", name_of(key.first), 1e6 * key.second, text));
+  }
+}
+
+void sweep_planes(Replayer& replayer, const gpu::Device& device, ThreadPool& pool,
+                  std::size_t count) {
+  gpu::KernelSet& kernels = replayer.kernels();
+  if (kernels.geometry().traits.dimensions < 3) return;
+  const auto tilings = plane_candidates(kernels.geometry(), kernels.limits());
+  for (const gpu::PlaneTiling& tiling : std::span(tilings).first(std::min(count, tilings.size()))) {
+    kernels.build(replayer.stages(), tiling, *device.compiler, pool);
+    print(formatted("{:.4f} ms a step with {}", 1e3 * replayer.time_step(), describe(tiling)));
+  }
+}
+
+/// Builds the kernels with `planes`, and prints the time of each.
+void report(Replayer& replayer, const std::optional<gpu::PlaneTiling>& planes,
+            const Problem& problem, const gpu::Device& device, ThreadPool& pool) {
+  gpu::KernelSet& kernels = replayer.kernels();
+  kernels.build(replayer.stages(), planes, *device.compiler, pool);
+  const gpu::Geometry& geometry = kernels.geometry();
+  const double copy_rate = replayer.copy_rate();
+  print(formatted("{}: {:.4f} ms a step; a copy moves {:.2f} TB/s", device.context.device().name,
+                  1e3 * replayer.time_step(), copy_rate / 1e12));
+  for (const Launch& launch : replayer.time_launches()) {
+    const auto line = [&](std::string_view name, double bytes, const std::string& shape) {
+      print(formatted("  {:20} {:8.1f} us {:8.1f} MB {:4.0f}% of copy  {}", name,
+                      1e6 * launch.seconds, bytes / 1e6, 100 * bytes / launch.seconds / copy_rate,
+                      shape));
+    };
+    if (const std::optional<Pass> pass = launch.pass) {
+      line(name_of(*pass), bytes_moved(*pass, launch.fields, problem, geometry.traits),
+           describe(choose_tiling(*pass, geometry, kernels.limits())));
+    } else if (planes) {
+      const auto& stage = std::get<PlaneStage>(*launch.stage);
+      line(formatted("{} planes", name_of(gpu::pass_of(stage.rows))),
+           bytes_moved(stage, problem, geometry.traits), describe(*planes));
+    }
   }
 }
 
@@ -208,18 +255,13 @@ void measure(const std::string& path, std::size_t candidates) {
 
   simulation.advance({0, std::min<Index>(problem.steps, 30)}, nullptr, [](Index) { return true; });
 
-  const gpu::Geometry& geometry = replayer.kernels().geometry();
-  const double copy_rate = replayer.copy_rate();
-  print(formatted("{} on {}: {:.4f} ms a step; a copy moves {:.2f} TB/s", path,
-                  device.context.device().name, 1e3 * replayer.time_step(), copy_rate / 1e12));
-  for (const Launch& launch : replayer.time_launches()) {
-    const double bytes = bytes_moved(launch.pass, launch.fields, problem, geometry.traits);
-    print(formatted(
-        "  {:20} {:8.1f} us {:8.1f} MB {:4.0f}% of copy  {}", name_of(launch.pass),
-        1e6 * launch.seconds, bytes / 1e6, 100 * bytes / launch.seconds / copy_rate,
-        describe(choose_tiling(launch.pass, geometry, gpu::limits_of(device.context.device())))));
-  }
-  if (candidates > 0) sweep(replayer, device, pool, candidates);
+  const auto planes =
+      choose_plane_tiling(replayer.kernels().geometry(), replayer.kernels().limits());
+  if (planes) report(replayer, planes, problem, device, pool);
+  report(replayer, std::nullopt, problem, device, pool);
+  if (candidates == 0) return;
+  sweep(replayer, device, pool, candidates);
+  sweep_planes(replayer, device, pool, candidates);
 }
 
 }  // namespace

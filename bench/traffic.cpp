@@ -2,6 +2,8 @@
 
 #include <vector>
 
+#include "gpu/programs.hpp"
+
 namespace sonotile::bench {
 namespace {
 
@@ -58,6 +60,15 @@ double bytes_moved(gpu::Pass pass, int fields, const Problem& problem, const Sla
       moved = (2 * fields + (gpu::branches(pass) ? 1 : 0)) * spectrum;
   }
   return moved * sizeof(float) * static_cast<double>(problem.grid.points());
+}
+
+double bytes_moved(const PlaneStage& stage, const Problem& problem, const SlabTraits& traits) {
+  // The rows' own traffic, but that a field which branches is read only once.
+  const bool velocity = stage.rows.work == RowWork::velocity;
+  const double spectrum =
+      1.0 * sizeof(Bin) * traits.pitch * static_cast<double>(problem.grid.rows());
+  return bytes_moved(gpu::pass_of(stage.rows), velocity ? traits.dimensions : 1, problem, traits) -
+         (velocity ? spectrum : 0);
 }
 
 }  // namespace sonotile::bench

@@ -10,4 +10,8 @@ namespace sonotile::bench {
 [[nodiscard]] double bytes_moved(gpu::Pass pass, int fields, const Problem& problem,
                                  const SlabTraits& traits);
 
+/// The same for a whole plane stage in one kernel, whose spectra stay in the cache between phases.
+[[nodiscard]] double bytes_moved(const PlaneStage& stage, const Problem& problem,
+                                 const SlabTraits& traits);
+
 }  // namespace sonotile::bench

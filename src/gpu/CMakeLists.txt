@@ -1,7 +1,7 @@
 include(EmbedSources)
 
 add_library(sonotile_gpu STATIC
-  device.cpp gpu_backend.cpp kernel_set.cpp programs.cpp tiling.cpp wait_timer.cpp)
+  device.cpp gpu_backend.cpp kernel_set.cpp plane_kernels.cpp plane_tiling.cpp programs.cpp tiling.cpp wait_timer.cpp)
 target_link_libraries(sonotile_gpu PUBLIC sonotile_solver sonotile_jit ferry::ferry)
 
 sonotile_embed_sources(sonotile_gpu
@@ -11,11 +11,15 @@ sonotile_embed_sources(sonotile_gpu
     fft/complex.hpp
     gpu/kernels/arguments.hpp
     gpu/kernels/block.cuh
+    gpu/kernels/column_work.cuh
     gpu/kernels/columns.cu
     gpu/kernels/convert.cu
+    gpu/kernels/counters.cuh
     gpu/kernels/device.cuh
     gpu/kernels/line_fft.cuh
     gpu/kernels/pencils.cu
+    gpu/kernels/plane_queue.hpp
+    gpu/kernels/planes.cu
     gpu/kernels/row_pair.cuh
     gpu/kernels/rows.cu
     gpu/kernels/sample.cu

@@ -142,7 +142,8 @@ long long GpuBackend::convert(const Conversion& conversion) {
 void GpuBackend::bind(const SlabTraits& traits, const SlabView& slab,
                       std::span<const PencilView> parts, std::span<const Stage> examples) {
   kernels_ = std::make_unique<KernelSet>(stream_, traits, slab, parts);
-  kernels_->build(passes_of(examples), *device_.compiler, pool_);
+  kernels_->build(examples, choose_plane_tiling(kernels_->geometry(), kernels_->limits()),
+                  *device_.compiler, pool_);
 }
 
 }  // namespace sonotile::gpu

@@ -6,20 +6,27 @@
 #include "model/error.hpp"
 
 namespace sonotile::gpu {
+namespace {
 
 DeviceLimits limits_of(const ferry::DeviceInfo& device) {
-  return {.multiprocessors = device.multiprocessors,
-          .threads_per_multiprocessor = device.max_threads_per_multiprocessor,
-          // Only the data-centre GPUs, which have 2048 threads, take 32 blocks.
-          .blocks_per_multiprocessor = device.max_threads_per_multiprocessor >= 2048 ? 32 : 16,
-          .shared_bytes_per_block = static_cast<Index>(device.shared_bytes_per_block_opt_in),
-          .shared_bytes_per_multiprocessor =
-              static_cast<Index>(device.shared_bytes_per_multiprocessor)};
+  return {
+      .multiprocessors = device.multiprocessors,
+      .threads_per_multiprocessor = device.max_threads_per_multiprocessor,
+      // Only the data-centre GPUs, which have 2048 threads, take 32 blocks.
+      .blocks_per_multiprocessor = device.max_threads_per_multiprocessor >= 2048 ? 32 : 16,
+      .shared_bytes_per_block = static_cast<Index>(device.shared_bytes_per_block_opt_in),
+      .shared_bytes_per_multiprocessor = static_cast<Index>(device.shared_bytes_per_multiprocessor),
+      .l2_bytes = static_cast<Index>(device.l2_bytes)};
 }
+
+}  // namespace
 
 KernelSet::KernelSet(const ferry::Stream& stream, const SlabTraits& traits, const SlabView& slab,
                      std::span<const PencilView> parts)
-    : stream_(stream), slab_(slab), parts_(parts.begin(), parts.end()) {
+    : stream_(stream),
+      slab_(slab),
+      parts_(parts.begin(), parts.end()),
+      limits_(limits_of(stream.context().device())) {
   const PencilView& widest = *std::ranges::max_element(parts, {}, &PencilView::columns);
   geometry_ = {.traits = traits,
                .rows = slab.rows,
@@ -30,24 +37,43 @@ KernelSet::KernelSet(const ferry::Stream& stream, const SlabTraits& traits, cons
                .kept = {widest.kept_begin, widest.kept_end}};
 }
 
-void KernelSet::build(std::span<const Pass> passes, const jit::Compiler& compiler,
-                      ThreadPool& pool) {
+void KernelSet::build(std::span<const Stage> stages, const std::optional<PlaneTiling>& planes,
+                      const jit::Compiler& compiler, ThreadPool& pool) {
+  std::vector<RowWork> whole;
+  std::vector<Stage> others;
+  for (const Stage& stage : stages) {
+    const auto* plane = std::get_if<PlaneStage>(&stage);
+    if (!planes || plane == nullptr || !can_be_one_kernel(plane->rows.work)) {
+      others.push_back(stage);
+    } else if (std::ranges::find(whole, plane->rows.work) == whole.end()) {
+      whole.push_back(plane->rows.work);
+    }
+  }
+  const std::vector<Pass> passes = passes_of(others);
+
   std::vector<Tiling> tilings(passes.size());
-  std::vector<jit::Binary> binaries(passes.size());
-  pool.for_each(std::ssize(passes), [&](Index i, int /*thread*/) {
-    tilings[i] = choose_tiling(passes[i], geometry_, limits_of(stream_.context().device()));
-    binaries[i] = compiler.compile(program_of(passes[i], geometry_, tilings[i]));
+  std::vector<jit::Binary> binaries(whole.size() + passes.size());
+  pool.for_each(std::ssize(binaries), [&](Index number, int /*thread*/) {
+    const Index i = number - std::ssize(whole);
+    if (i >= 0) tilings[i] = choose_tiling(passes[i], geometry_, limits_);
+    binaries[number] = compiler.compile(i < 0 ? program_of(whole[number], geometry_, *planes)
+                                              : program_of(passes[i], geometry_, tilings[i]));
   });
-  for (std::size_t i = 0; i < passes.size(); ++i) load(passes[i], tilings[i], binaries[i]);
+
+  planes_.reset();
+  if (planes) {
+    PlaneKernels& kernels = planes_.emplace(stream_, geometry_, limits_, *planes);
+    for (std::size_t i = 0; i < whole.size(); ++i) kernels.load(whole[i], binaries[i]);
+  }
+  for (std::size_t i = 0; i < passes.size(); ++i) {
+    load(passes[i], tilings[i], binaries[whole.size() + i]);
+  }
 }
 
 const ferry::Kernel& KernelSet::load(Pass pass, const Tiling& tiling, const jit::Binary& binary) {
   const ferry::Context& context = stream_.context();
-  const std::vector<Bin> tables = fft::tables(tiling.plan);
   Loaded kernel{tiling, ferry::Module(context, binary.image.data()).kernel(entry_of(pass)),
-                ferry::DeviceBuffer(context, sizeof(Bin) * tables.size())};
-  stream_.copy(kernel.tables.data(), tables.data(), kernel.tables.size());
-  stream_.synchronize();
+                upload_tables(stream_, tiling.plan)};
   if (tiling.exchange_in_global) {
     const std::size_t bytes = tiling.exchange_bytes() * work_field_count *
                               ceil_div<Index>(geometry_.line_count(pass), tiling.lines);
@@ -95,6 +121,11 @@ void KernelSet::run_columns(Pass pass, const LineJobs& jobs, const Observer& obs
 }
 
 void KernelSet::run(const PlaneStage& stage, const Frame& frame, const Observer& observe) {
+  if (planes_ && planes_->has(stage.rows.work)) {
+    planes_->run(stage, frame, slab_);
+    if (observe) observe(std::nullopt, stage.before.count);
+    return;
+  }
   run_columns(inverse_pass_of(stage), stage.before, observe);
   const Pass pass = pass_of(stage.rows);
   launch(pass, geometry_.line_count(pass),

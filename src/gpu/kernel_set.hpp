@@ -7,28 +7,30 @@
 #include <optional>
 
 #include "gpu/kernels/arguments.hpp"
-#include "gpu/tiling.hpp"
+#include "gpu/plane_kernels.hpp"
 #include "jit/compiler.hpp"
 #include "stages/schedule.hpp"
 #include "support/thread_pool.hpp"
 
 namespace sonotile::gpu {
 
-[[nodiscard]] DeviceLimits limits_of(const ferry::DeviceInfo& device);
-
 /// The compiled kernels of one slab, and how stages become launches of them.
 class KernelSet {
  public:
   /// Sees each launch, with the number of fields that it works on, just after it is queued.
-  using Observer = std::function<void(Pass pass, int fields)>;
+  /// The one kernel of a whole plane stage has no Pass.
+  using Observer = std::function<void(std::optional<Pass> pass, int fields)>;
 
   KernelSet(const ferry::Stream& stream, const SlabTraits& traits, const SlabView& slab,
             std::span<const PencilView> parts);
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
 
-  /// Compiles the passes side by side, each with the tiling that suits the device.
-  void build(std::span<const Pass> passes, const jit::Compiler& compiler, ThreadPool& pool);
+  [[nodiscard]] const DeviceLimits& limits() const { return limits_; }
+
+  /// Compiles what the stages take, side by side. With `planes`, those that can are one kernel.
+  void build(std::span<const Stage> stages, const std::optional<PlaneTiling>& planes,
+             const jit::Compiler& compiler, ThreadPool& pool);
   /// Puts a kernel that was compiled for `tiling` in its place.
   const ferry::Kernel& load(Pass pass, const Tiling& tiling, const jit::Binary& binary);
 
@@ -53,6 +55,8 @@ class KernelSet {
   SlabView slab_;
   std::vector<PencilView> parts_;
   Geometry geometry_;
+  DeviceLimits limits_;
+  std::optional<PlaneKernels> planes_;
   std::array<std::optional<Loaded>, pass_count> kernels_;
   ferry::DeviceBuffer scratch_;
   bool backwards_ = false;

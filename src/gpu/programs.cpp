@@ -43,15 +43,28 @@ std::string define_traits(const SlabTraits& traits) {
                 traits.pressure_source, traits.velocity_extremes, traits.pressure_extremes));
 }
 
-std::string define_tiling(const Tiling& tiling) {
-  return formatted("using Line = LineTransform<{}, {}, {}>;\nnamespace tiling {{\n",
-                   tiling.plan.length, tiling.threads, fmt::join(tiling.plan.radices, ", ")) +
-         define("int", "lines", tiling.lines) + define("int", "least_blocks", tiling.least_blocks) +
+std::string define_line(std::string_view name, const Tiling& tiling) {
+  return formatted("using {} = LineTransform<{}, {}, {}>;\n", name, tiling.plan.length,
+                   tiling.threads, fmt::join(tiling.plan.radices, ", "));
+}
+
+struct Block {
+  int threads;
+  int least_blocks;
+  bool whole_stage = false;
+  /// Whether some threads have no line, and have to stay all the same.
+  bool idle_threads = false;
+};
+
+std::string define_tiling(const Tiling& tiling, const Block& block) {
+  return define_line("Line", tiling) + "namespace tiling {\n" +
+         define("int", "lines", tiling.lines) + define("int", "block_threads", block.threads) +
+         define("int", "least_blocks", block.least_blocks) +
+         define("bool", "whole_stage", block.whole_stage) +
+         define("bool", "idle_threads", block.idle_threads) +
          define("int", "exchange_bins", tiling.exchange_bins) +
          define("bool", "exchange_in_global", tiling.exchange_in_global) +
-         define("int", "lookahead", tiling.lookahead) +
-
-         "}\n";
+         define("int", "lookahead", tiling.lookahead) + "}\n";
 }
 
 /// Only what a kernel depends on, so that others' changes do not evict it from the cache.
@@ -61,7 +74,7 @@ std::string specialisation(Pass pass, const Geometry& geometry, const Tiling& ti
     return define_traits(
         {.dimensions = traits.dimensions, .points = {traits.points[0]}, .pitch = traits.pitch});
   }
-  const std::string line = define_tiling(tiling);
+  const std::string line = define_tiling(tiling, {tiling.block_threads(), tiling.least_blocks});
   if (works_on_rows(pass)) {
     return line + define_traits(traits) + define("RowWork", "work", ordinal(pass));
   }
@@ -95,6 +108,14 @@ jit::Program program_in(const char* path) {
   return program;
 }
 
+jit::Program specialised(const char* path, const std::string& definitions) {
+  jit::Program program = program_in(path);
+  program.headers.push_back(
+      {"specialisation.cuh",
+       formatted("#pragma once\nnamespace sonotile::gpu {{\n{}}}\n", definitions)});
+  return program;
+}
+
 }  // namespace
 
 Pass pass_of(const PencilStage& stage) {
@@ -122,11 +143,20 @@ std::vector<Pass> passes_of(std::span<const Stage> stages) {
 }
 
 jit::Program program_of(Pass pass, const Geometry& geometry, const Tiling& tiling) {
-  jit::Program program = program_in(file_of(pass).path);
-  program.headers.push_back(
-      {"specialisation.cuh", formatted("#pragma once\nnamespace sonotile::gpu {{\n{}}}\n",
-                                       specialisation(pass, geometry, tiling))});
-  return program;
+  return specialised(file_of(pass).path, specialisation(pass, geometry, tiling));
+}
+
+jit::Program program_of(RowWork work, const Geometry& geometry, const PlaneTiling& tiling) {
+  const Block block{.threads = tiling.block_threads(),
+                    .least_blocks = tiling.blocks,
+                    .whole_stage = true,
+                    .idle_threads = tiling.rows.block_threads() != tiling.block_threads() ||
+                                    geometry.traits.points[1] % (2 * tiling.rows.lines) != 0};
+  return specialised("gpu/kernels/planes.cu",
+                     define_tiling(tiling.rows, block) + define_traits(geometry.traits) +
+                         define("RowWork", "work", ordinal(work)) +
+                         define_line("ColumnLine", tiling.columns) +
+                         define("int", "column_lines", tiling.columns.lines));
 }
 
 jit::Program conversion_program() { return program_in("gpu/kernels/convert.cu"); }

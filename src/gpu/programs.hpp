@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gpu/tiling.hpp"
+#include "gpu/plane_tiling.hpp"
 #include "jit/program.hpp"
 #include "stages/schedule.hpp"
 
@@ -20,6 +20,10 @@ namespace sonotile::gpu {
 /// A kernel's source, with the header that specialises it.
 [[nodiscard]] jit::Program program_of(Pass pass, const Geometry& geometry, const Tiling& tiling);
 [[nodiscard]] std::string entry_of(Pass pass);
+
+/// A whole plane stage. Its entry is work_on_planes.
+[[nodiscard]] jit::Program program_of(RowWork work, const Geometry& geometry,
+                                      const PlaneTiling& tiling);
 
 /// Its entry is convert_field.
 [[nodiscard]] jit::Program conversion_program();

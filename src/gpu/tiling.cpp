@@ -7,7 +7,6 @@
 namespace sonotile::gpu {
 namespace {
 
-constexpr int warp = 32;
 constexpr int most_block_threads = 1024;
 constexpr int registers_per_multiprocessor = 65536;
 constexpr int most_registers = 255;
@@ -16,34 +15,6 @@ constexpr int largest_radix = 32;
 
 int values_in_round(const Tiling& tiling, int radix) {
   return ceil_div(tiling.plan.span() / radix, tiling.threads) * radix;
-}
-
-/// Up to this many values, a thread leaves room for enough others to hide the memory's latency.
-int comfortable_values(Pass pass) {
-  if (works_on_rows(pass)) return 9;
-  return works_on_pencils(pass) ? 16 : 20;
-}
-
-/// A model of the instructions that a line takes, idle threads included.
-double cost_of(Pass pass, const Tiling& tiling) {
-  constexpr double exchange_and_twiddle = 12;
-  constexpr double load_or_store = 4;
-  const std::vector<int>& radices = tiling.plan.radices;
-  double cost = 0;
-  for (const int radix : radices) {
-    cost += values_in_round(tiling, radix) * (fft::butterfly_cost(radix) + exchange_and_twiddle);
-  }
-  if (tiling.plan.convolves()) cost *= 2;
-  cost +=
-      load_or_store * (values_in_round(tiling, radices.front()) * (works_on_rows(pass) ? 3 : 1) +
-                       values_in_round(tiling, radices.back()));
-  const double crowding =
-      std::max(1.0, 1.0 * tiling.values_per_thread() / comfortable_values(pass));
-  if (!works_on_rows(pass)) return cost * tiling.threads * crowding;
-  // A row's threads read consecutive floats, which should be several whole 32-byte sectors.
-  const double scatter =
-      1 + 4.0 / std::min(tiling.threads, warp) + (tiling.threads % 8 == 0 ? 0 : 0.1);
-  return cost * tiling.threads * crowding * scatter;
 }
 
 void add_candidates(int length, int span, std::vector<Tiling>& candidates) {
@@ -131,6 +102,31 @@ int Tiling::values_per_thread() const {
   return most;
 }
 
+double line_cost(Pass pass, const Tiling& tiling) {
+  constexpr double exchange_and_twiddle = 12;
+  constexpr double load_or_store = 4;
+  const std::vector<int>& radices = tiling.plan.radices;
+  double cost = 0;
+  for (const int radix : radices) {
+    cost += values_in_round(tiling, radix) * (fft::butterfly_cost(radix) + exchange_and_twiddle);
+  }
+  if (tiling.plan.convolves()) cost *= 2;
+  cost +=
+      load_or_store * (values_in_round(tiling, radices.front()) * (works_on_rows(pass) ? 3 : 1) +
+                       values_in_round(tiling, radices.back()));
+  if (!works_on_rows(pass)) return cost * tiling.threads;
+  // A row's threads read consecutive floats, which should be several whole 32-byte sectors.
+  const double scatter =
+      1 + 4.0 / std::min(tiling.threads, warp) + (tiling.threads % 8 == 0 ? 0 : 0.1);
+  return cost * tiling.threads * scatter;
+}
+
+double crowding(Pass pass, const Tiling& tiling) {
+  double comfortable_values = works_on_pencils(pass) ? 16 : 20;
+  if (works_on_rows(pass)) comfortable_values = 9;
+  return std::max(1.0, tiling.values_per_thread() / comfortable_values);
+}
+
 std::vector<Tiling> line_candidates(Pass pass, int length) {
   std::vector<Tiling> candidates;
   const int prime = fft::largest_prime_factor(length);
@@ -138,8 +134,8 @@ std::vector<Tiling> line_candidates(Pass pass, int length) {
   if (prime > largest_radix / 2) {
     for (const int span : fft::convolution_spans(length)) add_candidates(length, span, candidates);
   }
-  std::ranges::stable_sort(candidates, [&](const Tiling& a, const Tiling& b) {
-    return cost_of(pass, a) < cost_of(pass, b);
+  std::ranges::stable_sort(candidates, {}, [&](const Tiling& tiling) {
+    return line_cost(pass, tiling) * crowding(pass, tiling);
   });
   return candidates;
 }

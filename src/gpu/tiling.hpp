@@ -13,6 +13,8 @@
 
 namespace sonotile::gpu {
 
+inline constexpr int warp = 32;
+
 /// The kernels. The first five are in the order of RowWork.
 enum class Pass : std::uint8_t {
   velocity,
@@ -45,6 +47,7 @@ struct DeviceLimits {
   int blocks_per_multiprocessor = 16;
   Index shared_bytes_per_block = 48 << 10;
   Index shared_bytes_per_multiprocessor = 64 << 10;
+  Index l2_bytes = 0;
 };
 
 /// What a slab's kernels are compiled for.
@@ -83,6 +86,11 @@ struct Tiling {
   /// The most that a thread holds in any round.
   [[nodiscard]] int values_per_thread() const;
 };
+
+/// A model of the instructions that a line takes, idle threads included.
+[[nodiscard]] double line_cost(Pass pass, const Tiling& tiling);
+/// From 1 up: by how much its threads hold too many values to hide the memory's latency.
+[[nodiscard]] double crowding(Pass pass, const Tiling& tiling);
 
 /// The ways to transform one line, each with its number of threads, best first.
 [[nodiscard]] std::vector<Tiling> line_candidates(Pass pass, int length);

@@ -61,6 +61,9 @@ void __stcs(T* address, Value value) {
   *address = value;
 }
 
+/// Blocks run one after another, so one that waits for another would wait for ever.
+inline void __nanosleep(unsigned /*nanoseconds*/) { __builtin_trap(); }
+
 inline unsigned atomicAdd(unsigned* address, unsigned value) {
   return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
 }

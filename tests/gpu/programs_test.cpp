@@ -5,8 +5,10 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <map>
 
 #include "gpu/gpu_backend.hpp"
+#include "model/error.hpp"
 #include "solver/layout.hpp"
 
 namespace sonotile::gpu {
@@ -17,11 +19,12 @@ struct Architecture {
   DeviceLimits limits;
 };
 
-constexpr Architecture turing{75, {40, 1024, 16, 64 << 10, 64 << 10}};
-constexpr Architecture ampere{80, {108, 2048, 32, 163 << 10, 164 << 10}};
-constexpr Architecture ada{89, {128, 1536, 16, 99 << 10, 100 << 10}};
-constexpr Architecture hopper{90, {132, 2048, 32, 227 << 10, 228 << 10}};
-constexpr Architecture blackwell{120, {170, 1536, 16, 99 << 10, 100 << 10}};
+constexpr Architecture volta{70, {80, 2048, 32, 96 << 10, 96 << 10, 6 << 20}};
+constexpr Architecture turing{75, {40, 1024, 16, 64 << 10, 64 << 10, 4 << 20}};
+constexpr Architecture ampere{80, {108, 2048, 32, 163 << 10, 164 << 10, 40 << 20}};
+constexpr Architecture ada{89, {128, 1536, 16, 99 << 10, 100 << 10, 72 << 20}};
+constexpr Architecture hopper{90, {132, 2048, 32, 227 << 10, 228 << 10, 50 << 20}};
+constexpr Architecture blackwell{120, {170, 1536, 16, 99 << 10, 100 << 10, 96 << 20}};
 
 /// With every feature that has code of its own in the kernels.
 Geometry geometry_of(std::array<Index, 3> points, Absorption absorption, MapKind maps) {
@@ -45,21 +48,51 @@ Geometry geometry_of(std::array<Index, 3> points, Absorption absorption, MapKind
           .kept = {0, plane_count(grid)}};
 }
 
-void expect_all_compile(const Architecture& architecture, const Geometry& geometry) {
+jit::Compiler compiler_for(const Architecture& architecture) {
   jit::Settings settings = jit::Settings::defaults();
   settings.cache_folder.clear();
-  const jit::Compiler compiler({architecture.number, 13000}, settings);
+  return jit::Compiler({architecture.number, 13000}, settings);
+}
+
+void expect_compiles(const jit::Compiler& compiler, const jit::Program& program) {
+  const jit::Binary binary = compiler.compile(program);
+  EXPECT_FALSE(binary.image.empty()) << program.name;
+  // NVRTC 12.9 says of every program for Volta that it is deprecated.
+  const std::size_t notice = binary.log.find("warning: Architectures prior to");
+  EXPECT_EQ(binary.log.find("warning"), notice) << binary.log;
+  EXPECT_EQ(binary.log.rfind("warning"), notice) << binary.log;
+}
+
+void expect_all_compile(const Architecture& architecture, const Geometry& geometry) {
+  const jit::Compiler compiler = compiler_for(architecture);
   std::vector<jit::Program> programs{conversion_program()};
   for (int number = 0; number < pass_count; ++number) {
     const auto pass = static_cast<Pass>(number);
     programs.push_back(
         program_of(pass, geometry, choose_tiling(pass, geometry, architecture.limits)));
   }
-  for (const jit::Program& program : programs) {
-    const jit::Binary binary = compiler.compile(program);
-    EXPECT_FALSE(binary.image.empty()) << program.name;
-    EXPECT_EQ(binary.log.find("warning"), std::string::npos) << binary.log;
+  for (const jit::Program& program : programs) expect_compiles(compiler, program);
+}
+
+void expect_planes_compile(const Architecture& architecture, RowWork work) {
+  const Geometry geometry = geometry_of({288, 320, 432}, Absorption::power_law, MapKind::field);
+  const PlaneTiling tiling = plane_candidates(geometry, architecture.limits).at(0);
+  expect_compiles(compiler_for(architecture), program_of(work, geometry, tiling));
+}
+
+TEST(Programs, CompileForVoltaWithNvrtc12) {
+  try {
+    (void)compiler_for(volta);
+  } catch (const Error& error) {
+    GTEST_SKIP() << error.what();
   }
+  expect_all_compile(volta, geometry_of({96, 80, 64}, Absorption::power_law, MapKind::segmented));
+  expect_planes_compile(volta, RowWork::density);
+}
+
+TEST(Programs, WholePlaneStagesCompileWhereTheCacheIsLarge) {
+  expect_planes_compile(ampere, RowWork::velocity);
+  expect_planes_compile(blackwell, RowWork::pressure);
 }
 
 TEST(Programs, CompileForTuring) {
@@ -107,6 +140,60 @@ TEST(Tiling, EveryLengthFitsEveryDevice) {
         // One round has no barrier to order several threads' loads and stores.
         EXPECT_TRUE(tiling.plan.radices.size() > 1 || tiling.threads == 1);
       }
+    }
+  }
+}
+
+bool is_one_kernel(std::array<Index, 3> points, const Architecture& architecture) {
+  const Geometry geometry = geometry_of(points, Absorption::none, MapKind::field);
+  return choose_plane_tiling(geometry, architecture.limits).has_value();
+}
+
+TEST(PlaneTiling, OneKernelNeedsALargeCacheSmallPlanesCheapLinesAndEnoughWork) {
+  EXPECT_TRUE(is_one_kernel({256, 256, 256}, hopper));
+  EXPECT_TRUE(is_one_kernel({512, 512, 512}, ada));
+  EXPECT_FALSE(is_one_kernel({256, 256, 256}, turing));
+  EXPECT_FALSE(is_one_kernel({1024, 1024, 256}, hopper));
+  EXPECT_FALSE(is_one_kernel({256, 254, 256}, hopper));
+  EXPECT_FALSE(is_one_kernel({64, 64, 64}, hopper));
+  EXPECT_FALSE(is_one_kernel({4096, 4096, 1}, hopper));
+}
+
+TEST(PlaneTiling, EveryCandidateFitsItsDevice) {
+  const DeviceLimits& limits = ada.limits;
+  for (const Index length : {32, 81, 175, 254, 320, 512, 1000}) {
+    const Geometry geometry = geometry_of({length, length, 64}, Absorption::none, MapKind::field);
+    for (const PlaneTiling& tiling : plane_candidates(geometry, limits)) {
+      EXPECT_LE(tiling.blocks * tiling.exchange_bytes(), limits.shared_bytes_per_multiprocessor);
+      EXPECT_LE(tiling.exchange_bytes(), limits.shared_bytes_per_block);
+      EXPECT_LE(tiling.blocks, limits.blocks_per_multiprocessor);
+      EXPECT_LE(tiling.rows.block_threads(), tiling.block_threads());
+    }
+  }
+}
+
+TEST(PlaneQueue, EachTaskComesOnceAndAfterAllThatItWaitsFor) {
+  for (const int groups : {1, 2, 9}) {
+    const PlaneQueue queue{.groups = groups,
+                           .inverse_tasks = 4,
+                           .row_tasks = 5,
+                           .forward_tasks = 2,
+                           .rows_lag = 2,
+                           .forward_lag = 5};
+    std::vector<unsigned> counters(counter_words(groups));
+    std::map<std::pair<PlanePhase, int>, unsigned> seen;
+    for (unsigned ticket = 0; queue.task(ticket).phase != PlanePhase::end; ++ticket) {
+      const PlaneTask task = queue.task(ticket);
+      if (task.phase == PlanePhase::nothing) continue;
+      EXPECT_EQ(task.number, (seen[{task.phase, task.group}]++));
+      if (task.phase != PlanePhase::inverse) {
+        EXPECT_EQ(counters.at(task.awaited_counter()), queue.tasks_awaited_by(task));
+      }
+      if (task.is_awaited()) ++counters.at(task.own_counter());
+    }
+    EXPECT_EQ(counters.front(), 0U) << "the first counter is the tickets'";
+    for (int group = 0; group < groups; ++group) {
+      EXPECT_EQ((seen[{PlanePhase::forward, group}]), queue.forward_tasks);
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/kernels/plane_queue.hpp"
 #include "stages/slab_view.hpp"
 
 // The kernels' parameters, as both the host and the device see them.
@@ -34,6 +35,18 @@ struct RowArguments {
   RowJob job;
   Frame frame;
   SlabView slab;
+};
+
+struct PlaneArguments {
+  RowArguments rows;
+  const Bin* column_tables = nullptr;
+  LineJobs before;
+  LineJobs after;
+  PlaneQueue queue;
+  /// These begin at zero. The kernel clears the others, which the next launch uses.
+  unsigned* counters = nullptr;
+  unsigned* next_counters = nullptr;
+  unsigned counter_words = 0;
 };
 
 struct SampleArguments {

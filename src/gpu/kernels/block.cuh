@@ -6,7 +6,7 @@
 
 namespace sonotile::gpu {
 
-inline constexpr int block_threads = tiling::lines * Line::threads;
+inline constexpr int block_threads = tiling::block_threads;
 
 SONOTILE_INLINE Bin* block_exchange(const LineArguments& line) {
   if constexpr (tiling::exchange_in_global) {
@@ -31,11 +31,12 @@ struct SideBySide {
 };
 
 /// Does nothing if the table is null.
-SONOTILE_INLINE void multiply(int thread, Registers<Line::Spectrum>& bins, const Bin* table) {
+template <typename Deal>
+SONOTILE_INLINE void multiply(int thread, Registers<Deal>& bins, const Bin* table) {
   if (table == nullptr) return;
   table = afresh(table);
-  Line::Spectrum::each(
-      thread, [&](const Slot& slot) { bins[slot] = bins[slot] * constant(table + slot.index); });
+  Deal::each(thread,
+             [&](const Slot& slot) { bins[slot] = bins[slot] * constant(table + slot.index); });
 }
 
 }  // namespace sonotile::gpu

@@ -27,6 +27,40 @@ SONOTILE_INLINE const T* afresh(const T* address) {
   return address;
 }
 
+/// The same for the thread's number. In a loop, all that follows from it would be held.
+SONOTILE_INLINE int thread_afresh() {
+  unsigned thread = threadIdx.x;
+#ifdef __CUDA_ARCH__
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  __builtin_assume(thread < 1024);
+#endif
+  return static_cast<int>(thread);
+}
+
+SONOTILE_INLINE Bin load_past_l1(const Bin* bin) {
+  const float2 value = __ldcg(reinterpret_cast<const float2*>(bin));
+  return {value.x, value.y};
+}
+
+/// A Final value is the first to leave the L2 cache, which keeps room for those that are read soon.
+template <bool Final>
+SONOTILE_INLINE void put(float* address, float value) {
+  if constexpr (Final) {
+    __stcs(address, value);
+  } else {
+    *address = value;
+  }
+}
+
+template <bool Final>
+SONOTILE_INLINE void put(Bin* address, Bin value) {
+  if constexpr (Final) {
+    __stcs(reinterpret_cast<float2*>(address), make_float2(value.re, value.im));
+  } else {
+    *address = value;
+  }
+}
+
 SONOTILE_INLINE void prefetch_to_l2([[maybe_unused]] const void* address) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));

@@ -6,6 +6,14 @@
 // A few threads transform one line. Each round happens in their registers, and between rounds
 // they exchange the line through shared memory. fft/plan.hpp describes the rounds and tables.
 
+// In a loop, a value that only some threads set seems to the compiler to come from the previous
+// turn, and occupies a register all the way round. Elsewhere, clearing it only costs time.
+#ifdef SONOTILE_KERNEL_LOOPS
+#define SONOTILE_FRESH = {}
+#else
+#define SONOTILE_FRESH
+#endif
+
 namespace sonotile::gpu {
 
 /// One of a thread's values. After unrolling, all but `index` are constants.
@@ -61,19 +69,28 @@ struct Dealing {
 
 template <typename Deal, typename T = Bin>
 struct Registers {
-  T values[Deal::groups][Deal::radix];
+  T values[Deal::groups][Deal::radix] SONOTILE_FRESH;
 
   SONOTILE_INLINE T& operator[](const Slot& slot) { return values[slot.group][slot.member]; }
 };
 
 /// A thread's part in a line. The line's place in the exchange has a value every Stride.
-template <int Stride>
+template <int Stride, bool WithinWarp = false>
 struct Member {
   int thread;
   Bin* exchange;
   const Bin* tables;
 
   SONOTILE_INLINE Bin& operator[](int place) const { return exchange[place * Stride]; }
+
+  /// A barrier for at least the line's threads.
+  static SONOTILE_INLINE void meet() {
+    if constexpr (WithinWarp) {
+      __syncwarp();
+    } else {
+      __syncthreads();
+    }
+  }
 };
 
 template <int Length, int Threads, int... Radices>
@@ -183,10 +200,10 @@ class LineTransform {
     if constexpr (Round == last) {
       copy<last>(member.thread, v, out);
     } else {
-      Values<Round + 1> next;
-      __syncthreads();
+      Values<Round + 1> next SONOTILE_FRESH;
+      member.meet();
       each_result<Round>(member.thread, v, [&](Bin& value, int place) { member[place] = value; });
-      __syncthreads();
+      member.meet();
       each_operand<Round>(member.thread, next,
                           [&](Bin& value, int place) { value = member[place]; });
       ascend<Round + 1>(member, next, out);
@@ -203,11 +220,11 @@ class LineTransform {
     if constexpr (Round == 0) {
       copy<0>(member.thread, v, out);
     } else {
-      Values<Round - 1> next;
-      __syncthreads();
+      Values<Round - 1> next SONOTILE_FRESH;
+      member.meet();
       each_operand<Round - 1>(member.thread, v,
                               [&](Bin& value, int place) { member[place] = value; });
-      __syncthreads();
+      member.meet();
       each_result<Round - 1>(member.thread, next,
                              [&](Bin& value, int place) { value = member[place]; });
       descend<Round - 1>(member, next, out);

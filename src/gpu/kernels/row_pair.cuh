@@ -59,8 +59,8 @@ struct PointPair {
     return both([&](Index i) { return field[i]; });
   }
   SONOTILE_INLINE void store(float* field, Pair values) const {
-    field[point()] = values.first;
-    if (place.has_second) field[point() + row_length] = values.second;
+    put<tiling::whole_stage>(field + point(), values.first);
+    if (place.has_second) put<tiling::whole_stage>(field + point() + row_length, values.second);
   }
   /// Extremes seldom change, and what is not written need not go back to memory.
   SONOTILE_INLINE void store_changes(float* field, Pair old, Pair values) const {
@@ -97,13 +97,16 @@ struct PointPair {
     });
   }
 
+  /// Without a branch on the axis, which would make each point's loads wait for the last one's.
   [[nodiscard]] SONOTILE_INLINE Pair along(int axis, const float* table) const {
     const unsigned row = place.slab.first_row + place.row;
     const auto across = [&](unsigned r) {
-      return constant(table + (axis == 2 ? r / slab_traits.points[1] : r % slab_traits.points[1]));
+      const unsigned z = r / slab_traits.points[1];
+      return (axis == 1) * (r - z * slab_traits.points[1]) + (axis == 2) * z;
     };
-    const Pair of_rows = axis == 0 ? zero() : Pair{across(row), across(row + place.has_second)};
-    return axis == 0 ? Pair(constant(table + slot.index)) : of_rows;
+    const float first = constant(table + across(row) + (axis == 0) * slot.index);
+    const float second = constant(table + across(row + place.has_second));
+    return {first, axis == 0 ? first : second};
   }
 };
 
@@ -114,20 +117,24 @@ struct Tile : Registers<Line::Space, Pair> {
 
 class RowPair {
  public:
-  SONOTILE_INLINE RowPair(const RowArguments& args, int first_row_of_block)
+  /// Rows from `end_row` on are not the block's.
+  SONOTILE_INLINE RowPair(const RowArguments& args, int thread, int first_row_of_block, int end_row)
       : slab(args.slab),
         frame(args.frame),
         block_row_(first_row_of_block),
-        place_(place_of(args.slab, first_row_of_block + 2 * line_in_block())),
-        member_{static_cast<int>(threadIdx.x % Line::threads),
-                block_exchange(args.line) + line_in_block() * tiling::exchange_bins,
-                args.line.tables} {}
+        exists_(line_of(thread) < tiling::lines && block_row_ + 2 * line_of(thread) < end_row),
+        place_(place_of(args.slab, block_row_ + (idle() ? 0 : 2 * line_of(thread)))),
+        member_{thread - line_of(thread) * Line::threads,
+                block_exchange(args.line) + line_of(thread) * tiling::exchange_bins,
+                args.line.tables} {
+    if (exists_) prefetch_row_tables(args.job);
+  }
 
   static constexpr SlabTraits traits = slab_traits;
   const SlabView& slab;
   const Frame& frame;
 
-  [[nodiscard]] SONOTILE_INLINE bool exists() const { return place_.row < slab.rows; }
+  [[nodiscard]] SONOTILE_INLINE bool exists() const { return exists_; }
   [[nodiscard]] static SONOTILE_INLINE Tile tile(int /*number*/) { return {}; }
 
   SONOTILE_INLINE void inverse(Tile& tile, int field, Factor factor) const {
@@ -149,11 +156,12 @@ class RowPair {
     const bool finite = thread != 0 || (bins.values[0][0].re + bins.values[0][0].im) * 0.0F == 0;
     multiply(thread, bins, slab.axes[0].factors[factor]);
 
-    __syncthreads();
+    member_.meet();
     Line::Spectrum::each(thread, [&](const Slot& slot) {
       if (!slot.below(ceil_div(row_length, 2))) member_[row_length - slot.index] = bins[slot];
     });
-    __syncthreads();
+    member_.meet();
+    if (idle()) return true;
     Bin* out = spectrum(field);
     Line::Spectrum::each(thread, [&](const Slot& slot) {
       if (!slot.below(row_length / 2 + 1)) return;
@@ -167,6 +175,7 @@ class RowPair {
 
   template <typename F>
   SONOTILE_INLINE void each(const F& f) const {
+    if (idle()) return;
     Line::Space::each(member_.thread, [&](const Slot& slot) { f(PointPair{place_, slot}); });
   }
 
@@ -178,14 +187,23 @@ class RowPair {
     for (int axis = 1; axis < traits.dimensions; ++axis) f(axis);
   }
 
-  /// The answer is the block's, since a transform has barriers.
+  /// The answer is the same for all threads that meet at a transform's barriers.
   [[nodiscard]] SONOTILE_INLINE bool touches_layer(int axis) const {
     if (axis == 0) return traits.row_ends.stored > 0;
-    return __syncthreads_or(place_.layer_row(axis, 0) >= 0 || place_.layer_row(axis, 1) >= 0) != 0;
+    const int first = place_.layer_row(axis, 0);
+    const int second = place_.layer_row(axis, 1);
+    const bool touches = first >= 0 || second >= 0;
+    if (touches) {
+      const float* split =
+          slab.axes[axis].split_density + Index{first < 0 ? second : first} * row_length;
+      prefetch_run<2 * row_length>(split, first < 0 || second < 0 ? row_length : 2 * row_length);
+    }
+    return within_warp && Line::threads == 32 ? touches : __syncthreads_or(touches) != 0;
   }
 
   template <typename F>
   SONOTILE_INLINE void each_in_layer(int axis, const F& f) const {
+    if (idle()) return;
     constexpr RowEnds ends = traits.row_ends;
     const auto start = [&](int which) -> float* {
       float* split = slab.axes[axis].split_density;
@@ -213,7 +231,7 @@ class RowPair {
     if (entries_before(block_row_) == entries_before(block_row_ + 2 * tiling::lines)) return false;
     __syncthreads();
     const Index second = entries_before(place_.row + 1);
-    const Index end = entries_before(place_.row + 2);
+    const Index end = idle() ? 0 : entries_before(place_.row + 2);
 #pragma unroll 1
     for (Index entry = entries_before(place_.row) + member_.thread; entry < end;
          entry += Line::threads) {
@@ -224,7 +242,7 @@ class RowPair {
   }
 
   SONOTILE_INLINE void keep(Tile& tile, int field, KeptRows which) const {
-    if (which == KeptRows::none) return;
+    if (which == KeptRows::none || idle()) return;
     if (which == KeptRows::sensors) {
       const unsigned char* has_sensor = slab.sensors.rows + place_.row;
       if ((constant(has_sensor) | constant(has_sensor + place_.has_second)) == 0) return;
@@ -247,7 +265,8 @@ class RowPair {
     if (kind == MapKind::segmented) prefetch_rows<row_length>(slab.segments + place_.start());
   }
   SONOTILE_INLINE void prefetch_spectrum(int field) const {
-    prefetch_rows<traits.pitch>(spectrum(field));
+    // In a whole stage the spectra are in the L2 cache already.
+    if (!tiling::whole_stage) prefetch_rows<traits.pitch>(spectrum(field));
   }
 
   SONOTILE_INLINE void report_divergence() const {
@@ -255,7 +274,14 @@ class RowPair {
   }
 
  private:
-  static SONOTILE_INLINE int line_in_block() { return threadIdx.x / Line::threads; }
+  /// Only where threads stay to the end: __syncwarp waits for all lanes that it names.
+  static constexpr bool within_warp =
+      tiling::whole_stage && block_threads % 32 == 0 && 32 % Line::threads == 0;
+
+  static SONOTILE_INLINE int line_of(unsigned thread) { return thread / Line::threads; }
+
+  /// Threads that have no rows but cannot leave go through the transforms, for the barriers' sake.
+  [[nodiscard]] SONOTILE_INLINE bool idle() const { return tiling::idle_threads && !exists_; }
 
   static SONOTILE_INLINE RowPlace place_of(const SlabView& view, int row) {
     return {view, row, !traits.odd_rows || row + 1 < view.rows};
@@ -267,11 +293,29 @@ class RowPair {
 
   template <int Length, typename T>
   SONOTILE_INLINE void prefetch_rows(const T* first) const {
+    prefetch_run<2 * Length>(first, place_.has_second ? 2 * Length : Length);
+  }
+
+  template <int Most, typename T>
+  SONOTILE_INLINE void prefetch_run(const T* first, int count) const {
     constexpr int step = 128 / sizeof(T);
-    const int count = place_.has_second ? 2 * Length : Length;
-    for (int i = 0; i < 2 * Length; i += step * Line::threads) {
+    for (int i = 0; i < Most; i += step * Line::threads) {
       if (i + step * member_.thread < count) prefetch_to_l2(first + i + step * member_.thread);
     }
+  }
+
+  /// These are small, but each would cost a trip to memory in the middle of the work.
+  SONOTILE_INLINE void prefetch_row_tables(const RowJob& job) const {
+    const auto fetch = [&](const auto* table) {
+      if (member_.thread == 0 && table != nullptr) prefetch_to_l2(table + place_.row);
+    };
+    if constexpr (work == RowWork::density) {
+      constexpr int stored = traits.row_ends.stored;
+      prefetch_rows<stored>(slab.axes[0].split_density + Index{place_.row} * stored);
+      for (int axis = 1; axis < traits.dimensions; ++axis) fetch(slab.axes[axis].layer_rows);
+    }
+    if (work != RowWork::velocity && job.kept_pressure == KeptRows::sensors)
+      fetch(slab.sensors.rows);
   }
 
   template <int Fields>
@@ -300,8 +344,9 @@ class RowPair {
   }
 
   int block_row_;
+  bool exists_;
   RowPlace place_;
-  Member<1> member_;
+  Member<1, within_warp> member_;
 };
 
 }  // namespace sonotile::gpu

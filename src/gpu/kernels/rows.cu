@@ -11,7 +11,8 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   // The components of the same rows are neighbouring blocks, so they share maps in the cache.
   constexpr unsigned components = work == RowWork::velocity ? slab_traits.dimensions : 1;
   const unsigned block = block_number(args.line);
-  const RowPair rows(args, static_cast<int>(block / components) * 2 * tiling::lines);
+  const RowPair rows(args, static_cast<int>(threadIdx.x),
+                     static_cast<int>(block / components) * 2 * tiling::lines, args.slab.rows);
   if (!rows.exists()) return;
 
   if constexpr (work == RowWork::velocity) {

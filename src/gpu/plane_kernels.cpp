@@ -1,0 +1,58 @@
+#include "gpu/plane_kernels.hpp"
+
+#include "gpu/kernels/arguments.hpp"
+#include "model/error.hpp"
+
+namespace sonotile::gpu {
+
+ferry::DeviceBuffer upload_tables(const ferry::Stream& stream, const fft::Plan& plan) {
+  const std::vector<Bin> tables = fft::tables(plan);
+  ferry::DeviceBuffer buffer(stream.context(), sizeof(Bin) * tables.size());
+  stream.copy(buffer.data(), tables.data(), buffer.size());
+  stream.synchronize();
+  return buffer;
+}
+
+PlaneKernels::PlaneKernels(const ferry::Stream& stream, const Geometry& geometry,
+                           const DeviceLimits& limits, PlaneTiling tiling)
+    : stream_(stream),
+      geometry_(geometry),
+      limits_(limits),
+      tiling_(std::move(tiling)),
+      row_tables_(upload_tables(stream, tiling_.rows.plan)),
+      column_tables_(upload_tables(stream, tiling_.columns.plan)),
+      counter_words_(counter_words(group_count(geometry))),
+      counters_(stream.context(), 2 * sizeof(unsigned) * counter_words_) {
+  stream.fill32(counters_.data(), 0, std::size_t{2} * counter_words_);
+}
+
+void PlaneKernels::load(RowWork work, const jit::Binary& binary) {
+  const ferry::Kernel& kernel =
+      kernels_.at(ordinal(work))
+          .emplace(ferry::Module(stream_.context(), binary.image.data()).kernel("work_on_planes"));
+  kernel.allow_shared_bytes(tiling_.exchange_bytes());
+}
+
+void PlaneKernels::run(const PlaneStage& stage, const Frame& frame, const SlabView& slab) {
+  const std::optional<ferry::Kernel>& kernel = kernels_.at(ordinal(stage.rows.work));
+  if (!kernel) throw Error("internal error: a plane stage's kernel was not built");
+  auto* const counters = counters_.as<unsigned>();
+  const PlaneArguments arguments{
+      .rows = {.line = {row_tables_.as<Bin>()}, .job = stage.rows, .frame = frame, .slab = slab},
+      .column_tables = column_tables_.as<Bin>(),
+      .before = stage.before,
+      .after = stage.after,
+      .queue = queue_of(stage, geometry_, tiling_, limits_),
+      .counters = counters + (second_set_ ? counter_words_ : 0),
+      .next_counters = counters + (second_set_ ? 0 : counter_words_),
+      .counter_words = counter_words_};
+  (*kernel)(stream_,
+            {.grid = {static_cast<unsigned>(tiling_.blocks * limits_.multiprocessors)},
+             .block = {static_cast<unsigned>(tiling_.block_threads())},
+             .shared_bytes = static_cast<std::size_t>(tiling_.exchange_bytes()),
+             .overlap_previous = true},
+            arguments);
+  second_set_ = !second_set_;
+}
+
+}  // namespace sonotile::gpu

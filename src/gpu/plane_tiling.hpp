@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "gpu/kernels/plane_queue.hpp"
+#include "gpu/tiling.hpp"
+
+// Whether a plane stage runs as one kernel instead of three, and in what shape.
+
+namespace sonotile::gpu {
+
+/// The same blocks work on columns and on rows, and have the threads that the columns take.
+struct PlaneTiling {
+  Tiling rows;
+  Tiling columns;
+  /// On a multiprocessor.
+  int blocks = 1;
+  /// A model of the time for a point, in instructions.
+  double cost = 0;
+
+  [[nodiscard]] int block_threads() const { return columns.block_threads(); }
+  [[nodiscard]] Index exchange_bytes() const;
+};
+
+/// The shapes that fit the device, best first. There may be none.
+[[nodiscard]] std::vector<PlaneTiling> plane_candidates(const Geometry& geometry,
+                                                        const DeviceLimits& limits);
+
+/// Nothing where three kernels would be faster. The choice is the same for every slab of a grid,
+/// since it affects the rounding.
+[[nodiscard]] std::optional<PlaneTiling> choose_plane_tiling(const Geometry& geometry,
+                                                             const DeviceLimits& limits);
+
+/// The stages of a common step can be one kernel; the rare ones are not worth compiling it for.
+[[nodiscard]] constexpr bool can_be_one_kernel(RowWork work) {
+  return work == RowWork::velocity || work == RowWork::density || work == RowWork::pressure;
+}
+
+[[nodiscard]] int group_count(const Geometry& geometry);
+[[nodiscard]] PlaneQueue queue_of(const PlaneStage& stage, const Geometry& geometry,
+                                  const PlaneTiling& tiling, const DeviceLimits& limits);
+
+}  // namespace sonotile::gpu
