@@ -35,8 +35,8 @@ configure = cmake --preset $(PRESET) -DBUILD_TESTING=$(1) -DCMAKE_UNITY_BUILD=$(
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 ctest = ctest --test-dir $(BUILD)$(1) --output-on-failure --no-tests=error
 pytest = SONOTILE_TEST_BINARY=$(BUILD)/bin/sonotile python3 -m pytest --numprocesses $(JOBS) --dist worksteal
-sanitized_tests := $(patsubst %,tests/python/test_%.py,bad_input cases checkpoints command_line \
-  instability ordinary_files output_file random_problems)
+sanitized_tests := $(patsubst %,tests/python/test_%.py,bad_input cases check checkpoints command_line \
+  instability ordinary_files output_file random_problems steady_state xdmf)
 threaded_tests := $(addprefix tests/python/, \
   test_long_runs.py::test_a_run_gives_the_same_bits_every_time_and_with_any_threads \
   test_checkpoints.py::test_a_split_run_in_legs_gives_the_same_bits \

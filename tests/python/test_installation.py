@@ -111,6 +111,14 @@ def test_the_tarball_works_where_it_is_unpacked(tmp_path):
     assert "ferry" in call(tmp_path / "bin/ferry", "--version", env=BARE)
 
 
+def test_an_installed_binary_draws_a_file_with_the_package_beside_it(
+    sonotile, moved_prefix, tmp_path
+):
+    env = {"PATH": Path(sys.executable).parent, "XDG_CACHE_HOME": sonotile.env["XDG_CACHE_HOME"]}
+    call(moved_prefix / "bin/sonotile", "plot", CASE.input, "-o", tmp_path / "in.png", env=env)
+    assert (tmp_path / "in.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_the_licences_of_the_libraries_inside_come_along(moved_prefix, site_packages):
     if not Path("/etc/debian_version").exists():
         pytest.skip("other systems may keep the licences elsewhere")

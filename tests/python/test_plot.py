@@ -83,6 +83,19 @@ def test_an_axisymmetric_grid_starts_on_its_axis():
         assert (axes.get_ylabel(), -0.05 * top < bottom < 0) == ("r (mm)", True)
 
 
+def test_steady_state_results_have_their_units_and_a_phase_is_cut_where_its_amplitude_is(
+    sonotile, tmp_path
+):
+    tone = 1e-3 * np.sin(2 * np.pi * np.arange(30) / 10)
+    data = problem(SIZE, steps=30) | pressure_source([1 + 9 + 12 * (3 + 10 * 5)], tone, mode=0)
+    flags = ["--p_amp_all", "--frequency", 5e5, "--harmonics", 2, "--p_amp", "--I_avg", "--Q_term"]
+    panels = {a.get_title(): a for a in draw(solved(sonotile, tmp_path, data, *flags), []).axes}
+    assert extreme_of(panels["p_amp_all at z = 1 mm"]) == (3, -2, 6.75)  # 3 c² times the signal.
+    assert panels["p_phase_all at z = 1 mm"].images[0].colorbar.ax.get_ylabel() == "Phase (rad)"
+    for name, unit in {"p_amp_2": "Pa)", "Iz_avg": "W/m²)", "Q_term": "W/m³)"}.items():
+        assert panels[name].get_ylabel().endswith(unit)
+
+
 def test_ferry_bench_is_drawn_as_rates_and_times(tmp_path):
     require_build()
     flags = ["--only", "host,transport", "--max-bytes", "64K", "--samples", "3", "--json"]
