@@ -130,10 +130,10 @@ def main() -> None:
     )
 
     first_sample = (PERIODS - SAMPLED_PERIODS) * STEPS_PER_PERIOD + 1
-    flags = ["--p_max_all", "-s", str(first_sample)]
+    flags = ["--p_amp_all", "--frequency", str(FREQUENCY), "-s", str(first_sample)]
     subprocess.run([arguments.solver.resolve(), "-i", source, "-o", output, *flags], check=True)
 
-    draw(kwave_file.read_datasets(output)["p_max_all"], picture)
+    draw(kwave_file.read_datasets(output)["p_amp_all"], picture)
     print(f"Result:  {output}\nPicture: {picture}")
 
 
