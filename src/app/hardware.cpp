@@ -139,6 +139,7 @@ void Hardware::settle_on_gpus() {
   const int slabs = count_slabs();
   std::vector<std::string> names;
   ranks_.together([&] {
+    if (slabs == 1) devices_.front().context.release_stacks();
     for (const gpu::Device& device : devices_) {
       const ferry::DeviceInfo& info = device.context.device();
       const int count = static_cast<int>(devices_.size());

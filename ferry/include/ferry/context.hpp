@@ -26,6 +26,11 @@ class Context {
   [[nodiscard]] ContextKind kind() const;
   [[nodiscard]] std::size_t free_memory() const;
 
+  /// Frees the stack that the driver keeps for every possible thread, 1 KiB each by default. A
+  /// launch that needs one then grows it, and first waits for the whole context. So do not call
+  /// this if a stream may be waiting for a peer.
+  void release_stacks() const;
+
   /// Waits for all of the context's streams.
   void synchronize() const;
 

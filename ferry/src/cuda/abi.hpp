@@ -60,6 +60,7 @@ using std::size_t;
   X(function_registers, 4, CU_FUNC_ATTRIBUTE_NUM_REGS)                                       \
   X(function_max_dynamic_shared, 8, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)         \
   X(programmatic_serialization, 6, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)    \
+  X(limit_stack_size, 0, CU_LIMIT_STACK_SIZE)                                                \
   X(pointer_memory_type, 2, CU_POINTER_ATTRIBUTE_MEMORY_TYPE)                                \
   X(memory_host, 1, CU_MEMORYTYPE_HOST)                                                      \
   X(memory_device, 2, CU_MEMORYTYPE_DEVICE)                                                  \
@@ -136,6 +137,7 @@ struct LaunchConfig {
   X(context_get, cuCtxGetCurrent, Handle*)                                             \
   X(context_set, cuCtxSetCurrent, Handle)                                              \
   X(context_synchronize, cuCtxSynchronize, void)                                       \
+  X(context_set_limit, cuCtxSetLimit, int, size_t)                                     \
   X(context_enable_peer, cuCtxEnablePeerAccess, Handle, unsigned)                      \
   X(context_priority_range, cuCtxGetStreamPriorityRange, int*, int*)                   \
   X(memory_info, cuMemGetInfo_v2, size_t*, size_t*)                                    \

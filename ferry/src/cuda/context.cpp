@@ -51,6 +51,10 @@ std::size_t Context::free_memory() const {
   return free;
 }
 
+void Context::release_stacks() const {
+  cuda::Current(*this)->context_set_limit(cuda::limit_stack_size, 0);
+}
+
 void Context::synchronize() const { cuda::Current(*this)->context_synchronize(); }
 
 void Context::make_current() const { driver().api().context_set(native()); }

@@ -97,6 +97,10 @@ Result cuMemGetInfo_v2(size_t* free, size_t* total) {
   });
 }
 
+Result cuCtxSetLimit(int /*limit*/, size_t /*value*/) {
+  return call([&](Machine& m) { (void)m.current(); });
+}
+
 Result cuMemAlloc_v2(Address* address, size_t bytes) {
   return call([&](Machine& m) {
     size_t& used = m.device(m.current().device).used;
