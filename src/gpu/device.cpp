@@ -1,5 +1,6 @@
 #include "gpu/device.hpp"
 
+#include "gpu/programs.hpp"
 #include "model/error.hpp"
 
 namespace sonotile::gpu {
@@ -29,8 +30,10 @@ Device open_device(const ferry::Driver& driver, int ordinal, const DeviceOptions
   }
   auto compiler = std::make_shared<const jit::Compiler>(jit::Target{architecture, driver.version()},
                                                         options.compiler);
+  auto conversion = std::async(std::launch::async,
+                               [compiler] { return compiler->compile(conversion_program()); });
   return {ferry::Context(driver, ordinal), std::move(compiler),
-          std::make_shared<MemoryBudget>(options.memory_cap), options.storage};
+          std::make_shared<MemoryBudget>(options.memory_cap), options.storage, conversion.share()};
 }
 
 Device with_own_context(Device device) {

@@ -4,8 +4,6 @@
 #include <bit>
 #include <ferry/error.hpp>
 
-#include "gpu/programs.hpp"
-
 namespace sonotile::gpu {
 namespace {
 
@@ -125,7 +123,7 @@ std::string GpuBackend::storage_path() const {
 
 long long GpuBackend::convert(const Conversion& conversion) {
   if (!conversion_) {
-    const jit::Binary binary = device_.compiler->compile(conversion_program());
+    const jit::Binary& binary = device_.conversion.get();
     conversion_ = ferry::Module(device_.context, binary.image.data()).kernel("convert_field");
   }
   long long suspect = conversion_work::no_suspect;

@@ -34,13 +34,15 @@ std::string define_traits(const SlabTraits& traits) {
   return define(
       "SlabTraits", "slab_traits",
       formatted(".dimensions = {}, .points = {{{}}}, .pitch = {}, .row_ends = {{{}, {}, {}}}, "
-                ".odd_rows = {}, .stretched = {}, .nonlinear = {}, .absorption = Absorption{{{}}}, "
+                ".odd_rows = {}, .stretched = {}, .axisymmetric = {}, .nonlinear = {}, .absorption "
+                "= Absorption{{{}}}, "
                 ".maps = {{{}}}, .velocity_sources = {}, .pressure_source = {}, "
-                ".velocity_extremes = {}, .pressure_extremes = {}",
+                ".velocity_extremes = {}, .pressure_extremes = {}, .whole_grid_tones = {}",
                 traits.dimensions, fmt::join(traits.points, ", "), traits.pitch, ends.low_end,
-                ends.high_begin, ends.stored, traits.odd_rows, traits.stretched, traits.nonlinear,
-                ordinal(traits.absorption), fmt::join(maps, ", "), traits.velocity_sources,
-                traits.pressure_source, traits.velocity_extremes, traits.pressure_extremes));
+                ends.high_begin, ends.stored, traits.odd_rows, traits.stretched,
+                traits.axisymmetric, traits.nonlinear, ordinal(traits.absorption),
+                fmt::join(maps, ", "), traits.velocity_sources, traits.pressure_source,
+                traits.velocity_extremes, traits.pressure_extremes, traits.whole_grid_tones));
 }
 
 std::string define_line(std::string_view name, const Tiling& tiling) {

@@ -40,16 +40,18 @@ SlabTraits traits_of(const Problem& problem, const Recording& recording, Range r
   const Grid& grid = problem.grid;
   check_extent(grid);
   const auto has_extremes = [](const Measures& measures) {
-    return measures.any_of({Measure::max_all, Measure::min_all, Measure::amplitude_all});
+    return measures.any_of({Measure::max_all, Measure::min_all});
   };
   SlabTraits traits{.dimensions = grid.dimensions(),
                     .row_ends = row_ends_of(grid.axes[0], preferences.row_end_alignment),
                     .odd_rows = rows.size() % 2 != 0,
                     .stretched = grid.stretched(),
+                    .axisymmetric = grid.axisymmetric(),
                     .nonlinear = problem.medium.nonlinear,
                     .absorption = physics::effective_absorption(problem.medium),
                     .velocity_extremes = has_extremes(recording.velocity),
-                    .pressure_extremes = has_extremes(recording.pressure)};
+                    .pressure_extremes = has_extremes(recording.pressure),
+                    .whole_grid_tones = recording.pressure.has(Measure::amplitude_all)};
   for (int axis = 0; axis < 3; ++axis) {
     traits.points[axis] = static_cast<int>(grid.axes.at(axis).points);
   }

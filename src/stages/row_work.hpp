@@ -86,11 +86,6 @@ SONOTILE_INLINE bool inject_points(const Rows& rows, const SourceView& source, S
   });
 }
 
-/// The first test is made when a GPU kernel is compiled.
-SONOTILE_INLINE bool has_radius(const SlabTraits& traits, const RowJob& job) {
-  return traits.dimensions == 2 && job.axisymmetric;
-}
-
 template <typename Rows>
 SONOTILE_INLINE void update_velocity(const Rows& rows, const RowJob& job, int axis) {
   const SlabTraits& traits = rows.traits;
@@ -125,7 +120,7 @@ SONOTILE_INLINE void update_velocity(const Rows& rows, const RowJob& job, int ax
   if (changed) load(rows, tile, velocity);
 
   if (traits.velocity_extremes && job.sampled) track_extremes(rows, tile, velocity_along(axis));
-  if (axis == 1 && has_radius(traits, job)) {
+  if (axis == 1 && traits.axisymmetric) {
     auto spreading = rows.tile(1);
     rows.each([&](const auto& at) { spreading[at] = tile[at] * at.along(1, along.inverse_radii); });
     rows.forward(spreading, spreading_field, Factor::none);
@@ -139,8 +134,8 @@ SONOTILE_INLINE void publish_pressure(const Rows& rows, const RowJob& job, Tile&
   rows.keep(pressure, pressure_field, job.kept_pressure);
   if (rows.traits.pressure_extremes && job.sampled) {
     track_extremes(rows, pressure, Quantity::pressure);
-    if (rows.slab.tones) fit_tones(rows, pressure);
   }
+  if (rows.traits.whole_grid_tones && job.sampled) fit_tones(rows, pressure);
   if (!rows.forward(pressure, pressure_spectrum, Factor::none)) rows.report_divergence();
 }
 
@@ -219,7 +214,7 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
     if (!traits.stretched && !rows.touches_layer(axis)) return;
     const AxisView& along = slab.axes[axis];
     rows.inverse(gradient, axis, Factor::none);
-    if (axis == 1 && has_radius(traits, job)) add_spreading();
+    if (axis == 1 && traits.axisymmetric) add_spreading();
     if (traits.stretched) {
       rows.each([&](const auto& at) {
         gradient[at] = gradient[at] * at.along(axis, along.stretch);
@@ -240,7 +235,7 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
 
   auto& compression = traits.stretched ? stretched_sum : gradient;
   if (!traits.stretched) rows.inverse_of_sum(compression);
-  if (has_radius(traits, job)) add_spreading();
+  if (traits.axisymmetric) add_spreading();
   rows.each([&](const auto& at) {
     density[at] =
         physics::next_density(at.load(slab.density), weight(at) * compression[at], density[at]);

@@ -191,7 +191,7 @@ std::vector<Stage> preparation_stages(const Problem& problem) {
 }
 
 std::vector<Stage> step_stages(const Problem& problem, const Recording& recording, Index step) {
-  RowJob job{.axisymmetric = problem.grid.axisymmetric(), .sampled = step >= recording.first_step};
+  RowJob job{.sampled = step >= recording.first_step};
   const bool averages = recording.has_means() && step >= recording.first_step - remembered_steps;
   if (averages || (job.sampled && records_at_sensors(recording.pressure)))
     job.kept_pressure = KeptRows::sensors;

@@ -66,6 +66,7 @@ struct SlabTraits {
   RowEnds row_ends;
   bool odd_rows = false;
   bool stretched = false;
+  bool axisymmetric = false;
   bool nonlinear = false;
   Absorption absorption = Absorption::none;
   /// The three velocity steps are of one kind.
@@ -73,8 +74,8 @@ struct SlabTraits {
   bool velocity_sources = false;
   bool pressure_source = false;
   bool velocity_extremes = false;
-  /// Or tones on the whole grid.
   bool pressure_extremes = false;
+  bool whole_grid_tones = false;
 
   /// The bins of a work field that precede one of the slab's rows.
   [[nodiscard]] constexpr Index bins_before(Index row) const {

@@ -89,7 +89,7 @@ struct RowJob {
   float scale = 1;
   /// False for the half step that follows an initial pressure.
   bool damped = true;
-  bool axisymmetric = false;
+
   /// Whether this step counts towards the whole-grid extremes and tones.
   bool sampled = false;
   KeptRows kept_pressure = KeptRows::none;
