@@ -62,7 +62,7 @@ Index layer_rows_before(const Grid& grid, int axis, Index row) {
            std::max<Index>(0, position - along.points + along.pml_size);
   };
   const Index ny = grid.axes[1].points;
-  return axis == 1 ? row / ny * 2 * along.pml_size + before(row % ny) : before(row / ny) * ny;
+  return axis == 1 ? row / ny * before(ny) + before(row % ny) : before(row / ny) * ny;
 }
 
 StateArray row_layers(const Grid& grid, int axis) {

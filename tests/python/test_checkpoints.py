@@ -163,6 +163,7 @@ def test_an_axisymmetric_run_in_legs_gives_the_same_bits(solver, run):
     write_input(run.source, random_problem(1, axisymmetric=True).data | {"pml_y_size": 1})
     flags = (*EVERYTHING, "--I_avg", "--benchmark", 9)
     run.leg(solver, *flags, steps=5)
+    assert len(read_datasets(run.checkpoint)["rho_y"]) == 1
     assert_same_bits(run.leg(solver, *flags), run.unbroken(solver, *flags))
 
 
