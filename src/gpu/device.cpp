@@ -30,10 +30,10 @@ Device open_device(const ferry::Driver& driver, int ordinal, const DeviceOptions
   }
   auto compiler = std::make_shared<const jit::Compiler>(jit::Target{architecture, driver.version()},
                                                         options.compiler);
-  auto conversion = std::async(std::launch::async,
-                               [compiler] { return compiler->compile(conversion_program()); });
+  // This kernel depends on no problem, so it can compile while the context starts.
+  compiler->anticipate(conversion_program());
   return {ferry::Context(driver, ordinal), std::move(compiler),
-          std::make_shared<MemoryBudget>(options.memory_cap), options.storage, conversion.share()};
+          std::make_shared<MemoryBudget>(options.memory_cap), options.storage};
 }
 
 Device with_own_context(Device device) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <ferry/storage.hpp>
-#include <future>
 #include <memory>
 #include <optional>
 
@@ -35,8 +34,6 @@ struct Device {
   std::shared_ptr<const jit::Compiler> compiler;
   std::shared_ptr<MemoryBudget> budget;
   ferry::StorageMode storage;
-  /// The one kernel that depends on no problem. It compiles while the context starts.
-  std::shared_future<jit::Binary> conversion;
 };
 
 /// Throws with the reason if the GPU cannot be used.

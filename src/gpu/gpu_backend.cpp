@@ -4,6 +4,8 @@
 #include <bit>
 #include <ferry/error.hpp>
 
+#include "gpu/programs.hpp"
+
 namespace sonotile::gpu {
 namespace {
 
@@ -123,7 +125,7 @@ std::string GpuBackend::storage_path() const {
 
 long long GpuBackend::convert(const Conversion& conversion) {
   if (!conversion_) {
-    const jit::Binary& binary = device_.conversion.get();
+    const jit::Binary binary = device_.compiler->compile(conversion_program());
     conversion_ = ferry::Module(device_.context, binary.image.data()).kernel("convert_field");
   }
   long long suspect = conversion_work::no_suspect;
@@ -135,6 +137,11 @@ long long GpuBackend::convert(const Conversion& conversion) {
                  conversion, least.as<long long>());
   download(&suspect, least.data(), sizeof suspect);
   return suspect;
+}
+
+void GpuBackend::anticipate(const SlabTraits& traits, int rows, std::span<const Stage> examples) {
+  anticipate_plane_stages({.traits = traits, .rows = rows}, examples, device_.context.device(),
+                          *device_.compiler);
 }
 
 void GpuBackend::bind(const SlabTraits& traits, const SlabView& slab,

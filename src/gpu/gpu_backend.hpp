@@ -37,6 +37,7 @@ class GpuBackend : public Backend {
   [[nodiscard]] std::string storage_path() const override;
   long long convert(const Conversion& conversion) override;
 
+  void anticipate(const SlabTraits& traits, int rows, std::span<const Stage> examples) override;
   void bind(const SlabTraits& traits, const SlabView& slab, std::span<const PencilView> parts,
             std::span<const Stage> examples) override;
   void run(const Stage& stage, const Frame& frame) override { kernels_->run(stage, frame); }

@@ -19,7 +19,42 @@ DeviceLimits limits_of(const ferry::DeviceInfo& device) {
       .l2_bytes = static_cast<Index>(device.l2_bytes)};
 }
 
+/// The kernels that some stages take.
+struct Needs {
+  std::vector<RowWork> whole_stages;
+  std::vector<Pass> passes;
+};
+
+Needs needs_of(std::span<const Stage> stages, bool whole_stages) {
+  std::vector<RowWork> whole;
+  std::vector<Stage> others;
+  for (const Stage& stage : stages) {
+    const auto* plane = std::get_if<PlaneStage>(&stage);
+    if (!whole_stages || plane == nullptr || !can_be_one_kernel(plane->rows.work)) {
+      others.push_back(stage);
+    } else if (std::ranges::find(whole, plane->rows.work) == whole.end()) {
+      whole.push_back(plane->rows.work);
+    }
+  }
+  return {whole, passes_of(others)};
+}
+
 }  // namespace
+
+void anticipate_plane_stages(const Geometry& geometry, std::span<const Stage> stages,
+                             const ferry::DeviceInfo& device, const jit::Compiler& compiler) {
+  const DeviceLimits limits = limits_of(device);
+  const std::optional<PlaneTiling> planes = choose_plane_tiling(geometry, limits);
+  const Needs needs = needs_of(stages, planes.has_value());
+  if (planes) {
+    for (const RowWork work : needs.whole_stages)
+      compiler.anticipate(program_of(work, geometry, *planes));
+  }
+  for (const Pass pass : needs.passes) {
+    if (works_on_rows(pass))
+      compiler.anticipate(program_of(pass, geometry, choose_tiling(pass, geometry, limits)));
+  }
+}
 
 KernelSet::KernelSet(const ferry::Stream& stream, const SlabTraits& traits, const SlabView& slab,
                      std::span<const PencilView> parts)
@@ -39,17 +74,9 @@ KernelSet::KernelSet(const ferry::Stream& stream, const SlabTraits& traits, cons
 
 void KernelSet::build(std::span<const Stage> stages, const std::optional<PlaneTiling>& planes,
                       const jit::Compiler& compiler, ThreadPool& pool) {
-  std::vector<RowWork> whole;
-  std::vector<Stage> others;
-  for (const Stage& stage : stages) {
-    const auto* plane = std::get_if<PlaneStage>(&stage);
-    if (!planes || plane == nullptr || !can_be_one_kernel(plane->rows.work)) {
-      others.push_back(stage);
-    } else if (std::ranges::find(whole, plane->rows.work) == whole.end()) {
-      whole.push_back(plane->rows.work);
-    }
-  }
-  const std::vector<Pass> passes = passes_of(others);
+  const Needs needs = needs_of(stages, planes.has_value());
+  const std::vector<RowWork>& whole = needs.whole_stages;
+  const std::vector<Pass>& passes = needs.passes;
 
   std::vector<Tiling> tilings(passes.size());
   std::vector<jit::Binary> binaries(whole.size() + passes.size());

@@ -14,6 +14,11 @@
 
 namespace sonotile::gpu {
 
+/// Begins to compile the kernels of the plane stages, which are the slow ones. They need no
+/// pencils.
+void anticipate_plane_stages(const Geometry& geometry, std::span<const Stage> stages,
+                             const ferry::DeviceInfo& device, const jit::Compiler& compiler);
+
 /// The compiled kernels of one slab, and how stages become launches of them.
 class KernelSet {
  public:

@@ -115,6 +115,23 @@ const Nvrtc& Compiler::nvrtc() const {
 
 Binary Compiler::compile(const Program& program) const {
   const std::string key = binary_key(chosen_.identity, chosen_.output, program);
+  std::unique_lock lock(anticipating_);
+  const auto found = anticipated_.find(key);
+  const std::shared_future<Binary> begun =
+      found != anticipated_.end() ? found->second : std::shared_future<Binary>();
+  lock.unlock();
+  return begun.valid() ? begun.get() : load_or_compile(key, program);
+}
+
+void Compiler::anticipate(Program program) const {
+  const std::string key = binary_key(chosen_.identity, chosen_.output, program);
+  const std::scoped_lock lock(anticipating_);
+  if (anticipated_.contains(key)) return;
+  anticipated_[key] =
+      std::async(std::launch::async, &Compiler::load_or_compile, this, key, std::move(program));
+}
+
+Binary Compiler::load_or_compile(const std::string& key, const Program& program) const {
   if (const auto known = cache_.load(key)) return decode_binary(*known);
   Binary binary = nvrtc().compile(program, chosen_.output);
   cache_.store(key, encode(binary));

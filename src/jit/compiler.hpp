@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <future>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -34,6 +36,8 @@ class Compiler {
 
   /// May be called from several threads at once. Throws an Error with the log if compiling fails.
   Binary compile(const Program& program) const;
+  /// Begins to compile on another thread, so that a later compile() has less to wait for.
+  void anticipate(Program program) const;
 
   /// For logs: "NVRTC 13.0 (/usr/local/cuda/lib64/libnvrtc.so.13) for sm_90".
   std::string description() const;
@@ -49,10 +53,14 @@ class Compiler {
 
   Candidate examine(const std::filesystem::path& library) const;
   const Nvrtc& nvrtc() const;
+  Binary load_or_compile(const std::string& key, const Program& program) const;
 
   DiskCache cache_;
   mutable std::mutex loading_;
   mutable Candidate chosen_;
+  mutable std::mutex anticipating_;
+  /// By cache key. Last, so that its threads end while the rest is still there.
+  mutable std::map<std::string, std::shared_future<Binary>> anticipated_;
 };
 
 }  // namespace sonotile::jit

@@ -69,6 +69,9 @@ class Backend {
   /// Gives the least result of conversion_work::convert.
   [[nodiscard]] virtual long long convert(const Conversion& conversion) = 0;
 
+  /// A hint, before a long load, of what bind() will probably be given.
+  virtual void anticipate(const SlabTraits& /*traits*/, int /*rows*/,
+                          std::span<const Stage> /*examples*/) {}
   /// Gets ready to run stages like `examples` on this slab.
   virtual void bind(const SlabTraits& traits, const SlabView& slab,
                     std::span<const PencilView> parts, std::span<const Stage> examples) = 0;

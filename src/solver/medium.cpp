@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "physics/operators.hpp"
 #include "solver/segmentation.hpp"
@@ -31,6 +32,16 @@ InputField origin_of(Coefficient coefficient) {
       InputField::staggered_density_x, InputField::staggered_density_y,
       InputField::staggered_density_z};
   return origins.at(ordinal(coefficient));
+}
+
+MapKind likely_kind(std::span<const float> sample) {
+  constexpr std::size_t most_materials = 256;
+  std::set<float> values;
+  for (std::size_t i = 0; i < sample.size() && values.size() <= most_materials; ++i) {
+    if (i == 0 || sample[i] != sample[i - 1]) values.insert(sample[i]);
+  }
+  if (values.size() > most_materials) return MapKind::field;
+  return values.size() > 1 ? MapKind::segmented : MapKind::uniform;
 }
 
 class MediumLoader {
@@ -200,6 +211,27 @@ int varying_coefficients(const Problem& problem) {
     }
   }
   return count;
+}
+
+std::optional<SlabTraits> foresee_medium(const Problem& problem, ProblemData& data,
+                                         SlabTraits traits, Range rows) {
+  constexpr Index fewest_pieces = 8;
+  const Index piece = rows_per_piece(problem.grid);
+  if (rows.size() < fewest_pieces * piece) return std::nullopt;
+  const Index first = rows.begin + rows.size() / 2;
+  std::vector<float> sample(piece * traits.points[0]);
+  for (const Group& group : groups_in_use(problem)) {
+    MapKind kind = group.front() == Coefficient::tau ? traits.maps[ordinal(Coefficient::speed)]
+                                                     : MapKind::uniform;
+    for (const Coefficient member : group) {
+      if (problem.medium.uniform_value(origin_of(member))) continue;
+      if (!data.locate(origin_of(member))) return std::nullopt;
+      data.read_field(origin_of(member), {first, first + piece}, sample);
+      kind = std::max(kind, likely_kind(sample));
+    }
+    for (const Coefficient member : group) traits.maps[ordinal(member)] = kind;
+  }
+  return traits;
 }
 
 void load_medium(const Problem& problem, ProblemData& data, ThreadPool& pool, Backend& backend,

@@ -17,4 +17,9 @@ namespace sonotile {
 void load_medium(const Problem& problem, ProblemData& data, ThreadPool& pool, Backend& backend,
                  SlabTraits& traits, SlabView& slab);
 
+/// The traits that load_medium will probably arrive at, judged by one piece from the middle of the
+/// rows. Nothing if the load will be short, or if such a piece would be dear to read.
+[[nodiscard]] std::optional<SlabTraits> foresee_medium(const Problem& problem, ProblemData& data,
+                                                       SlabTraits traits, Range rows);
+
 }  // namespace sonotile

@@ -55,7 +55,7 @@ Simulation::Simulation(const Problem& problem, const Recording& recording, Probl
       slabs_.emplace_back(problem, recording, planes_of(decomposition_, problem.grid, number++),
                           steps_per_batch_, std::move(backend));
     }
-    for (Slab& slab : slabs_) slab.load(data, pool);
+    for (Slab& slab : slabs_) slab.load(data, pool, example_stages(problem, recording));
   });
   const Index steps_per_read =
       steps_per_batch(problem, recording, slabs_.front().backend().preferences());

@@ -53,7 +53,9 @@ Slab::Slab(const Problem& problem, const Recording& recording, Range planes, Ind
   }
 }
 
-void Slab::load(ProblemData& data, ThreadPool& pool) {
+void Slab::load(ProblemData& data, ThreadPool& pool, std::span<const Stage> examples) {
+  if (const auto likely = foresee_medium(problem_, data, traits_, rows()))
+    backend_->anticipate(*likely, view_.rows, examples);
   load_medium(problem_, data, pool, *backend_, traits_, view_);
   MeansView& means = view_.sensors.means;
   means.nonlinear = traits_.nonlinear;

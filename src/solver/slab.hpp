@@ -26,7 +26,8 @@ class Slab {
   Slab(const Problem& problem, const Recording& recording, Range planes, Index steps_per_batch,
        std::unique_ptr<Backend> backend);
 
-  void load(ProblemData& data, ThreadPool& pool);
+  /// The back end may meanwhile get ready for stages like `examples`.
+  void load(ProblemData& data, ThreadPool& pool, std::span<const Stage> examples);
 
   [[nodiscard]] Backend& backend() const { return *backend_; }
   [[nodiscard]] Range planes() const { return planes_; }

@@ -44,6 +44,15 @@ TEST(EmbeddedSources, HoldTheFilesTextUnchanged) {
   EXPECT_EQ(headers[0].text, testing::TemporaryFolder().read(SOURCE_FOLDER "/kernels/scale.cuh"));
 }
 
+TEST_F(CompilerTest, AnAnticipatedProgramIsCompiledUnaskedAndOnlyOnce) {
+  Compiler(hopper, settings).anticipate(scaling(3));
+  const Compiler compiler(hopper, settings);
+  EXPECT_TRUE(compiler.compile(scaling(3)).from_cache);
+  compiler.anticipate(scaling(4));
+  EXPECT_FALSE(compiler.compile(scaling(4)).from_cache);
+  EXPECT_FALSE(compiler.compile(scaling(4)).from_cache) << "it is still the first result";
+}
+
 TEST_F(CompilerTest, MakesACubinForAKnownDeviceAndPtxForANewerOne) {
   EXPECT_THAT(Compiler(hopper, settings).compile(scaling()).image, StartsWith("\177ELF"));
   EXPECT_THAT(Compiler({990, 99000}, settings).compile(scaling()).image,

@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
+import cases
 import kwave_file as kw
 from compare import compare
 from harness import runs_on
@@ -67,3 +68,24 @@ def test_the_order_of_the_tasks_leaves_no_trace(one_kernel, slabs, tmp_path):
     again = one_kernel.solve(source, tmp_path / "again.h5", *FLAGS, "--slabs", slabs)
     assert first["p_final"].any()
     np.testing.assert_equal(kw.read_datasets(again), first)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize(("layer", "kernels"), [(slice(None), 2), (slice(0, 8), 4)])
+def test_kernels_are_guessed_from_the_middle_planes_and_a_wrong_guess_is_harmless(
+    sonotile, layer, kernels, tmp_path
+):
+    size = (256, 256, 128)
+    speeds = np.full(size[::-1], 1500.0)
+    speeds[layer, :, :99] = 1400.0
+    noise = np.random.default_rng(0).uniform(-1, 1, size[::-1])
+    data = kw.problem(size, 4) | {"c0": speeds} | kw.initial_pressure(noise)
+    source = kw.write_input(tmp_path / "in.h5", data)
+    gpu = sonotile.on("gpu").with_env(XDG_CACHE_HOME=tmp_path / "cache")
+    outputs = [
+        s.solve(source, tmp_path / f"{i}.h5", "--p_final")
+        for i, s in enumerate([sonotile.on("cpu"), gpu])
+    ]
+    cases.assert_same_output(*outputs, TOLERANCE)
+    cached = [path.read_bytes() for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    assert sum(b"work_on_planes" in entry for entry in cached) == kernels
