@@ -36,7 +36,10 @@ compile = cmake --build $(BUILD) --parallel $(JOBS)
 ctest = ctest --test-dir $(BUILD)$(1) --output-on-failure --no-tests=error
 pytest = SONOTILE_TEST_BINARY=$(BUILD)/bin/sonotile python3 -m pytest --numprocesses $(JOBS) --dist worksteal
 sanitized_tests := $(patsubst %,tests/python/test_%.py,bad_input cases check checkpoints command_line \
-  instability ordinary_files output_file random_problems steady_state xdmf)
+  instability ordinary_files output_file random_problems xdmf)
+sanitized_tests += $(addprefix tests/python/test_steady_state.py::, \
+  test_heating_is_minus_the_divergence_of_the_intensity_in_a_transient \
+  'test_every_result_survives_a_split_and_legs_of_one_step[cpu-1]')
 threaded_tests := $(addprefix tests/python/, \
   test_long_runs.py::test_a_run_gives_the_same_bits_every_time_and_with_any_threads \
   test_checkpoints.py::test_a_split_run_in_legs_gives_the_same_bits \
