@@ -16,16 +16,17 @@ from kwave.kspaceFirstOrderAS import kspaceFirstOrderASC
 from kwave.options.simulation_execution_options import SimulationExecutionOptions
 from kwave.options.simulation_options import SimulationOptions, SimulationType
 from matplotlib.figure import Figure
+from scipy.ndimage import laplace
 
 import sonotile
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--benchmarks", nargs="+", type=int, choices=range(1, 7), default=range(1, 7))
 parser.add_argument("--sources", nargs="+", choices=["bowl", "piston"], default=["bowl", "piston"])
-parser.add_argument("--spacing", type=float, default=0.5, help="in mm (default: 0.5)")
+parser.add_argument("--spacing", type=float, default=0.25, help="in mm (default: 0.25)")
 options = parser.parse_args()
 
-FREQUENCY, PRESSURE, PERIODS, DX = 500e3, 60e3, 60, options.spacing
+FREQUENCY, PRESSURE, PERIODS, DX = 500e3, 60e3, 60, float(options.spacing)
 # Sound speed, density, and absorption in dB/(MHz² cm).
 WATER, LOSSY, SKIN, BRAIN = (1500, 1000, 0), (1500, 1000, 4), (1610, 1090, 0.8), (1560, 1040, 1.2)
 CORTICAL, TRABECULAR = (2800, 1850, 16), (2300, 1700, 32)
@@ -34,7 +35,7 @@ PLATE = {30: CORTICAL, 36.5: WATER}
 HEAD = {26: SKIN, 30: CORTICAL, 31.5: TRABECULAR, 35.5: CORTICAL, 36.5: BRAIN}
 LAYERS: dict[int, Any] = {1: {}, 2: {-np.inf: LOSSY}, 3: PLATE, 4: HEAD, 5: PLATE, 6: HEAD}
 
-# From the source's centre. Flat interfaces fall midway between points.
+# From the source's centre. Flat interfaces fall midway between points, and cut no cell.
 x, r = np.meshgrid(np.arange(-4, 120, DX) + DX / 2, np.arange(0, 44, DX), indexing="ij")
 
 
@@ -45,11 +46,17 @@ def share(distance: Any) -> Any:
 
 def medium_of(benchmark: int) -> kWaveMedium:
     """Cells that an interface cuts get the mean density, compressibility and absorption."""
-    depth = 105 - np.hypot(x - 105, r) if benchmark > 4 else x
+    curved = benchmark > 4
+    depth = 105 - np.hypot(x - 105, r) if curved else x
     mean = np.zeros((3, *x.shape))
     for start, (c, rho, alpha) in {-1e3: WATER, **LAYERS[benchmark]}.items():
         mean += share(depth - start) * (np.reshape([rho, 1 / rho / c**2, alpha], (3, 1, 1)) - mean)
     rho, compressibility, alpha = mean
+    if curved:
+        # A blurred interface reflects too little. Undo the leading error of the mean over a cell
+        # (1/24), and of k-Wave's interpolation of the density to the staggered points (1/8).
+        compressibility -= laplace(compressibility) / 24
+        rho -= laplace(rho) * (1 / 24 + 1 / 8)
     c = (rho * compressibility) ** -0.5
     return kWaveMedium(sound_speed=c, density=rho, alpha_coeff=alpha, alpha_power=2.0)
 

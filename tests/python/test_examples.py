@@ -39,7 +39,7 @@ def test_the_bowl_focuses_and_grows_harmonics(sonotile, tmp_path):
 @pytest.fixture(scope="module")
 def itrusst(sonotile, tmp_path_factory):
     """The peak, its place, and the focus's length and width, for the bowl in benchmarks 1 and 4."""
-    arguments = "--benchmarks", "1", "4", "--sources", "bowl"
+    arguments = "--benchmarks", "1", "4", "--sources", "bowl", "--spacing", "0.5"
     figures = figures_of("itrusst", sonotile, tmp_path_factory.mktemp("run"), *arguments, lines=2)
     return {1: figures[:4], 4: figures[4:]}
 
