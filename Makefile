@@ -39,7 +39,8 @@ sanitized_tests := $(patsubst %,tests/python/test_%.py,bad_input cases check che
   instability ordinary_files output_file random_problems xdmf)
 sanitized_tests += $(addprefix tests/python/test_steady_state.py::, \
   test_heating_is_minus_the_divergence_of_the_intensity_in_a_transient \
-  'test_every_result_survives_a_split_and_legs_of_one_step[cpu-1]')
+  'test_tones_come_out_right_from_a_window_of_broken_periods[cpu-47]' \
+  'test_every_result_survives_a_split_and_legs_of_one_step[emulated-1]')
 threaded_tests := $(addprefix tests/python/, \
   test_long_runs.py::test_a_run_gives_the_same_bits_every_time_and_with_any_threads \
   test_checkpoints.py::test_a_split_run_in_legs_gives_the_same_bits \
@@ -83,7 +84,7 @@ test-asan:
 	$(call ctest,/tests) --parallel $(JOBS) --label-exclude gpu \
 	  --exclude-regex '^(Emulator|Programs|Tiling)'
 	env -u SONOTILE_SHARED_DIR SONOTILE_TEST_SEEDS=16 $(pytest) -m 'not memory' \
-	  -k 'not emulated or 3d_edited or split_run' $(sanitized_tests)
+	  -k 'not emulated or 3d_edited or split_run or every_result' $(sanitized_tests)
 
 test-tsan: PRESET = tsan
 test-tsan:
