@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Prints a model, not a measurement, of the `layers` workload on 2 to 512 GPUs.
 
-Computing takes the time per point that sonotile-passes measured for layers-512 on one H100.
+Computing takes the time per point that sonotile-passes measured for layers-512 on one H100, with
+three kernels to a plane stage, as larger planes take.
 Communication takes its counted bytes over the stated link rates.
 """
 
@@ -81,8 +82,8 @@ def main() -> None:
     option = parser.add_argument
     option("--size", type=int, default=1024, help="points along each axis")
     option("--overlap", type=int, default=16, help="in local mode, or the slab's planes if fewer")
-    option("--plane-ms", type=float, default=10.36, help="a step's plane stages at 512^3")
-    option("--pencil-ms", type=float, default=2.80, help="a step's pencil stages at 512^3")
+    option("--plane-ms", type=float, default=9.94, help="a step's plane stages at 512^3")
+    option("--pencil-ms", type=float, default=2.81, help="a step's pencil stages at 512^3")
     option("--gpus-per-node", type=int, default=8, help="joined by NVLink")
     option("--nvlink", type=float, default=370, help="GB/s out of each GPU, within a node")
     option("--network", type=float, default=45, help="GB/s out of each GPU, between nodes")
