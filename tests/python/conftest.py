@@ -3,6 +3,7 @@ import os
 import pytest
 
 from harness import BINARY, Solver
+from kwave_file import read_datasets, write_input
 
 
 def pytest_addoption(parser):
@@ -36,3 +37,16 @@ def backend(request):
 def solver(sonotile, backend):
     """The binary, on each back end in turn."""
     return sonotile.on(backend)
+
+
+@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
+def simulate(request, sonotile, tmp_path):
+    """Runs datasets on each real back end in turn, and gives the output's."""
+
+    def run(data, *flags):
+        source = write_input(tmp_path / "in.h5", data)
+        # These grids are too small to share among threads on a busy machine.
+        output = sonotile.on(request.param).solve(source, tmp_path / "out.h5", "-t", 1, *flags)
+        return {name: values.squeeze() for name, values in read_datasets(output).items()}
+
+    return run

@@ -5,11 +5,18 @@ import subprocess
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("SONOTILE_TEST_BINARY", REPOSITORY / "build/bin/sonotile")).resolve()
 EMULATOR = BINARY.parents[1] / "emulator"
+
+
+def assert_small(name, errors, tolerance):
+    worst = np.abs(errors).max()
+    print(f"{name}: {worst:.1e}")
+    assert worst <= tolerance
 
 
 def runs_on(**values_by_backend):

@@ -19,7 +19,7 @@ class Window:
         return np.linalg.pinv(np.exp(1j * self.phase_per_step * np.outer(self.steps, orders)))
 
     def mean_weights(self):
-        """Those of the constant in a fit of all harmonics, which a ridge holds back by frequency."""
+        """Those of the constant in a fit of all harmonics, with a ridge on the high ones."""
         cycles = self.phase_per_step / (2 * np.pi)
         most = int(min(1 / cycles, 128)) if cycles else 0
         orders = np.arange(-most, most + 1)

@@ -3,33 +3,15 @@
 import numpy as np
 import pytest
 
+from harness import assert_small
 from kwave_file import (
     density,
     initial_pressure,
     pressure_source,
     problem,
-    read_datasets,
-    write_input,
 )
 
 C, RHO = 1500.0, 1000.0
-
-
-@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
-def simulate(request, sonotile, tmp_path):
-    def run(data, *flags):
-        source = write_input(tmp_path / "in.h5", data)
-        # These grids are too small to share among threads on a busy machine.
-        output = sonotile.on(request.param).solve(source, tmp_path / "out.h5", "-t", 1, *flags)
-        return {name: values.squeeze() for name, values in read_datasets(output).items()}
-
-    return run
-
-
-def assert_small(name, errors, tolerance):
-    worst = np.abs(errors).max()
-    print(f"{name}: {worst:.1e}")
-    assert worst <= tolerance
 
 
 def line(points, spacing, steps, cfl, sensors):

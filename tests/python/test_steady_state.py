@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import reference
-from harness import runs_on
+from harness import assert_small, runs_on
 from kwave_file import (
     cuboid_sensor,
     density,
@@ -23,21 +23,6 @@ FREQUENCY, AMPLITUDE, SPACING = 1e6, 1e5, 2.5e-4  # Six points to a wavelength.
 POINTS, SOURCE, STEPS = 256, 40, 3000
 BEYOND_SOURCE = slice(80, 200)
 EVERYTHING = ("--p_amp", "--p_amp_all", "--I_avg", "--Q_term")
-
-
-@pytest.fixture(params=["cpu", pytest.param("gpu", marks=pytest.mark.gpu)])
-def simulate(request, sonotile, tmp_path):
-    def run(data, *flags):
-        source = write_input(tmp_path / "in.h5", data)
-        output = sonotile.on(request.param).solve(source, tmp_path / "out.h5", "-t", 1, *flags)
-        return {name: values.squeeze() for name, values in read_datasets(output).items()}
-
-    return run
-
-
-def assert_small(name, errors, tolerance):
-    print(f"{name}: {np.abs(errors).max():.1e}")
-    assert np.abs(errors).max() <= tolerance
 
 
 def driven_line(*tones, mode=2):
