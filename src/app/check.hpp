@@ -39,8 +39,8 @@ struct Findings {
 [[nodiscard]] Findings check(const Options& options);
 
 /// Lines for people.
-[[nodiscard]] std::vector<std::string> describe_findings(const Findings& findings);
-[[nodiscard]] std::string findings_as_json(const Findings& findings);
+[[nodiscard]] std::vector<std::string> describe_findings(const Findings& found);
+[[nodiscard]] std::string findings_as_json(const Findings& found);
 [[nodiscard]] std::string refusal_as_json(const std::string& cause);
 
 }  // namespace sonotile

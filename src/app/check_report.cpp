@@ -53,7 +53,7 @@ std::string describe_stability(const Stability& stability, double dt) {
 }
 
 std::string describe_resolution(const Findings& found) {
-  const std::string limit =
+  std::string limit =
       formatted("2 points per wavelength at {:.3g} MHz", found.resolved_frequency / 1e6);
   if (found.frequency == 0) return limit;
   return formatted("{:.3g} points per wavelength at {:.3g} MHz; {}", found.points_per_wavelength(),
