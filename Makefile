@@ -30,8 +30,8 @@ unexport PYTHONDONTWRITEBYTECODE
 endif
 
 # CMake is told each time, so that building the solver alone needs none of the tests' packages.
-configure = cmake --preset $(PRESET) -DBUILD_TESTING=$(1) -DCMAKE_UNITY_BUILD=$(UNITY) \
-  --log-level=WARNING
+configure = cmake --preset $(PRESET) -B $(BUILD) -DBUILD_TESTING=$(1) \
+  -DCMAKE_UNITY_BUILD=$(UNITY) --log-level=WARNING
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 ctest = ctest --test-dir $(BUILD)$(1) --output-on-failure --no-tests=error
 pytest = SONOTILE_TEST_BINARY=$(BUILD)/bin/sonotile python3 -m pytest --numprocesses $(JOBS) --dist worksteal
@@ -104,6 +104,7 @@ fuzz:
 
 # clang-tidy reads each file alone, which also finds the includes that a unity build lets slip.
 lint: override UNITY = OFF
+lint: BUILD = build-lint
 lint:
 	$(call setup,lint)
 	$(call configure,ON)
