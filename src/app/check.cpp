@@ -10,36 +10,17 @@
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
 #include "io/output_layout.hpp"
+#include "model/bulk.hpp"
 #include "physics/steady_state.hpp"
 
 namespace sonotile {
 namespace {
 
-template <typename Read>
-void read_all(Index rows, Index width, const Read& read) {
-  const Index piece = ceil_div(Index{1} << 20, width);
-  std::vector<float> values;
-  for (Index row = 0; row < rows; row += piece) {
-    const Range part{row, std::min(rows, row + piece)};
-    values.resize(part.size() * width);
-    read(part, values);
-  }
-}
-
-/// The input checks whatever it gives out.
-void read_bulk(const Problem& problem, InputFile& input) {
-  for (int number = 0; number < input_field_count; ++number) {
-    const auto field = static_cast<InputField>(number);
-    if (problem.medium.uniform_value(field)) continue;
-    read_all(problem.grid.rows(), problem.grid.axes[0].points,
-             [&](Range rows, std::span<float> values) { input.read_field(field, rows, values); });
-  }
-  for (const Source& source : problem.sources) {
-    read_all(std::min(source.steps, problem.steps), source.columns(),
-             [&](Range steps, std::span<float> values) {
-               input.read_signal(source.kind, steps, values);
-             });
-  }
+int gpus_under_cap(const FootprintBySlabs& footprint, Index cap, std::optional<int> slabs,
+                   int most) {
+  if (!slabs) return std::max(1, gpus_needed(footprint, cap, most));
+  const Index slabs_per_gpu = std::max<Index>(1, cap / footprint(std::min(*slabs, most)).most);
+  return static_cast<int>(ceil_div<Index>(*slabs, slabs_per_gpu));
 }
 
 /// As many GPUs as the options name, or else as --max_gpu_memory calls for.
@@ -52,13 +33,7 @@ void plan_memory(const Options& options, Findings& found) {
   };
   found.gpus = std::max(1, static_cast<int>(options.gpus.size()));
   if (options.max_gpu_memory && options.gpus.empty() && !options.gpu) {
-    const Index cap = *options.max_gpu_memory;
-    found.gpus =
-        options.slabs
-            ? static_cast<int>(ceil_div<Index>(
-                  *options.slabs,
-                  std::max<Index>(1, cap / footprint(std::min(*options.slabs, most)).most)))
-            : std::max(1, gpus_needed(footprint, cap, most));
+    found.gpus = gpus_under_cap(footprint, *options.max_gpu_memory, options.slabs, most);
   }
   found.gpus = std::min(found.gpus, options.slabs.value_or(most));
   const int slabs = options.slabs.value_or(found.gpus);
@@ -90,7 +65,8 @@ Findings check(const Options& options) {
     require_room_for_output(options.output, found.output_bytes, options.deflate_level);
   found.faster_grid = faster_grid(problem.grid);
 
-  read_bulk(problem, input);
+  // The input checks whatever it gives out.
+  read_bulk(problem, input, 0, 1, [](const BulkPiece& /*piece*/) {});
   found.medium = {input.extremes(InputField::sound_speed), input.extremes(InputField::absorption)};
   found.stability = stability_of(problem, found.medium);
   found.resolved_frequency = highest_frequency(problem.grid, found.medium.speed.lowest);

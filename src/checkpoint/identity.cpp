@@ -1,12 +1,12 @@
 #include "checkpoint/identity.hpp"
 
-#include <algorithm>
 #include <vector>
+
+#include "model/bulk.hpp"
 
 namespace sonotile {
 namespace {
 
-constexpr Index values_per_read = Index{1} << 20;
 constexpr std::size_t medium_part = 1;
 constexpr std::size_t sources_part = 2;
 
@@ -59,43 +59,17 @@ InputDigests digest_description(const Problem& problem) {
   return {grid.value(), medium.value(), sources.value(), sensors.value()};
 }
 
-/// `read(rows, values)` reads from an array, whose `tag` sets its rows apart from all others'.
-template <typename Read>
-Checksum digest_rows(int tag, Range rows, Index width, const Read& read) {
-  const Index piece = ceil_div(values_per_read, width);
-  std::vector<float> values;
-  Checksum sum = 0;
-  for (Index row = rows.begin; row < rows.end; row += piece) {
-    const Range part{row, std::min(rows.end, row + piece)};
-    values.resize(part.size() * width);
-    read(part, values);
-    sum += checksum_of(std::as_bytes(std::span(values)), width * Index{sizeof(float)},
-                       (Index{tag} << 56) + row);
-  }
-  return sum;
-}
-
 }  // namespace
 
 InputDigests digest_input(const Problem& problem, ProblemData& data, int share, int shares) {
-  const auto share_of = [&](Index count) {
-    return Range{count * share / shares, count * (share + 1) / shares};
-  };
   InputDigests digests = share == 0 ? digest_description(problem) : InputDigests{};
-  for (int number = 0; number < input_field_count; ++number) {
-    const auto field = static_cast<InputField>(number);
-    if (problem.medium.uniform_value(field)) continue;
-    digests.at(field == InputField::initial_pressure ? sources_part : medium_part) += digest_rows(
-        number, share_of(problem.grid.rows()), problem.grid.axes[0].points,
-        [&](Range rows, std::span<float> values) { data.read_field(field, rows, values); });
-  }
-  for (const Source& source : problem.sources) {
-    digests[sources_part] += digest_rows(
-        input_field_count + ordinal(source.kind), share_of(std::min(source.steps, problem.steps)),
-        source.columns(), [&](Range steps, std::span<float> values) {
-          data.read_signal(source.kind, steps, values);
-        });
-  }
+  read_bulk(problem, data, share, shares, [&](const BulkPiece& piece) {
+    const bool of_medium = piece.array < ordinal(InputField::initial_pressure);
+    // The array's number sets its rows apart from all others'.
+    digests.at(of_medium ? medium_part : sources_part) +=
+        checksum_of(std::as_bytes(piece.values), piece.row_length * Index{sizeof(float)},
+                    (Index{piece.array} << 56) + piece.first_row);
+  });
   return digests;
 }
 

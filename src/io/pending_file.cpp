@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-
 #include <array>
 #include <cerrno>
 #include <random>

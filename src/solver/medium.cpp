@@ -35,12 +35,11 @@ InputField origin_of(Coefficient coefficient) {
 }
 
 MapKind likely_kind(std::span<const float> sample) {
-  constexpr std::size_t most_materials = 256;
   std::set<float> values;
-  for (std::size_t i = 0; i < sample.size() && values.size() <= most_materials; ++i) {
+  for (std::size_t i = 0; i < sample.size() && std::ssize(values) <= most_segments; ++i) {
     if (i == 0 || sample[i] != sample[i - 1]) values.insert(sample[i]);
   }
-  if (values.size() > most_materials) return MapKind::field;
+  if (std::ssize(values) > most_segments) return MapKind::field;
   return values.size() > 1 ? MapKind::segmented : MapKind::uniform;
 }
 

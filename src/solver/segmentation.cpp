@@ -45,7 +45,7 @@ class Splits {
     const auto found =
         std::ranges::find_if(splits_, [&](Split other) { return key_of(other) == key_of(split); });
     const auto label = static_cast<std::size_t>(found - splits_.begin());
-    if (label == 256) {
+    if (label == most_segments) {
       overflowed_ = true;
     } else if (label == splits_.size()) {
       splits_.push_back(split);

@@ -12,7 +12,10 @@
 
 namespace sonotile {
 
-/// Sorts points into at most 256 segments, within each of which some maps are constant. A medium
+/// A point's segment is stored in one byte.
+inline constexpr int most_segments = 256;
+
+/// Sorts points into segments, within each of which some maps are constant. A medium
 /// made of a few materials then takes one byte a point, however many maps describe it.
 class Segmentation {
  public:

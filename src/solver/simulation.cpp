@@ -37,7 +37,6 @@ Simulation::Simulation(const Problem& problem, const Recording& recording, Probl
                        Team team, ThreadPool& pool)
     : problem_(problem),
       recording_(recording),
-
       pool_(pool),
       ranks_(team.ranks),
       transport_(team.transport),
@@ -55,7 +54,8 @@ Simulation::Simulation(const Problem& problem, const Recording& recording, Probl
       slabs_.emplace_back(problem, recording, planes_of(decomposition_, problem.grid, number++),
                           steps_per_batch_, std::move(backend));
     }
-    for (Slab& slab : slabs_) slab.load(data, pool, example_stages(problem, recording));
+    const std::vector<Stage> examples = example_stages(problem, recording);
+    for (Slab& slab : slabs_) slab.load(data, pool, examples);
   });
   const Index steps_per_read =
       steps_per_batch(problem, recording, slabs_.front().backend().preferences());

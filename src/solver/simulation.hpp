@@ -76,7 +76,6 @@ class Simulation {
 
   const Problem& problem_;
   const Recording& recording_;
-
   ThreadPool& pool_;
   ferry::Communicator ranks_;
   ferry::Transport transport_;
