@@ -19,6 +19,7 @@ using std::size_t;
   X(invalid_value, 1, CUDA_ERROR_INVALID_VALUE)                                              \
   X(out_of_memory, 2, CUDA_ERROR_OUT_OF_MEMORY)                                              \
   X(not_initialized, 3, CUDA_ERROR_NOT_INITIALIZED)                                          \
+  X(device_unavailable, 46, CUDA_ERROR_DEVICE_UNAVAILABLE) \
   X(no_device, 100, CUDA_ERROR_NO_DEVICE)                                                    \
   X(invalid_device, 101, CUDA_ERROR_INVALID_DEVICE)                                          \
   X(invalid_image, 200, CUDA_ERROR_INVALID_IMAGE)                                            \

@@ -15,6 +15,23 @@ double setting(const char* name, double fallback) {
   return value != nullptr ? std::strtod(value, nullptr) : fallback;
 }
 
+std::vector<double> list_setting(const char* name) {
+  const char* list = std::getenv(name);
+  std::istringstream entries(list != nullptr ? list : "");
+  std::vector<double> values;
+  for (std::string entry; std::getline(entries, entry, ',');) values.push_back(std::stod(entry));
+  return values;
+}
+
+/// What other processes do to a device.
+void add_other_users(Device& device, size_t memory_bytes) {
+  device.busy = std::ranges::count(list_setting("FERRY_HOST_BUSY"), device.physical) > 0;
+  const std::vector<double> free = list_setting("FERRY_HOST_FREE_MIB");
+  device.available = device.physical < std::ssize(free)
+                         ? static_cast<size_t>(free[device.physical] * (1 << 20))
+                         : memory_bytes;
+}
+
 /// CUDA_VISIBLE_DEVICES: indices or UUIDs, up to the first entry that names no device.
 std::vector<Device> visible_devices(int count) {
   std::vector<Device> devices;
@@ -45,7 +62,7 @@ std::vector<Handle>& context_stack() {
 }
 
 Context* create_context(Machine& m, int device) {
-  m.device(device);
+  require(!m.device(device).busy, device_unavailable);
   auto* context = static_cast<Context*>(m.contexts.add({}));
   context->device = device;
   context->default_stream = std::make_shared<Stream>();
@@ -59,11 +76,11 @@ void destroy_context(Machine& m, Context* context) {
   m.contexts.objects.erase(context);
 }
 
-constexpr std::array<std::pair<std::string_view, Result>, 64> named_constants{{
+constexpr auto named_constants = std::to_array<std::pair<std::string_view, Result>>({
 #define FERRY_NAME(name, value, official) {#official, value},
     FERRY_CUDA_CONSTANTS(FERRY_NAME)
 #undef FERRY_NAME
-}};
+});
 
 }  // namespace
 
@@ -120,6 +137,8 @@ Result cuInit(unsigned /*flags*/) {
   if (m.initialised) return success;
   m.devices = visible_devices(static_cast<int>(setting("FERRY_HOST_DEVICES", 1)));
   m.memory_bytes = static_cast<size_t>(setting("FERRY_HOST_MEMORY_MIB", 81000) * (1 << 20));
+  for (Device& device : m.devices) add_other_users(device, m.memory_bytes);
+  m.overcommit = setting("FERRY_HOST_OVERCOMMIT", 0) != 0;
   m.capability = static_cast<int>(std::lround(10 * setting("FERRY_HOST_CAPABILITY", 9.0)));
   m.peer_access = setting("FERRY_HOST_PEER_ACCESS", 1) != 0;
   m.ipc = setting("FERRY_HOST_IPC", 1) != 0;

@@ -95,6 +95,8 @@ struct Allocation {
 
 struct Device {
   int physical = 0;
+  bool busy = false;     ///< Another process holds it in exclusive mode.
+  size_t available = 0;  ///< The bytes that other processes leave.
   size_t used = 0;
   Context* primary = nullptr;
 };
@@ -134,6 +136,7 @@ struct Machine {
   int capability = 0;  ///< 10 * major + minor.
   bool peer_access = true;
   bool ipc = true;
+  bool overcommit = false;
   std::vector<Device> devices;
   Table<Context> contexts;
   Table<Stream> streams;

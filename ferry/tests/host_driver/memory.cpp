@@ -92,7 +92,8 @@ using namespace host_driver;
 
 Result cuMemGetInfo_v2(size_t* free, size_t* total) {
   return call([&](Machine& m) {
-    *free = m.memory_bytes - m.device(m.current().device).used;
+    const Device& device = m.device(m.current().device);
+    *free = device.available - std::min(device.used, device.available);
     *total = m.memory_bytes;
   });
 }
@@ -103,10 +104,10 @@ Result cuCtxSetLimit(int /*limit*/, size_t /*value*/) {
 
 Result cuMemAlloc_v2(Address* address, size_t bytes) {
   return call([&](Machine& m) {
-    size_t& used = m.device(m.current().device).used;
-    require(bytes <= m.memory_bytes - used, out_of_memory);
+    Device& device = m.device(m.current().device);
+    require(m.overcommit || bytes <= device.available - device.used, out_of_memory);
     *address = reserve(m, Origin::device, bytes).data;
-    used += bytes;
+    device.used += bytes;
   });
 }
 
