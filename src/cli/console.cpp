@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -30,6 +31,13 @@ std::size_t terminal_width(int descriptor) {
   return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+bool are_two_pipes(int first, int second) {
+  struct stat a{};
+  struct stat b{};
+  return fstat(first, &a) == 0 && fstat(second, &b) == 0 && S_ISFIFO(a.st_mode) &&
+         S_ISFIFO(b.st_mode) && a.st_ino != b.st_ino;
+}
+
 }  // namespace
 
 void protect_standard_streams() {
@@ -44,7 +52,11 @@ void protect_standard_streams() {
 std::string error_line(std::string_view cause) { return "sonotile: error: " + printable(cause); }
 
 Console::Console(int verbosity, int out, int err)
-    : verbosity_(verbosity), out_(out), err_(err), on_terminal_(isatty(out) == 1) {}
+    : verbosity_(verbosity),
+      out_(out),
+      err_(err),
+      on_terminal_(isatty(out) == 1),
+      on_two_pipes_(are_two_pipes(out, err)) {}
 
 void Console::emit(int descriptor, std::string_view text) {
   if (silent_) return;
@@ -65,8 +77,16 @@ void Console::log(std::string_view line, int level) {
 void Console::warn(std::string_view line) {
   const std::string text = formatted("sonotile: warning: {}\n", printable(line));
   const std::scoped_lock lock(mutex_);
+  warnings_.push_back(printable(line));
   warning_bytes_ += text.size();
-  emit(warning_bytes_ <= max_warning_bytes ? err_ : out_, text);
+  const bool fits_stderr = warning_bytes_ <= max_warning_bytes;
+  if (fits_stderr) emit(err_, text);
+  if (on_two_pipes_ || !fits_stderr) emit(out_, text);
+}
+
+std::vector<std::string> Console::warnings() const {
+  const std::scoped_lock lock(mutex_);
+  return warnings_;
 }
 
 void Console::error(std::string_view line) {

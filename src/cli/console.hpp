@@ -3,6 +3,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sonotile {
 
@@ -27,9 +28,11 @@ class Console {
   void print(std::string_view text);
   /// A line on stdout, if --verbose is at least `level`.
   void log(std::string_view line, int level = 0);
-  /// A line on stderr, or on stdout once many have been written: k-wave-python hangs if the
-  /// stderr pipe fills.
+  /// A line on stderr. k-wave-python shows only stdout, and hangs if the stderr pipe fills. So
+  /// stdout gets a copy if the streams are two pipes, and takes over once many have been written.
   void warn(std::string_view line);
+  /// The warnings given so far, made printable.
+  [[nodiscard]] std::vector<std::string> warnings() const;
   /// The line on stderr that says why the run failed.
   void error(std::string_view line);
 
@@ -44,8 +47,10 @@ class Console {
   int out_;
   int err_;
   bool on_terminal_;
+  bool on_two_pipes_;
   bool silent_ = false;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  std::vector<std::string> warnings_;
   bool status_shown_ = false;
   std::size_t warning_bytes_ = 0;
 };

@@ -55,6 +55,7 @@ TEST_F(ConsoleOnFiles, EachKindOfLineGoesToItsStream) {
   console.error("two\nlines");
   EXPECT_EQ(folder.read("out"), "always\ndetail\n");
   EXPECT_EQ(folder.read("err"), "sonotile: warning: odd\nsonotile: error: two\\nlines\n");
+  EXPECT_EQ(console.warnings(), std::vector<std::string>{"odd"});
 }
 
 TEST_F(ConsoleOnFiles, WarningsMoveToStdoutBeforeAPipeWouldFillAndNoneIsLost) {
