@@ -12,6 +12,11 @@ namespace {
 
 constexpr int longest_slurm_warning = 65535;
 
+struct Variable {
+  std::string name;
+  std::string value;
+};
+
 struct Job {
   [[nodiscard]] long ranks() const { return long{nodes} * ranks_per_node; }
 
@@ -19,13 +24,16 @@ struct Job {
   int gpus_per_node = 0;
   int ranks_per_node = 0;
   int cpus_per_rank = 0;
+  std::size_t memory_mib = 0;  ///< For each node, or 0 to leave it open.
   bool partial = false;
-  int warning = 0;  ///< Seconds before the time limit, or 0 for none.
+  bool launched = true;  ///< False if the script runs the command itself, once.
+  int warning = 0;       ///< Seconds before the time limit, or 0 for none.
   std::string name;
   std::string time;
   std::string queue;
   std::string account;
   std::string mpi;
+  std::vector<Variable> exports;
 };
 
 /// What a scheduler needs said, and how ranks are started under it.
@@ -51,14 +59,39 @@ std::string quoted(const std::string& word) {
   return result + "'";
 }
 
-std::string command_line(std::vector<std::string> words) {
+std::string command_line(std::vector<std::string> words, bool launched) {
   if (words[0].starts_with('-') || words[0].empty()) {
-    throw UsageError(text("the launcher would not take '", words[0], "' for a program"));
+    throw UsageError(text("'", words[0], "' cannot be the name of a program"));
   }
-  const bool has_colon = std::ranges::count(words, ":") > 0;
-  std::ranges::transform(words, words.begin(), quoted);
   // To every launcher a lone colon starts a second program, so it is hidden inside a shell.
-  return has_colon ? "sh -c " + quoted("exec " + join(words, " ")) : join(words, " ");
+  const bool hides_colon = launched && std::ranges::count(words, ":") > 0;
+  std::ranges::transform(words, words.begin(), quoted);
+  if (hides_colon) return "sh -c " + quoted("exec " + join(words, " "));
+  // At the start of a line, the shell would take a bare word with = for an assignment.
+  if (!words[0].starts_with('\'') && words[0].find('=') != std::string::npos) {
+    words[0] = "'" + words[0] + "'";
+  }
+  return join(words, " ");
+}
+
+/// Whether a line of shell has the word `module`, or Lmod's short form `ml`.
+bool calls_module(std::string line) {
+  std::ranges::replace_if(
+      line, [](char c) { return std::string_view("\t\n;&|()`\"'").find(c) != std::string::npos; },
+      ' ');
+  return std::ranges::any_of(
+      split(line, ' '), [](const std::string& word) { return word == "module" || word == "ml"; });
+}
+
+Variable exported_variable(const std::string& word) {
+  const std::size_t equals = word.find('=');
+  const std::string name = word.substr(0, equals);
+  if (equals == std::string::npos || !only(name, "_") ||
+      std::isdigit(static_cast<unsigned char>(name[0])) != 0) {
+    throw UsageError(text("--export needs NAME=VALUE, where NAME has only letters, digits and _ ",
+                          "and starts with no digit, not '", word, "'"));
+  }
+  return {name, word.substr(equals + 1)};
 }
 
 /// Schedulers differ on quotes in directives, so a name that would need them is refused.
@@ -97,9 +130,18 @@ Job read_job(const Arguments& arguments) {
   Job job;
   job.nodes = arguments.number("nodes", 1).value_or(0);
   job.gpus_per_node = arguments.number("gpus-per-node", 0).value_or(0);
-  job.ranks_per_node =
-      arguments.number("ranks-per-node", 1).value_or(std::max(1, job.gpus_per_node));
+  const std::string launcher = arguments.value("launcher").value_or("mpi");
+  if (launcher != "mpi" && launcher != "none") {
+    throw UsageError(text("--launcher is mpi or none, not '", launcher, "'"));
+  }
+  job.launched = launcher == "mpi";
+  job.ranks_per_node = arguments.number("ranks-per-node", 1)
+                           .value_or(job.launched ? std::max(1, job.gpus_per_node) : 1);
   job.cpus_per_rank = arguments.number("cpus-per-rank", 1).value_or(4);
+  job.memory_mib = arguments.bytes("memory").value_or(0) >> 20;
+  if (arguments.has("memory") && job.memory_mib == 0) {
+    throw UsageError("--memory needs a size with its unit, such as 500M or 64G");
+  }
   job.partial = arguments.has("partial");
   job.name = arguments.has("name") ? plain_name(arguments, "name") : "ferry";
   job.time = wall_time(arguments);
@@ -110,8 +152,11 @@ Job read_job(const Arguments& arguments) {
   job.queue = plain_name(arguments, "queue");
   job.account = plain_name(arguments, "account");
   job.mpi = arguments.value("mpi").value_or("openmpi");
-  if (job.mpi != "openmpi" && job.mpi != "mpich" && job.mpi != "intel") {
-    throw UsageError(text("--mpi is openmpi, mpich or intel, not '", job.mpi, "'"));
+  if (job.mpi != "openmpi" && job.mpi != "mpich" && job.mpi != "intel" && job.mpi != "cray") {
+    throw UsageError(text("--mpi is openmpi, mpich, intel or cray, not '", job.mpi, "'"));
+  }
+  for (const std::string& word : arguments.all("export")) {
+    job.exports.push_back(exported_variable(word));
   }
   return job;
 }
@@ -120,16 +165,32 @@ void add_if(bool wanted, Dialect& dialect, const std::string& directive) {
   if (wanted) dialect.directives.push_back(directive);
 }
 
-/// Open MPI would bind a rank to one core; unbound, it can move next to its GPU.
+/// Open MPI passes a variable to other nodes only if its command line names it. The script looks
+/// for those of ferry and its libraries as it runs, since a module or a setup line may set them.
+std::string open_mpi_variables(const Job& job) {
+  std::string options = "-x PATH -x LD_LIBRARY_PATH -x OMP_NUM_THREADS";
+  for (const Variable& variable : job.exports) options += " -x " + variable.name;
+  return options + " $(compgen -e | sed -nE 's/^(FERRY|NCCL|CUFILE|UCX)_.*/-x &/p')";
+}
+
 std::string mpirun(const Job& job, const char* host_file) {
   if (job.mpi == "openmpi") {
-    return fmt::format(
-        "mpirun -np {} --hostfile \"${}\" --map-by ppr:{}:node --bind-to none -x PATH -x "
-        "LD_LIBRARY_PATH -x OMP_NUM_THREADS",
-        job.ranks(), host_file, job.ranks_per_node);
+    // Open MPI would bind a rank to one core; unbound, it can move next to its GPU.
+    return fmt::format("mpirun -np {} --hostfile \"${}\" --map-by ppr:{}:node --bind-to none {}",
+                       job.ranks(), host_file, job.ranks_per_node, open_mpi_variables(job));
+  }
+  if (job.mpi == "cray") {
+    // Cray's PALS reads the nodes from PBS itself, and would give each rank one core.
+    return fmt::format("mpiexec -n {} --ppn {} --depth {} --cpu-bind depth", job.ranks(),
+                       job.ranks_per_node, job.cpus_per_rank);
   }
   return fmt::format("mpiexec -n {} -f \"${}\" -ppn {}", job.ranks(), host_file,
                      job.ranks_per_node);
+}
+
+const char* slurm_mpi_plugin(const std::string& mpi) {
+  if (mpi == "openmpi") return "pmix";
+  return mpi == "cray" ? "cray_shasta" : "pmi2";
 }
 
 Dialect slurm(const Job& job) {
@@ -141,6 +202,9 @@ Dialect slurm(const Job& job) {
       {}};
   add_if(job.gpus_per_node > 0, dialect, text("--gpus-per-node=", job.gpus_per_node));
   add_if(!job.partial, dialect, "--exclusive");
+  // --exclusive grants a node's cores, but only the site's default memory. 0 asks for all of it.
+  add_if(job.memory_mib == 0 && !job.partial, dialect, "--mem=0");
+  add_if(job.memory_mib > 0, dialect, text("--mem=", job.memory_mib, "M"));
   add_if(!job.queue.empty(), dialect, "--partition=" + job.queue);
   add_if(!job.account.empty(), dialect, "--account=" + job.account);
   // GPUs are asked for by node, so that every task sees all of the job's and CUDA IPC works.
@@ -148,20 +212,21 @@ Dialect slurm(const Job& job) {
   dialect.launcher = job.mpi == "intel"
                          ? fmt::format("mpiexec -n {} -ppn {}", job.ranks(), job.ranks_per_node)
                          : fmt::format("srun --mpi={} --kill-on-bad-exit --cpus-per-task={}",
-                                       job.mpi == "openmpi" ? "pmix" : "pmi2", job.cpus_per_rank);
+                                       slurm_mpi_plugin(job.mpi), job.cpus_per_rank);
   // Slurm signals the tasks of a step, which under mpiexec are its proxies and not the ranks.
-  dialect.warns_ranks = job.mpi != "intel" && job.warning <= longest_slurm_warning;
+  dialect.warns_ranks = job.launched && job.mpi != "intel" && job.warning <= longest_slurm_warning;
   add_if(job.warning > 0 && dialect.warns_ranks, dialect, text("--signal=USR1@", job.warning));
   return dialect;
 }
 
 Dialect pbs(const Job& job) {
   const std::string gpus = job.gpus_per_node > 0 ? text(":ngpus=", job.gpus_per_node) : "";
+  const std::string memory = job.memory_mib > 0 ? text(":mem=", job.memory_mib, "mb") : "";
   Dialect dialect{"#PBS",
                   {"-N " + job.name, "-l walltime=" + job.time,
-                   fmt::format("-l select={}:ncpus={}:mpiprocs={}:ompthreads={}{}", job.nodes,
+                   fmt::format("-l select={}:ncpus={}:mpiprocs={}:ompthreads={}{}{}", job.nodes,
                                long{job.ranks_per_node} * job.cpus_per_rank, job.ranks_per_node,
-                               job.cpus_per_rank, gpus),
+                               job.cpus_per_rank, gpus, memory),
                    text("-l place=scatter:", job.partial ? "shared" : "excl"), "-j oe"},
                   {"cd \"$PBS_O_WORKDIR\""},
                   mpirun(job, "PBS_NODEFILE")};
@@ -174,12 +239,17 @@ Dialect pjm(const Job& job) {
   if (job.partial && (job.nodes > 1 || job.gpus_per_node == 0)) {
     throw UsageError("PJM gives part of a node only as some GPUs of one node");
   }
-  Dialect dialect{"#PJM",
-                  {"-N " + job.name, "-L elapse=" + job.time,
-                   job.partial ? text("-L gpu=", job.gpus_per_node) : text("-L node=", job.nodes),
-                   text("--mpi proc=", job.ranks()), "-j"},
-                  {},
-                  mpirun(job, "PJM_O_NODEINF")};
+  if (job.memory_mib > 0) {
+    throw UsageError("under PJM the resource group sets the memory; use --directive, not --memory");
+  }
+  if (job.mpi == "cray") throw UsageError("--mpi cray needs slurm or pbs");
+  Dialect dialect{
+      "#PJM",
+      {"-N " + job.name, "-L elapse=" + job.time,
+       job.partial ? text("-L gpu=", job.gpus_per_node) : text("-L node=", job.nodes), "-j"},
+      {},
+      mpirun(job, "PJM_O_NODEINF")};
+  add_if(job.launched || job.ranks() > 1, dialect, text("--mpi proc=", job.ranks()));
   add_if(!job.queue.empty(), dialect, "-L rscgrp=" + job.queue);
   add_if(!job.account.empty(), dialect, "-g " + job.account);
   return dialect;
@@ -202,7 +272,9 @@ int print_job(const Arguments& arguments) {
     dialect.directives.push_back(directive);
   }
   // A login shell, since that is where sites define `module`.
-  std::vector<std::string> lines{arguments.has("module") ? "#!/bin/bash -l" : "#!/bin/bash"};
+  const bool uses_modules =
+      arguments.has("module") || std::ranges::any_of(arguments.all("setup"), calls_module);
+  std::vector<std::string> lines{uses_modules ? "#!/bin/bash -l" : "#!/bin/bash"};
   for (const std::string& line : dialect.directives)
     lines.push_back(text(dialect.prefix, ' ', line));
   lines.insert(lines.end(), {"", "set -e"});
@@ -211,13 +283,19 @@ int print_job(const Arguments& arguments) {
     lines.push_back("module load " + quoted(name));
   lines.push_back(text("export OMP_NUM_THREADS=", job.cpus_per_rank));
   for (const std::string& line : arguments.all("setup")) lines.push_back(line);
+  for (const Variable& variable : job.exports) {
+    lines.push_back(text("export ", variable.name, '=', quoted(variable.value)));
+  }
+  std::vector<std::string> launch;
+  if (job.launched) launch.push_back(dialect.launcher);
   if (job.warning > 0 && !dialect.warns_ranks) {
     // Each rank has its own timer, since launchers differ in which signals they pass on.
     lines.push_back(text("until_warning=$((", seconds_in(job.time) - job.warning, " - SECONDS))"));
-    dialect.launcher += " timeout --foreground --preserve-status --signal=USR1";
-    dialect.launcher += " $((until_warning > 0 ? until_warning : 1))";
+    launch.emplace_back("timeout --foreground --preserve-status --signal=USR1");
+    launch.emplace_back("$((until_warning > 0 ? until_warning : 1))");
   }
-  lines.push_back(text(dialect.launcher, ' ', command_line(arguments.command())));
+  launch.push_back(command_line(arguments.command(), job.launched));
+  lines.push_back(join(launch, " "));
   fmt::print("{}\n", join(lines, "\n"));
   return 0;
 }
@@ -225,25 +303,30 @@ int print_job(const Arguments& arguments) {
 }  // namespace
 
 Subcommand job_command() {
-  return {"job",
-          "Print a batch script that runs a command with one rank for each GPU",
-          true,
-          {{"scheduler", "NAME", "slurm, pbs or pjm"},
-           {"nodes", "N", "the number of nodes"},
-           {"gpus-per-node", "G", "0 for a job without GPUs"},
-           {"ranks-per-node", "R", "default: one for each GPU"},
-           {"cpus-per-rank", "C", "default: 4"},
-           {"partial", nullptr, "ask for part of a node, not whole ones"},
-           {"time", "H:MM:SS", "default: 01:00:00"},
-           {"signal-before", "SECONDS", "send every rank SIGUSR1 this long before the time limit"},
-           {"name", "NAME", "the job's name"},
-           {"queue", "NAME", "the partition, queue or resource group"},
-           {"account", "NAME", "the account or group to charge"},
-           {"mpi", "NAME", "openmpi (default), mpich or intel"},
-           {"module", "NAME", "a module to load; may be repeated"},
-           {"directive", "TEXT", "one more line for the scheduler; may be repeated"},
-           {"setup", "LINE", "shell code to run before the launch, as it is; may be repeated"}},
-          print_job};
+  return {
+      "job",
+      "Print a batch script that runs a command with one rank for each GPU",
+      true,
+      {{"scheduler", "NAME", "slurm, pbs or pjm"},
+       {"nodes", "N", "the number of nodes"},
+       {"gpus-per-node", "G", "0 asks for none; with --ranks-per-node, for a PBS without ngpus"},
+       {"ranks-per-node", "R", "default: one for each GPU, or 1 with --launcher none"},
+       {"cpus-per-rank", "C", "default: 4"},
+       {"memory", "SIZE", "for each node, such as 64G; default on whole Slurm nodes: all"},
+       {"partial", nullptr, "ask for part of a node, not whole ones"},
+       {"time", "H:MM:SS", "default: 01:00:00"},
+       {"signal-before", "SECONDS", "send every rank SIGUSR1 this long before the time limit"},
+       {"name", "NAME", "the job's name"},
+       {"queue", "NAME", "the partition, queue or resource group"},
+       {"account", "NAME",
+        "the account to charge; -A on PBS, so for ABCI use --directive '-P GROUP'"},
+       {"mpi", "NAME", "openmpi (default), mpich, intel or cray"},
+       {"launcher", "NAME", "mpi (default), or none to run the command once and directly"},
+       {"module", "NAME", "a module to load; may be repeated"},
+       {"export", "NAME=VALUE", "a variable for every rank, taken as text; may be repeated"},
+       {"directive", "TEXT", "one more line for the scheduler; may be repeated"},
+       {"setup", "LINE", "shell code to run before the launch, as it is; may be repeated"}},
+      print_job};
 }
 
 }  // namespace ferry::tool

@@ -34,8 +34,10 @@ SlurmdSpoolDir=$PWD/spool
 SlurmdParameters=config_overrides
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
+SelectTypeParameters=CR_Core_Memory
+DefMemPerNode=100
 GresTypes=gpu
-NodeName=localhost CPUs=4 Gres=gpu:2
+NodeName=localhost CPUs=4 RealMemory=2000 Gres=gpu:2
 PartitionName=main Nodes=localhost Default=YES
 EOF
 export SLURM_CONF=$PWD/slurm.conf LD_LIBRARY_PATH=$driver FERRY_HOST_DEVICES=2
@@ -60,6 +62,7 @@ expect "$second_gpu" --gpus-per-node 2 --mpi mpich -- "$ferry" devices
 expect "ranks 0, 1 share" --gpus-per-node 1 --ranks-per-node 2 --partial --mpi mpich -- "$ferry" devices
 # shellcheck disable=SC2016
 expect '^<it.s><\$HOME><:>$' --gpus-per-node 1 -- printf '<%s><%s><%s>\n' "it's" '$HOME' :
+expect 'mem=2000M' --gpus-per-node 1 --launcher none -- sh -c 'scontrol show job "$SLURM_JOB_ID"'
 warned="trap 'echo warned \$SLURM_PROCID; exit 0' USR1; while :; do sleep 0.1; done"
 expect '^warned 1$' --gpus-per-node 2 --time 00:02:00 --signal-before 110 -- sh -c "$warned"
 echo "Passed."
