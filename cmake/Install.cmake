@@ -15,20 +15,33 @@ function(sonotile_install_kwave_names component folder commands)
   endforeach()
 endfunction()
 
-install(TARGETS sonotile COMPONENT sonotile)
+# Installs FOLDER/NAME as a relative link to TARGET.
+function(sonotile_install_link folder name target)
+  cmake_path(RELATIVE_PATH target BASE_DIRECTORY ${folder})
+  set(link ${PROJECT_BINARY_DIR}/launchers/links/${name})
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/launchers/links)
+  file(CREATE_LINK ${target} ${link} SYMBOLIC)
+  install(FILES ${link} DESTINATION ${folder} COMPONENT sonotile)
+endfunction()
+
 if(IS_ABSOLUTE ${CMAKE_INSTALL_BINDIR} OR IS_ABSOLUTE ${CMAKE_INSTALL_DATADIR})
-  sonotile_install_kwave_names(sonotile ${CMAKE_INSTALL_FULL_DATADIR}/sonotile/matlab
-                               ${CMAKE_INSTALL_FULL_BINDIR})
+  set(commands ${CMAKE_INSTALL_FULL_BINDIR})
+  set(data ${CMAKE_INSTALL_FULL_DATADIR}/sonotile)
 else()
-  sonotile_install_kwave_names(sonotile ${CMAKE_INSTALL_DATADIR}/sonotile/matlab
-                               ${CMAKE_INSTALL_BINDIR})
+  set(commands ${CMAKE_INSTALL_BINDIR})
+  set(data ${CMAKE_INSTALL_DATADIR}/sonotile)
 endif()
+install(TARGETS sonotile COMPONENT sonotile)
+sonotile_install_kwave_names(sonotile ${data}/matlab ${commands})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/sonotile COMPONENT sonotile)
 install(DIRECTORY ${notices} DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/sonotile COMPONENT sonotile)
 
-# What the binary runs for `sonotile plot`, both when installed and in the build folder.
-install(DIRECTORY python/sonotile DESTINATION ${CMAKE_INSTALL_DATADIR}/sonotile/python
+# The Python package finds the programs through links, at the places that they have in the wheel.
+install(DIRECTORY python/sonotile DESTINATION ${data}/python
         COMPONENT sonotile PATTERN __pycache__ EXCLUDE)
+sonotile_install_link(${data}/python/sonotile bin ${commands})
+sonotile_install_link(${data}/python/sonotile matlab ${data}/matlab)
+# The binary runs that package for `sonotile plot`, in the build folder too.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/sonotile)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python ${PROJECT_BINARY_DIR}/share/sonotile/python SYMBOLIC)
 

@@ -33,3 +33,11 @@ def stage_wheel(site_packages):
     install(site_packages, "--component", "wheel")
     shutil.copytree(REPOSITORY / "python/sonotile", site_packages / "sonotile", dirs_exist_ok=True)
     return site_packages
+
+
+def check_licences(folder):
+    holders = {"hdf5": "HDF Group", "zlib": "Mark Adler", "fmt": "Victor Zverovich"}
+    holders |= {"libaec": "Mathis Rosenhauer", "nlohmann-json": "Niels Lohmann"}
+    holders |= {"xxhash": "Yann Collet", "libstdc++-and-libgcc": "RUNTIME LIBRARY EXCEPTION"}
+    for library, holder in holders.items():
+        assert holder in (folder / f"{library}.txt").read_text()

@@ -11,7 +11,7 @@ import pytest
 
 import cases
 from harness import EMULATOR
-from installation import BUILD, call, install, require_build, stage_wheel
+from installation import BUILD, call, check_licences, install, require_build, stage_wheel
 from kwave_file import problem, write_input
 
 (CASE,) = cases.named("3d_edited_version_1_1_gzip")
@@ -122,19 +122,26 @@ def test_an_installed_binary_draws_a_file_with_the_package_beside_it(
 def test_the_licences_of_the_libraries_inside_come_along(moved_prefix, site_packages):
     if not Path("/etc/debian_version").exists():
         pytest.skip("other systems may keep the licences elsewhere")
-    holders = {"hdf5": "HDF Group", "zlib": "Mark Adler", "fmt": "Victor Zverovich"}
-    holders |= {"libaec": "Mathis Rosenhauer", "nlohmann-json": "Niels Lohmann"}
-    holders |= {"xxhash": "Yann Collet", "libstdc++-and-libgcc": "RUNTIME LIBRARY EXCEPTION"}
-    for folder in (moved_prefix / "share/doc/sonotile", site_packages / "sonotile"):
-        for library, holder in holders.items():
-            assert holder in (folder / f"licenses/{library}.txt").read_text()
+    check_licences(moved_prefix / "share/doc/sonotile/licenses")
+    check_licences(site_packages / "sonotile/licenses")
 
 
-def test_the_package_names_its_files_and_runs_the_solver(site_packages, tmp_path):
-    env = BARE | {"PYTHONPATH": site_packages}
+@pytest.mark.parametrize(
+    ("root", "package", "binary", "matlab"),
+    [
+        ("site_packages", ".", "sonotile/bin/sonotile", "sonotile/matlab"),
+        ("moved_prefix", "share/sonotile/python", "bin/sonotile", "share/sonotile/matlab"),
+    ],
+    ids=["wheel", "prefix"],
+)
+def test_the_package_names_its_files_and_runs_the_solver(
+    request, root, package, binary, matlab, tmp_path
+):
+    root = request.getfixturevalue(root)
+    env = BARE | {"PYTHONPATH": root / package}
     script = "import sonotile; print(sonotile.binary_path()); print(sonotile.matlab_folder())"
     paths = call(sys.executable, "-c", script, env=env).splitlines()
-    assert paths == [f"{site_packages}/sonotile/{name}" for name in ("bin/sonotile", "matlab")]
+    assert paths == [str(root / binary), str(root / matlab)]
     files = ["-i", CASE.input, "-o", tmp_path / "out.h5"]
     call(sys.executable, "-m", "sonotile", *files, *CASE.flags, env=env)
     CASE.check(tmp_path / "out.h5")
