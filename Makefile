@@ -1,11 +1,13 @@
-# make            build build/bin/sonotile
-# make demo       simulate a focused beam through a skull, and draw it
-# make test       run every test that needs no GPU
-# make test-gpu   run those that do; fails if there is no GPU
-# make test-asan  the solver's unit and end-to-end tests, under AddressSanitizer and UBSan
-# make test-tsan  ferry's and the solver's threaded exchanges, under ThreadSanitizer
-# make fuzz       fuzz the command line and the input's rules for FUZZ_SECONDS
-# make lint       clang-format, clang-tidy, ruff and mypy
+# make               build build/bin/sonotile
+# make demo          simulate a focused beam through a skull, and draw it
+# make release       build a wheel and a tarball for glibc 2.28 in dist; needs micromamba or conda
+# make test          run every test that needs no GPU
+# make test-gpu      run those that do; fails if there is no GPU
+# make test-asan     the solver's unit and end-to-end tests, under AddressSanitizer and UBSan
+# make test-tsan     ferry's and the solver's threaded exchanges, under ThreadSanitizer
+# make test-release  build the release, and run it under glibc 2.28
+# make fuzz          fuzz the command line and the input's rules for FUZZ_SECONDS
+# make lint          clang-format, clang-tidy, ruff and mypy
 #
 # Each installs what it lacks first (scripts/setup.sh).
 #   SETUP=no      install nothing, and use the tools on PATH
@@ -46,7 +48,7 @@ threaded_tests := $(addprefix tests/python/, \
   test_checkpoints.py::test_a_split_run_in_legs_gives_the_same_bits \
   test_checkpoints.py::test_a_signal_saves_and_stops)
 
-.PHONY: all demo build-tests test test-gpu test-asan test-tsan fuzz lint clean
+.PHONY: all demo build-tests test test-gpu test-asan test-tsan release test-release fuzz lint clean
 .NOTPARALLEL:
 
 all:
@@ -93,6 +95,14 @@ test-tsan:
 	$(compile) --target sonotile ferry_tests ferry_host_driver ferry_test_host_kernels
 	$(ctest) --tests-regex '^ferry\.alone$$'
 	$(pytest) -k 'not emulated' $(threaded_tests)
+
+release:
+	scripts/release.sh $(JOBS)
+
+test-release: release
+	$(call setup,test)
+	SONOTILE_TEST_RELEASE=dist SONOTILE_TEST_WHEEL="$$(echo dist/*.whl)" python3 -m pytest \
+	  tests/python/test_release.py tests/python/test_installation.py -k 'release or pip_gives'
 
 fuzz: PRESET = fuzz
 fuzz:

@@ -1,6 +1,11 @@
 # Sets `notices` to a folder of the licences of the libraries that are compiled into the programs.
 # They are copied from this machine's packages, so they are those of the versions that were used.
 set(notices ${PROJECT_BINARY_DIR}/licenses)
+set(SONOTILE_NOTICES "" CACHE PATH "The licences, if the libraries are not this machine's")
+if(SONOTILE_NOTICES)
+  file(COPY ${SONOTILE_NOTICES}/ DESTINATION ${notices})
+  return()
+endif()
 
 # The further arguments are patterns of files, of which the first to match is taken.
 function(sonotile_notice library)

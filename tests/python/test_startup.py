@@ -7,9 +7,9 @@ import pytest
 
 import cases
 from harness import BINARY, EMULATOR, Solver
+from portability import GLIBC_LIBRARY
 
 (CASE,) = cases.named("3d_edited_version_1_1_gzip")
-GLIBC = re.compile(r"lib(c|m|dl|rt|pthread|mvec)\.so\.\d+|ld-linux.*")
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def test_the_binary_needs_no_library_but_glibc():
     if any(re.match(r"lib(a|t|ub)san", name) for name in needed):
         pytest.skip("a sanitizer build links its run-time library")
     assert "libc.so.6" in needed
-    assert [name for name in needed if not GLIBC.fullmatch(name)] == []
+    assert [name for name in needed if not GLIBC_LIBRARY.fullmatch(name)] == []
 
 
 @pytest.mark.parametrize("choice", ["auto", pytest.param("gpu", marks=pytest.mark.gpu)])
