@@ -5,6 +5,7 @@ add_library(sonotile_cli STATIC
   options.cpp
   progress.cpp
   run_request.cpp
+  variables.cpp
 )
 target_link_libraries(sonotile_cli PUBLIC sonotile_model)
 target_compile_definitions(sonotile_cli PRIVATE SONOTILE_VERSION="${PROJECT_VERSION}")

@@ -6,7 +6,7 @@
 #include <charconv>
 #include <climits>
 #include <cmath>
-#include <cstdlib>
+#include <optional>
 
 #include "model/error.hpp"
 
@@ -26,6 +26,23 @@ constexpr std::string_view mpi_modes = "auto|on|off";
 constexpr std::string_view alpha_modes = "full|no_dispersion|no_absorption";
 constexpr std::string_view decompositions = "exact|local";
 constexpr std::string_view context_modes = "shared|separate";
+
+/// The finite number that is all of the text, apart from blanks and a plus sign.
+std::optional<double> decimal_in(std::string_view text) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t+")));
+  text = text.substr(0, text.find_last_not_of(" \t") + 1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
+
+/// True for "1.500". A script that prints a computed number leaves no zero at its end.
+bool may_group_thousands(std::string_view text) {
+  const std::size_t point = text.find_first_not_of("0123456789");
+  return point <= 3 && text.size() == point + 4 && text[point] == '.' && text.front() > '0' &&
+         text.back() == '0' && text.find_first_of("eE") == std::string_view::npos;
+}
 
 template <Measure... Kept>
 void record_p(Options& options, Value value) {
@@ -67,7 +84,7 @@ constexpr auto own_table = std::to_array<OptionSpec>({
    [](Options& o, Value v) { o.alpha_mode = v.choice<AlphaMode>(alpha_modes); }},
 
   {checkpoints, 0, "checkpoint_every", "SECONDS", "save this often, and carry on",
-   [](Options& o, Value v) { o.checkpoint_every = v.integer(0, INT_MAX); }},
+   [](Options& o, Value v) { o.checkpoint_every = v.duration(0, INT_MAX); }},
 
   {hardware, 0, "backend", backends, "where to run; auto takes a GPU if one is usable",
    [](Options& o, Value v) { o.backend = v.choice<BackendChoice>(backends); }},
@@ -122,9 +139,9 @@ constexpr auto kwave_table = std::to_array<OptionSpec>({
    record_u<Measure::non_staggered_raw>},
 
   {sampling, 's', nullptr, "STEP", "first step that is sampled, from 1 (default 1)",
-   [](Options& o, Value v) { o.first_sampled_step = v.integer<Index>(1, max_steps); }},
+   [](Options& o, Value v) { o.first_sampled_step = v.duration<Index>(1, max_steps); }},
   {sampling, 0, "benchmark", "STEPS", "run this many steps in place of the file's Nt",
-   [](Options& o, Value v) { o.benchmark_steps = v.integer<Index>(1, max_steps); }},
+   [](Options& o, Value v) { o.benchmark_steps = v.duration<Index>(1, max_steps); }},
 
   {hardware, 'g', nullptr, "DEVICE", "run on this GPU, from 0; implies --backend gpu",
    [](Options& o, Value v) { o.gpu = v.integer(0, INT_MAX); }},
@@ -143,35 +160,38 @@ constexpr auto kwave_table = std::to_array<OptionSpec>({
   {checkpoints, 0, "checkpoint_file", "FILE", "resume from it; SIGTERM, SIGUSR1 and SIGINT save to it",
    [](Options& o, Value v) { o.checkpoint_file = v.path(); }},
   {checkpoints, 0, "checkpoint_interval", "SECONDS", "save and stop after this long",
-   [](Options& o, Value v) { o.checkpoint_interval = v.integer(1, INT_MAX); }},
+   [](Options& o, Value v) { o.checkpoint_interval = v.duration(1, INT_MAX); }},
   {checkpoints, 0, "checkpoint_timesteps", "STEPS", "save and stop after this many steps",
-   [](Options& o, Value v) { o.checkpoint_timesteps = v.integer<Index>(1, max_steps); }},
+   [](Options& o, Value v) { o.checkpoint_timesteps = v.duration<Index>(1, max_steps); }},
 });
 // clang-format on
 
 }  // namespace
 
-Index OptionValue::leading_integer(Index lowest, Index highest) const {
-  char* end = nullptr;
-  const Index number = std::strtoll(text_.c_str(), &end, 10);
-  if (end == text_.c_str() || number < lowest || number > highest) {
-    if (highest < INT_MAX || number > highest) {
+Index OptionValue::whole_number(Index lowest, Index highest, bool drops_fraction) const {
+  const double number = decimal_in(text_).value_or(-1);
+  const double whole = std::floor(number);
+  if (whole < static_cast<double>(lowest) || whole > static_cast<double>(highest) ||
+      (whole != number && !drops_fraction)) {
+    if (highest < INT_MAX || whole > static_cast<double>(highest)) {
       throw Error("{} is '{}'; it must be a whole number from {} to {}", origin_, text_, lowest,
                   highest);
     }
     throw Error("{} is '{}'; it must be a whole number of at least {}", origin_, text_, lowest);
   }
-  if (std::string_view(end).find_first_not_of(" \t") != std::string_view::npos) {
-    warnings_->push_back(formatted("{} is '{}', which is read as {}", origin_, text_, number));
+  if (may_group_thousands(text_)) {
+    throw Error("{} is '{}', in which the point may separate thousands; write {} or {}", origin_,
+                text_, whole, std::round(1000 * number));
   }
-  return number;
+  if (whole != number) {
+    warnings_->push_back(formatted("{} is '{}', which is read as {}", origin_, text_, whole));
+  }
+  return static_cast<Index>(whole);
 }
 
 double OptionValue::positive_number() const {
-  const char* const last = text_.data() + text_.size();
-  double number = 0;
-  if (std::from_chars(text_.data(), last, number).ptr != last || !std::isnormal(number) ||
-      number < 0) {
+  const double number = decimal_in(text_).value_or(0);
+  if (!std::isnormal(number) || number < 0) {
     throw Error("{} is '{}'; it must be a positive number, such as 500e3", origin_, text_);
   }
   return number;

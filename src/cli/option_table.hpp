@@ -19,10 +19,15 @@ class OptionValue {
 
   [[nodiscard]] const std::string& origin() const { return origin_; }
   [[nodiscard]] const std::string& text() const { return text_; }
-  /// The leading decimal integer. What follows it is dropped with a warning.
+  /// A whole number in any decimal notation, such as 100, 100.0 or 1e2.
   template <typename Integer>
   [[nodiscard]] Integer integer(Integer lowest, Integer highest) const {
-    return static_cast<Integer>(leading_integer(lowest, highest));
+    return static_cast<Integer>(whole_number(lowest, highest, false));
+  }
+  /// A number of steps or seconds. Scripts compute these, so a fraction is dropped with a warning.
+  template <typename Integer>
+  [[nodiscard]] Integer duration(Integer lowest, Integer highest) const {
+    return static_cast<Integer>(whole_number(lowest, highest, true));
   }
   [[nodiscard]] double positive_number() const;
   /// For an option that takes no value: true for the flag, and what a variable says.
@@ -41,7 +46,7 @@ class OptionValue {
   [[nodiscard]] std::vector<int> devices() const;
 
  private:
-  [[nodiscard]] Index leading_integer(Index lowest, Index highest) const;
+  [[nodiscard]] Index whole_number(Index lowest, Index highest, bool drops_fraction) const;
   [[nodiscard]] int position_in(std::string_view names) const;
 
   std::string origin_;

@@ -85,18 +85,48 @@ std::string explain_unknown(std::string_view argument, int letter) {
   return formatted("unknown flag '{}'; see --help", flag);
 }
 
+/// Some wrappers leave out the space between the value of -s and the next flag, as in "-s 5-t 12".
+std::vector<std::string> with_flags_parted(std::span<const std::string> arguments) {
+  std::vector<std::string> words;
+  for (const std::string& word : arguments) {
+    const std::size_t end = word.find_first_not_of("0123456789.");
+    const bool joined =
+        !words.empty() && words.back() == "-s" && end > 0 && end < word.size() && word[end] == '-';
+    words.push_back(joined ? word.substr(0, end) : word);
+    if (joined) words.push_back(word.substr(end));
+  }
+  return words;
+}
+
+std::string explain_stray(std::string_view argument, bool first) {
+  // U+2010 to U+2015 and U+2212, which word processors put in the place of hyphens.
+  if (argument.starts_with("\xe2\x80") || argument.starts_with("\u2212")) {
+    return formatted("'{}' is not a flag; type it again with a plain hyphen", argument);
+  }
+  if (first) {
+    return formatted("'{}' is no command and no flag; give -i FILE, check or plot", argument);
+  }
+  return formatted("'{}' belongs to no flag; drop it, or quote a path that has spaces", argument);
+}
+
 class Parser {
  public:
-  CommandLine run(std::span<const std::string> arguments, const Environment& environment) && {
+  CommandLine run(std::span<const std::string> arguments, const Environment& environment,
+                  const std::vector<std::string>& names) && {
     Options& options = line_.options;
     const std::string_view command = arguments.empty() ? "" : std::string_view(arguments.front());
     if (command == "plot") return {{.action = Action::plot}, {}, std::nullopt};
     if (command == "check") options.action = Action::check;
-    read_arguments(arguments.subspan(checking() ? 1 : 0));
+    read_arguments(with_flags_parted(arguments.subspan(checking() ? 1 : 0)));
     if (options.action != Action::run && !checking()) return {options, {}, std::nullopt};
     // A wrapper that is given results through variables still expects its own.
     if (!options.pressure.any() && !options.velocity.any()) options.pressure.add(Measure::raw);
     read_environment(environment);
+    for (const std::string& name : names) {
+      const char* text = environment(name.c_str());
+      if (text == nullptr || *text == '\0') continue;
+      if (auto error = misspelling_in(name)) refuse(std::move(*error));
+    }
     settle();
     return std::move(line_);
   }
@@ -120,12 +150,12 @@ class Parser {
 
   void take_stray(std::string_view argument) {
     // Older releases of k-wave-python pass empty arguments in every run.
-    if (argument.empty()) return;
+    if (argument.find_first_not_of(' ') == std::string_view::npos) return;
     if (checking() && line_.options.input.empty()) {
       line_.options.input = argument;
       return;
     }
-    line_.warnings.push_back(formatted("ignoring the stray argument '{}'", argument));
+    refuse(explain_stray(argument, given_.empty() && !checking()));
   }
 
   /// Acts on one answer of getopt_long. Returns false if `argument` is at fault.
@@ -205,11 +235,6 @@ class Parser {
         options.pressure.any_of({Measure::amplitude, Measure::amplitude_all})) {
       refuse("--p_amp and --p_amp_all need --frequency (or SONOTILE_FREQUENCY)");
     }
-    if (options.local_decomposition && options.pressure.has(Measure::heating)) {
-      line_.warnings.emplace_back(
-          "--Q_term magnifies the error of --decomposition local, to several percent in soft "
-          "tissue; prefer --decomposition exact");
-    }
     settle_devices();
     if (options.checkpoint_file.empty()) settle_without_checkpoints();
     if (options.overlap && !options.local_decomposition) {
@@ -243,6 +268,13 @@ class Parser {
       refuse(formatted("{} asks for a GPU and --backend cpu for none; drop one of them",
                        listed ? "--gpus" : "-g"));
     }
+    if (options.gpu && (options.all_gpus || !options.gpus.empty()) &&
+        options.gpus != std::vector{*options.gpu}) {
+      line_.warnings.push_back(formatted(
+          "SONOTILE_GPUS has no effect, since -g {} chooses that one GPU; a wrapper leaves -g out "
+          "if it is given no device number",
+          *options.gpu));
+    }
     if (options.gpu || (cpu && !listed)) {
       options.all_gpus = false;
       options.gpus.clear();
@@ -259,8 +291,9 @@ class Parser {
 }  // namespace
 
 CommandLine parse_command_line(std::span<const std::string> arguments,
-                               const Environment& environment) {
-  return Parser().run(arguments, environment);
+                               const Environment& environment,
+                               const std::vector<std::string>& names) {
+  return Parser().run(arguments, environment, names);
 }
 
 }  // namespace sonotile

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/variables.hpp"
 #include "model/problem.hpp"
 #include "model/recording.hpp"
 
@@ -38,7 +39,8 @@ struct Options {
   /// In Hz.
   std::optional<double> frequency;
   int harmonics = 1;
-  AlphaMode alpha_mode = AlphaMode::full;
+  /// Empty unless the user has chosen one.
+  std::optional<AlphaMode> alpha_mode;
 
   bool xdmf = false;
   /// For Action::check.
@@ -91,7 +93,8 @@ struct CommandLine {
 using Environment = std::function<const char*(const char* name)>;
 
 /// `arguments` leaves out the program's name. Not thread-safe, because getopt_long is not.
-[[nodiscard]] CommandLine parse_command_line(std::span<const std::string> arguments,
-                                             const Environment& environment);
+[[nodiscard]] CommandLine parse_command_line(
+    std::span<const std::string> arguments, const Environment& environment,
+    const std::vector<std::string>& names = variable_names());
 
 }  // namespace sonotile

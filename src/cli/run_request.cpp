@@ -11,7 +11,7 @@ void apply_alpha_mode(AlphaMode mode, Medium& medium) {
   if (medium.alpha_power == 1 && mode != AlphaMode::no_dispersion) {
     throw Error(
         "alpha_power is 1, where the dispersion term is infinite; try 1.1, or give --alpha_mode "
-        "no_dispersion");
+        "no_dispersion (or SONOTILE_ALPHA_MODE=no_dispersion)");
   }
 }
 
@@ -33,7 +33,7 @@ Recording apply_options(const Options& options, Problem& problem) {
         "the sensor mask (sensor_mask_index or sensor_mask_corners) is empty; add sensors, or ask "
         "only for whole-grid results such as --p_final");
   }
-  apply_alpha_mode(options.alpha_mode, problem.medium);
+  apply_alpha_mode(options.alpha_mode.value_or(AlphaMode::full), problem.medium);
   Recording recording;
   recording.pressure = options.pressure;
   recording.velocity = options.velocity;

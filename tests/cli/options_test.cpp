@@ -19,10 +19,15 @@ using Arguments = std::vector<std::string>;
 using Variables = std::map<std::string, std::string>;
 
 CommandLine parse_exactly(const Arguments& arguments, const Variables& variables = {}) {
-  return parse_command_line(arguments, [&](const char* name) {
-    const auto found = variables.find(name);
-    return found == variables.end() ? nullptr : found->second.c_str();
-  });
+  Arguments names;
+  for (const auto& [name, value] : variables) names.push_back(name);
+  return parse_command_line(
+      arguments,
+      [&](const char* name) {
+        const auto found = variables.find(name);
+        return found == variables.end() ? nullptr : found->second.c_str();
+      },
+      names);
 }
 
 CommandLine parse(Arguments arguments, const Variables& variables = {}) {
@@ -70,13 +75,61 @@ TEST(Options, TheLastValueWinsInAnySpelling) {
   EXPECT_TRUE(options.pressure.has(Measure::raw) && options.velocity.has(Measure::raw));
 }
 
-TEST(Options, DroppedTextIsWarnedAboutButEmptyArgumentsAreNot) {
-  const CommandLine line = parse({"", "-s", "2.7", "stray", "--", "--p_max"});
+TEST(Options, WhatWrappersSendIsReadAsTheyMeanIt) {
+  const CommandLine line = parse({"", "-s", "2.7", " "});
+  EXPECT_FALSE(line.error);
   EXPECT_EQ(line.options.first_sampled_step, 2);
-  EXPECT_FALSE(line.options.pressure.has(Measure::max));
-  EXPECT_THAT(line.warnings,
-              ElementsAre(HasSubstr("'2.7'"), HasSubstr("'stray'"), HasSubstr("'--p_max'")));
-  EXPECT_THAT(parse({"", "-s", " 2 "}).warnings, IsEmpty());
+  EXPECT_THAT(line.warnings, ElementsAre(HasSubstr("'2.7'")));
+  const Options joined = accepted({"-s", "5-t", "12"});
+  EXPECT_EQ(joined.first_sampled_step, 5);
+  EXPECT_EQ(joined.threads, 12);
+}
+
+TEST(Options, ANumberIsReadWholeOrRefused) {
+  for (const char* text : {"100", " 100 ", "100.0", "1e2", "1.0E+02", "+100", "0100"}) {
+    const CommandLine line = parse({"-s", text, "--slabs", text});
+    EXPECT_EQ(line.options.first_sampled_step, 100) << text;
+    EXPECT_EQ(line.options.slabs, 100) << text;
+    EXPECT_THAT(line.warnings, IsEmpty()) << text;
+  }
+  for (const char* text : {"1,000", "1.000", "1 000", "1_000", "1k", "0x10", "2h", "1:30", "inf"}) {
+    for (const std::string flag : {"-s", "--benchmark", "-t", "--checkpoint_interval"}) {
+      EXPECT_THAT(refusal({flag, text}), ::testing::StartsWith(flag + " is ")) << text;
+    }
+  }
+  EXPECT_THAT(refusal({"-g", "0,1"}), HasSubstr("-g is '0,1'"));
+  EXPECT_THAT(refusal({"--harmonics", "2.5"}), HasSubstr("whole number"));
+}
+
+TEST(Options, AWordThatBelongsToNoFlagIsRefused) {
+  EXPECT_THAT(refusal({"-o", "my", "run.h5"}), HasSubstr("'run.h5' belongs to no flag"));
+  EXPECT_THAT(refusal({"--p_max", "0"}), HasSubstr("'0' belongs to no flag"));
+  EXPECT_THAT(refusal({"--", "--p_max"}), HasSubstr("'--p_max' belongs to no flag"));
+  EXPECT_THAT(refusal({"\u2013s", "100"}), HasSubstr("plain hyphen"));
+  EXPECT_THAT(parse_exactly({"chek", "in.h5"}).error.value_or(""),
+              HasSubstr("'chek' is no command"));
+  EXPECT_TRUE(parse_exactly({"check", "a.h5", "b.h5"}).error);
+}
+
+TEST(Options, AVariableThatIsNearlyAnOptionsIsRefused) {
+  const std::map<std::string, std::string> remedies{
+      {"SONOTILE_ALPHAMODE", "SONOTILE_ALPHA_MODE"},
+      {"SONOTILE_ALHPA_MODE", "SONOTILE_ALPHA_MODE"},
+      {"SONOTILE_Q_term", "SONOTILE_Q_TERM"},
+      {"SONOTLIE_BACKEND", "SONOTILE_BACKEND"},
+      {"SONOTILE_GPU", "SONOTILE_GPUS"},
+      {"SONOTILE_FREQ", "SONOTILE_FREQUENCY"},
+      {"SONOTILE_P_MAX_ALL", "--p_max_all"},
+      {"SONOTILE_CHECKPOINT_FILE", "--checkpoint_file"}};
+  for (const auto& [name, remedy] : remedies) {
+    EXPECT_THAT(parse({}, {{name, "1"}}).error.value_or(""),
+                ::testing::AllOf(HasSubstr(name), HasSubstr(remedy)));
+    EXPECT_FALSE(parse({}, {{name, ""}}).error) << name;
+  }
+  for (const char* name : {"SONOTILE_SHARED_DIR", "SONOTILE_HOME", "SONOTILE_ROOT", "SONOTILE_BIN",
+                           "SONOTILE_VERSION", "SONOTILE_DIR", "SONOTILE", "PATH"}) {
+    EXPECT_FALSE(parse({}, {{name, "1"}}).error) << name;
+  }
 }
 
 TEST(Options, EveryAbbreviationThatKWaveAcceptsMeansItsFlag) {
@@ -184,6 +237,8 @@ TEST(Options, AListOfGpusYieldsToOtherChoicesOnlyWhenInherited) {
   EXPECT_EQ(accepted({}, all).backend, BackendChoice::gpu);
   EXPECT_THAT(accepted({"--gpus", "2,0"}, all).gpus, ElementsAre(2, 0));
   EXPECT_FALSE(accepted({"-g", "1"}, all).all_gpus);
+  EXPECT_THAT(parse({"-g", "1"}, all).warnings, ElementsAre(HasSubstr("SONOTILE_GPUS")));
+  EXPECT_THAT(parse({"-g", "1"}, {{"SONOTILE_GPUS", "1"}}).warnings, IsEmpty());
   EXPECT_EQ(accepted({"--backend", "cpu"}, all).backend, BackendChoice::cpu);
   EXPECT_THAT(refusal({"--gpus", "0", "-g", "0"}), HasSubstr("-g and --gpus"));
   EXPECT_THAT(refusal({"--gpus", "0", "--backend", "cpu"}), HasSubstr("--backend cpu"));

@@ -65,12 +65,23 @@ def test_benchmark_replaces_the_number_of_steps(cpu, source, output):
     assert (data["Nt"].item(), data["t_index"].item(), data["p"].shape) == (20, 20, (1, 6, 4))
 
 
-def test_empty_and_run_together_arguments_work_with_warnings(cpu, source, output):
-    done = cpu.run("", "-s", "5-t", "12", "", "-t 1", "-o", output, "-pu", "-i", source, "--", "-x")
+def test_empty_and_run_together_arguments_work(cpu, source, output):
+    done = cpu.run("", "-s", "5-t", "12", "", "-t 1", "-o", output, "-pu", "-i", source)
     assert done.returncode == 0, done.stderr
     assert results(output) == dict.fromkeys(("p", "ux", "uy", "uz"), (1, 2, 4))
-    for quoted in ("'5-t'", "'12'", "'-x'"):
-        assert quoted in done.stderr
+
+
+def test_a_warning_reaches_stdout_too_but_one_pipe_only_once(cpu, source, output):
+    done = cpu.run("-i", source, "-o", output, "-s", 2.7)
+    warning = "warning: -s is '2.7', which is read as 2"
+    assert done.stderr.count(warning) == done.stdout.count(warning) == 1
+    joined = subprocess.check_output(done.args, env=cpu.env, stderr=subprocess.STDOUT, text=True)
+    assert joined.count(warning) == 1
+
+
+def test_a_misspelt_variable_is_refused(cpu, source, output):
+    error = cpu.with_env(SONOTILE_ALPHAMODE="no_dispersion").refuse(source, output)
+    assert "SONOTILE_ALPHAMODE sets no option; write SONOTILE_ALPHA_MODE" in error
 
 
 @pytest.mark.parametrize(
@@ -80,6 +91,8 @@ def test_empty_and_run_together_arguments_work_with_warnings(cpu, source, output
         ([], ["-mode"], "unknown flag '-m' in '-mode'"),
         (["--p_m"], [], "'--p_m' is ambiguous"),
         (["-s"], [], "-s is '-o'"),
+        ([], ["\N{EN DASH}s", "2"], "type it again with a plain hyphen"),
+        (["-s", "1,000"], [], "-s is '1,000'"),
         ([], ["-t"], "-t needs a value"),
         (["-c", "10"], [], "-c is '10'; it must be a whole number from 0 to 9"),
         (["-g", "0", "--backend", "cpu"], [], "-g asks for a GPU"),
@@ -107,7 +120,7 @@ def test_a_verbose_log_names_the_compiler_of_a_gpus_kernels(solver, backend, sou
 
 
 def test_stderr_never_fills_a_pipe(cpu, source, output):
-    done = cpu.run("-i", source, "-o", output, *["stray" * 10] * 3000, "--" + "\x01" * 100000)
+    done = cpu.run("-i", source, "-o", output, "--" + "\x01" * 100000)
     assert done.returncode == 1
     assert len(done.stderr.encode()) < 32768
     assert "unknown flag" in done.stderr.splitlines()[-1]
