@@ -155,7 +155,7 @@ def test_a_warning_reaches_the_user_of_a_legacy_function(capsys):
     parts = driven((32, 32), (8, 16), (24, 16), steps=100, dt=100e-9, spacing=(1e-3, 1e-3))
     parts["source"].p = np.sin(2 * np.pi * 2e6 * 100e-9 * np.arange(100))[None]
     legacy(parts)
-    assert re.search("warning.*wavelength", capsys.readouterr().out)
+    assert re.search("warning: .* the most that the grid resolves", capsys.readouterr().out)
 
 
 def test_a_driven_point_has_the_amplitude_of_a_cylindrical_wave():
