@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "jit/nvrtc_api.hpp"
@@ -50,7 +51,7 @@ Nvrtc::Nvrtc(const std::filesystem::path& library)
   if (std::filesystem::exists(builtins)) builtins_.emplace(std::vector{builtins.string()});
 }
 
-Binary Nvrtc::compile(const Program& program, Output output) const {
+Binary Nvrtc::compile(const Program& program, Output output, bool may_cache) const {
   std::vector<const char*> names, texts;
   for (const Header& header : program.headers) {
     names.push_back(header.name.c_str());
@@ -66,6 +67,8 @@ Binary Nvrtc::compile(const Program& program, Output output) const {
   const std::string architecture = "--gpu-architecture=" + architecture_name(output);
   std::vector<const char*> options{architecture.c_str()};
   for (const std::string& option : program.options) options.push_back(option.c_str());
+  const bool has_cache = std::pair(release_.major, release_.minor) >= std::pair(12, 9);
+  if (has_cache && !may_cache) options.push_back("--no-cache");
   const int result = NVRTC_FUNCTION(library_, nvrtcCompileProgram)(
       handle, static_cast<int>(options.size()), options.data());
 

@@ -86,6 +86,7 @@ jit::Binary compile_for_host(const jit::Program& program, const fs::path& runtim
   for (const std::string& option : program.options) {
     constexpr std::string_view define = "--define-macro=";
     if (option.starts_with("-D")) preprocess.push_back(option);
+    if (option == "--no-cache") preprocess.emplace_back("-DEMULATOR_NO_CACHE");
     if (option.starts_with(define)) preprocess.push_back("-D" + option.substr(define.size()));
   }
   bool succeeded = run_compiler(folder, preprocess);

@@ -7,4 +7,4 @@ sonotile_embed_sources(jit_test FUNCTION test_kernels NAMESPACE sonotile::jit
   BASE ${CMAKE_CURRENT_SOURCE_DIR} FILES kernels/scale.cuh)
 target_compile_definitions(jit_test PRIVATE
   SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" EMULATOR_FOLDER="${PROJECT_BINARY_DIR}/emulator")
-add_dependencies(jit_test sonotile_host_nvrtc)
+add_dependencies(jit_test sonotile_host_nvrtc ferry_host_driver)

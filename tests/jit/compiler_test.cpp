@@ -71,6 +71,25 @@ TEST_F(CompilerTest, ASecondRunGetsTheSameBinaryAndLogFromTheCache) {
   EXPECT_THAT(second.log, HasSubstr("registers"));
 }
 
+TEST_F(CompilerTest, NvrtcRunsBesideTheHostDriver) {
+  // From release 12.9 NVRTC opens the driver for its own cache. A child keeps it out of this
+  // process.
+  const auto compile = [&] {
+    if (dlopen(EMULATOR_FOLDER "/libcuda.so.1", RTLD_NOW) == nullptr) _exit(2);
+    Compiler(hopper, settings).compile(scaling());
+    _exit(0);
+  };
+  EXPECT_EXIT(compile(), ::testing::ExitedWithCode(0), "");
+}
+
+TEST_F(CompilerTest, WithOurCacheOffNvrtcKeepsNoneOfItsOwn) {
+  const Program probe{.name = "probe.cu", .source = "#ifdef EMULATOR_NO_CACHE\n#error off\n#endif"};
+  EXPECT_THAT([&] { Compiler(hopper, {{EMULATOR_FOLDER}, {}}).compile(probe); },
+              ThrowsMessage<Error>(HasSubstr("#error off")));
+  EXPECT_NO_THROW(Compiler(hopper, {{EMULATOR_FOLDER}, settings.cache_folder}).compile(probe));
+  EXPECT_NO_THROW(Compiler(hopper, {settings.nvrtc_folders, {}}).compile(scaling()));
+}
+
 TEST_F(CompilerTest, AHitDoesNotLoadNvrtc) {
   // A child fills the cache, so that this process has no cause to load NVRTC at all.
   const auto is_loaded = [&] {
