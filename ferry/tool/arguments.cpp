@@ -9,7 +9,8 @@
 
 namespace ferry::tool {
 
-Arguments::Arguments(std::span<char*> words, const std::vector<Option>& options) {
+Arguments::Arguments(std::span<char*> words, const std::vector<Option>& options,
+                     const char* implied_option) {
   std::vector<option> table;
   table.reserve(options.size() + 2);
   for (const Option& known : options) {
@@ -22,9 +23,13 @@ Arguments::Arguments(std::span<char*> words, const std::vector<Option>& options)
   for (;;) {
     int index = 0;
     const int word = optind;
-    const int code =
-        getopt_long(static_cast<int>(words.size()), words.data(), "+:", table.data(), &index);
+    const int code = getopt_long(static_cast<int>(words.size()), words.data(),
+                                 implied_option != nullptr ? "-:" : "+:", table.data(), &index);
     if (code == -1) break;
+    if (code == 1 && implied_option != nullptr) {
+      values_[implied_option].emplace_back(optarg);
+      continue;
+    }
     if (code == ':') throw UsageError(text(words[word], " needs a value"));
     if (code != 0) throw UsageError(text(words[0], " has no option ", words[word]));
     values_[table[index].name].emplace_back(optarg != nullptr ? optarg : "");

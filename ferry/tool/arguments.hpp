@@ -24,8 +24,9 @@ struct Option {
 /// A subcommand's options, and the words after them.
 class Arguments {
  public:
-  /// `words` starts with the subcommand's name.
-  Arguments(std::span<char*> words, const std::vector<Option>& options);
+  /// `words` starts with the subcommand's name. Plain words are values of `implied_option`, if that
+  /// is not null, and otherwise begin the command.
+  Arguments(std::span<char*> words, const std::vector<Option>& options, const char* implied_option);
 
   [[nodiscard]] bool has(const std::string& name) const { return values_.contains(name); }
   [[nodiscard]] std::vector<std::string> all(const std::string& name) const;
@@ -47,6 +48,7 @@ struct Subcommand {
   bool takes_command;
   std::vector<Option> options;
   int (*run)(const Arguments&);
+  const char* implied_option = nullptr;  ///< The option whose name may be left out.
 };
 
 Subcommand devices_command();

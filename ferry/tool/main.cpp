@@ -41,7 +41,7 @@ int dispatch(std::span<char*> words) {
   const auto chosen = std::ranges::find_if(
       subcommands, [&](const Subcommand& entry) { return entry.name == name; });
   if (chosen == subcommands.end()) throw UsageError(text("there is no subcommand '", name, "'"));
-  const Arguments arguments(words, chosen->options);
+  const Arguments arguments(words, chosen->options, chosen->implied_option);
   if (arguments.has("help")) {
     print_help(*chosen);
     return 0;

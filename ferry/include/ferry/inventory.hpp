@@ -12,7 +12,7 @@ namespace ferry {
 /// What is known of a GPU without making a context on it. `Context::free_memory` gives the rest.
 struct DeviceInfo {
   int ordinal = 0;   ///< Has a meaning in this process only.
-  std::string uuid;  ///< "GPU-...": the same in every process.
+  std::string uuid;  ///< "GPU-..." or "MIG-...": the same in every process.
   std::string name;
   int capability_major = 0;
   int capability_minor = 0;

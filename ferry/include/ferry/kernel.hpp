@@ -21,8 +21,8 @@ struct Launch {
   Extent block;
   std::size_t shared_bytes = 0;
   /// Programmatic dependent launch: the kernel may start before the one ahead of it in the stream
-  /// has ended, and must run `griddepcontrol.wait` before it touches that one's data. Devices
-  /// below capability 9.0 launch in the ordinary way.
+  /// has ended, and must run `griddepcontrol.wait` before it touches that one's data. A kernel
+  /// that was built for a capability below 9.0 is launched in the ordinary way.
   bool overlap_previous = false;
 };
 

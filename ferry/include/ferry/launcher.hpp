@@ -17,13 +17,15 @@ enum class MpiFamily { open_mpi, mpich };
 /// How this process was started, as far as its environment tells. MPI need not be running.
 struct Launcher {
   std::string name;       ///< Such as "Open MPI" or "srun". Empty for a plain start.
-  std::string scheduler;  ///< "Slurm", "PBS", "PJM" or empty.
+  std::string scheduler;  ///< "Flux", "Slurm", "PBS", "PJM" or empty.
   std::optional<int> rank;
   std::optional<int> size;
   std::optional<int> local_rank;
   std::optional<int> local_size;
   /// The MPI that this launcher can start. None for a plain start, or `srun --mpi=none`.
   std::optional<MpiFamily> mpi;
+  /// The launcher belongs to no MPI, so `mpi` is only the likelier of the two families.
+  bool starts_either_mpi = false;
 };
 
 [[nodiscard]] Launcher detect_launcher(const Environment& environment = process_environment());

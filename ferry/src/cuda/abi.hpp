@@ -19,9 +19,11 @@ using std::size_t;
   X(invalid_value, 1, CUDA_ERROR_INVALID_VALUE)                                              \
   X(out_of_memory, 2, CUDA_ERROR_OUT_OF_MEMORY)                                              \
   X(not_initialized, 3, CUDA_ERROR_NOT_INITIALIZED)                                          \
-  X(device_unavailable, 46, CUDA_ERROR_DEVICE_UNAVAILABLE) \
+  X(stub_library, 34, CUDA_ERROR_STUB_LIBRARY)                                               \
+  X(device_unavailable, 46, CUDA_ERROR_DEVICE_UNAVAILABLE)                                   \
   X(no_device, 100, CUDA_ERROR_NO_DEVICE)                                                    \
   X(invalid_device, 101, CUDA_ERROR_INVALID_DEVICE)                                          \
+  X(device_not_licensed, 102, CUDA_ERROR_DEVICE_NOT_LICENSED)                                \
   X(invalid_image, 200, CUDA_ERROR_INVALID_IMAGE)                                            \
   X(invalid_context, 201, CUDA_ERROR_INVALID_CONTEXT)                                        \
   X(peer_access_unsupported, 217, CUDA_ERROR_PEER_ACCESS_UNSUPPORTED)                        \
@@ -33,6 +35,11 @@ using std::size_t;
   X(already_registered, 712, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED)                      \
   X(not_registered, 713, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED)                              \
   X(not_supported, 801, CUDA_ERROR_NOT_SUPPORTED)                                            \
+  X(system_not_ready, 802, CUDA_ERROR_SYSTEM_NOT_READY)                                      \
+  X(driver_mismatch, 803, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH)                                 \
+  X(compatibility_unsupported, 804, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE)               \
+  X(mps_connection_failed, 805, CUDA_ERROR_MPS_CONNECTION_FAILED)                            \
+  X(unknown_error, 999, CUDA_ERROR_UNKNOWN)                                                  \
   X(max_threads_per_block, 1, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)                     \
   X(max_block_x, 2, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)                                     \
   X(max_block_y, 3, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)                                     \
@@ -59,6 +66,7 @@ using std::size_t;
   X(function_static_shared, 1, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)                          \
   X(function_local_bytes, 3, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)                             \
   X(function_registers, 4, CU_FUNC_ATTRIBUTE_NUM_REGS)                                       \
+  X(function_ptx_version, 5, CU_FUNC_ATTRIBUTE_PTX_VERSION)                                  \
   X(function_max_dynamic_shared, 8, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)         \
   X(programmatic_serialization, 6, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)    \
   X(limit_stack_size, 0, CU_LIMIT_STACK_SIZE)                                                \

@@ -10,9 +10,10 @@
 namespace ferry {
 namespace {
 
-std::string spell(const cuda::Uuid& uuid) {
+/// The driver marks a MIG instance only in its name, such as "NVIDIA H100 MIG 1g.10gb".
+std::string spell(const cuda::Uuid& uuid, const std::string& name) {
   constexpr std::string_view digits = "0123456789abcdef";
-  std::string result = "GPU";
+  std::string result = name.find(" MIG ") != std::string::npos ? "MIG" : "GPU";
   for (std::size_t i = 0; i < uuid.size(); ++i) {
     if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) result += '-';
     result += digits[uuid[i] / 16];
@@ -69,10 +70,10 @@ DeviceInfo describe_device(const Driver& driver, int ordinal) {
   info.ordinal = ordinal;
   cuda::Uuid uuid{};
   api.device_uuid(&uuid, device);
-  info.uuid = spell(uuid);
   std::array<char, 256> buffer{};
   api.device_name(buffer.data(), buffer.size(), device);
   info.name = buffer.data();
+  info.uuid = spell(uuid, info.name);
   api.device_pci_address(buffer.data(), buffer.size(), device);
   info.pci_address = lower_case(buffer.data());
   api.device_memory(&info.memory_bytes, device);

@@ -59,7 +59,9 @@ void Kernel::launch(const Stream& stream, const Launch& shape,
                     std::span<void* const> arguments) const {
   const Context& context = module_->context();
   cuda::LaunchAttribute overlap{.id = cuda::programmatic_serialization, .value = {1}};
-  const bool overlaps = shape.overlap_previous && context.device().capability_major >= 9;
+  // Code built for an older architecture cannot hold the wait, whichever device runs it.
+  const bool overlaps = shape.overlap_previous && context.device().capability_major >= 9 &&
+                        attribute(cuda::function_ptx_version) >= 90;
   const cuda::LaunchConfig config{
       .grid = {shape.grid.x, shape.grid.y, shape.grid.z},
       .block = {shape.block.x, shape.block.y, shape.block.z},

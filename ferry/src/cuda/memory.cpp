@@ -28,18 +28,31 @@ detail::Resource allocate_device(const Context& context, std::size_t bytes) {
   return {context, data, [](const cuda::Api& api, void* p) { api.memory_free.attempt(p); }};
 }
 
+/// The driver's own words for this refusal read as if the GPU were full.
+template <typename Entry, typename... Arguments>
+void lock_pages(const Entry& entry, std::size_t bytes, Arguments... arguments) {
+  const cuda::Result result = entry.attempt(arguments...);
+  if (result == cuda::out_of_memory) {
+    fail(Failure::out_of_memory, "the driver refused ", mebibytes(bytes),
+         " MiB of pinned host memory; free some of the host's memory, or raise the job's memory "
+         "limit and ulimit -l");
+  }
+  entry.check(result);
+}
+
 detail::Resource allocate_pinned(const Context& context, std::size_t bytes) {
   void* data = nullptr;
   if (bytes > 0) {
-    cuda::Current(context)->host_allocate(&data, bytes,
-                                          cuda::host_alloc_portable | cuda::host_alloc_mapped);
+    lock_pages(cuda::Current(context)->host_allocate, bytes, &data, bytes,
+               cuda::host_alloc_portable | cuda::host_alloc_mapped);
   }
   return {context, data, [](const cuda::Api& api, void* p) { api.host_free.attempt(p); }};
 }
 
 detail::Resource pin(const Context& context, void* data, std::size_t bytes) {
   if (bytes == 0) return {context, nullptr, nullptr};
-  cuda::Current(context)->host_register(data, bytes, cuda::host_register_portable);
+  lock_pages(cuda::Current(context)->host_register, bytes, data, bytes,
+             cuda::host_register_portable);
   return {context, data, [](const cuda::Api& api, void* p) { api.host_unregister.attempt(p); }};
 }
 

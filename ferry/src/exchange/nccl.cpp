@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/running_time.hpp"
 #include "core/text.hpp"
 #include "cuda/api.hpp"
 #include "ferry/launcher.hpp"
@@ -59,9 +60,10 @@ void Nccl::connect(const Communicator& ranks, int root) {
       }
     });
     // Half the limit, so that ranks that have failed already are still waiting to agree.
-    const auto deadline = std::chrono::steady_clock::now() + ranks.member().timeout / 2;
+    const auto limit = ranks.member().timeout / 2;
+    RunningTime running;
     while (!idle()) {
-      if (std::chrono::steady_clock::now() > deadline) fail(Failure::timeout, "NCCL did not start");
+      if (running.elapsed() > limit) fail(Failure::timeout, "NCCL did not start");
       std::this_thread::sleep_for(1ms);
     }
   });

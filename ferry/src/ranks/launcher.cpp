@@ -52,6 +52,7 @@ std::optional<int> tasks_on_node(const std::string& list, int node) {
 }
 
 std::string_view scheduler_of(const Environment& environment) {
+  if (environment("FLUX_JOB_ID")) return "Flux";
   if (environment("SLURM_JOB_ID")) return "Slurm";
   if (environment("PBS_JOBID")) return "PBS";
   return environment("PJM_JOBID") ? "PJM" : "";
@@ -86,21 +87,35 @@ Launcher detect_launcher(const Environment& environment) {
     launcher.local_size = number(convention.local_size);
     launcher.rank = number(convention.rank);
     launcher.size = number(convention.size);
+    if (!launcher.size) launcher.size = number("PMI_SIZE");
     return launcher;
   }
+  // Flux comes before Slurm, because its tasks inherit the variables of the srun that started it.
   // A batch script has SLURM_LOCALID too, but only a step has a task count.
-  if (number("SLURM_STEP_NUM_TASKS") && number("SLURM_LOCALID")) {
+  if (number("FLUX_TASK_LOCAL_ID")) {
+    launcher.name = "Flux";
+    launcher.rank = number("FLUX_TASK_RANK");
+    launcher.size = number("FLUX_JOB_SIZE");
+    launcher.local_rank = number("FLUX_TASK_LOCAL_ID");
+  } else if (number("SLURM_STEP_NUM_TASKS") && number("SLURM_LOCALID")) {
     launcher.name = "srun";
     launcher.rank = number("SLURM_PROCID");
     launcher.size = number("SLURM_STEP_NUM_TASKS");
     launcher.local_rank = number("SLURM_LOCALID");
     launcher.local_size = tasks_on_node(environment("SLURM_STEP_TASKS_PER_NODE").value_or(""),
                                         number("SLURM_NODEID").value_or(0));
-    if (environment("PMI_RANK") || environment("I_MPI_PMI_LIBRARY")) {
-      launcher.mpi = MpiFamily::mpich;
-    } else if (environment("PMIX_RANK")) {
-      launcher.mpi = MpiFamily::open_mpi;
-    }
+  } else if (number("PMI_SIZE")) {
+    launcher.name = "PMI";
+    launcher.rank = number("PMI_RANK");
+    launcher.size = number("PMI_SIZE");
+  } else {
+    return launcher;
+  }
+  launcher.starts_either_mpi = true;
+  if (environment("PMI_RANK") || environment("I_MPI_PMI_LIBRARY")) {
+    launcher.mpi = MpiFamily::mpich;
+  } else if (environment("PMIX_RANK")) {
+    launcher.mpi = MpiFamily::open_mpi;
   }
   return launcher;
 }

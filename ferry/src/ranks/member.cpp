@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/running_time.hpp"
 #include "core/text.hpp"
 
 namespace ferry {
@@ -73,11 +74,11 @@ void Member::receive(std::vector<Request>& requests, int from, void* data, std::
 void Member::wait(const char* what, const std::function<bool()>& done) {
   require_in_step();
   agreed_failure_ = false;
-  const auto start = std::chrono::steady_clock::now();
+  RunningTime running;
   try {
     while (!done()) {
       wire_->check();
-      const auto waited = std::chrono::steady_clock::now() - start;
+      const auto waited = running.elapsed();
       if (waited > timeout) {
         fail(Failure::timeout, "rank ", rank_, " waited ", std::lround(std::ceil(timeout.count())),
              " s for ", what, "; if that is no fault, raise FERRY_TIMEOUT");

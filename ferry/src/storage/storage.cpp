@@ -11,6 +11,7 @@
 
 #include "core/parallel.hpp"
 #include "core/text.hpp"
+#include "ferry/launcher.hpp"
 #include "ferry/trace.hpp"
 #include "storage/cufile.hpp"
 
@@ -68,6 +69,17 @@ class Layout {
 
 int flags_for(Access access) { return access == Access::read ? O_RDONLY : O_RDWR | O_CREAT; }
 
+/// FERRY_STORAGE chooses for a program that has left the choice open.
+StorageMode steered(StorageMode mode) {
+  const std::string name = process_environment()("FERRY_STORAGE").value_or("");
+  if (mode != StorageMode::automatic || name.empty()) return mode;
+  try {
+    return parse_storage_mode(name);
+  } catch (const Error& error) {
+    fail(Failure::invalid_argument, "FERRY_STORAGE: ", error.what());
+  }
+}
+
 }  // namespace
 
 std::string_view to_string(StorageMode mode) { return mode_names.at(static_cast<int>(mode)); }
@@ -84,7 +96,7 @@ StorageMode parse_storage_mode(std::string_view name) {
 
 struct Storage::State {
   State(const Context& context, const StorageOptions& options)
-      : mode(options.mode), pipeline(context, options.pipeline) {
+      : mode(steered(options.mode)), pipeline(context, options.pipeline) {
     if (mode == StorageMode::staged) {
       reason = "staging was asked for";
     } else if (mode == StorageMode::automatic && !cufile::kernel_supports_direct()) {

@@ -1,6 +1,11 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <map>
 #include <numeric>
 
+#include "cuda/abi.hpp"
 #include "ferry/memory.hpp"
 #include "ferry/pipeline.hpp"
 #include "support/support.hpp"
@@ -173,11 +178,59 @@ TEST_F(Device, AnImageThatIsNoCodeIsRefused) {
   EXPECT_TRUE(fails(Failure::device, "cuModuleLoadData", [&] { Module(context(), "no code"); }));
 }
 
-TEST_F(Device, AMissingEntryPointFailsOnlyWhenCalled) {
-  const Driver old([system = Driver::system_resolver()](const char* symbol) {
-    return std::string_view(symbol) == "cuMemsetD32Async" ? nullptr : system(symbol);
+/// The system's driver with some of its entry points replaced.
+Driver altered_driver(const std::map<std::string, void*>& replacements) {
+  return Driver([replacements, system = Driver::system_resolver()](const char* symbol) {
+    return replacements.contains(symbol) ? replacements.at(symbol) : system(symbol);
   });
-  const Context limited(old, 0);
+}
+
+template <int Version>
+cuda::Result report_ptx_version(int* value, int /*which*/, cuda::Handle /*function*/) {
+  *value = Version;
+  return cuda::success;
+}
+
+cuda::Result refuse_overlap(const cuda::LaunchConfig* config) {
+  return config->attribute_count == 0 ? cuda::success : cuda::not_supported;
+}
+
+cuda::Result refuse_memory() { return cuda::out_of_memory; }
+
+TEST_F(Device, OnlyAKernelBuiltForHopperOverlapsThePreviousOne) {
+  if (context().device().capability_major < 9) GTEST_SKIP() << "this GPU overlaps no launches";
+  const auto launch = [](auto* version) {
+    const Context altered(
+        altered_driver({{"cuFuncGetAttribute", reinterpret_cast<void*>(version)},
+                        {"cuLaunchKernelEx", reinterpret_cast<void*>(refuse_overlap)}}),
+        0);
+    load_ramp(altered)(Stream(altered), {{}, {}, 0, true}, nullptr, 0U, 0U);
+  };
+  EXPECT_NO_THROW(launch(report_ptx_version<80>));
+  EXPECT_TRUE(fails(Failure::device, "NOT_SUPPORTED", [&] { launch(report_ptx_version<90>); }));
+}
+
+TEST_F(Device, RefusedPinnedMemoryIsNamedWithItsSize) {
+  void* refusal = reinterpret_cast<void*>(refuse_memory);
+  const Context full(
+      altered_driver({{"cuMemHostAlloc", refusal}, {"cuMemHostRegister_v2", refusal}}), 0);
+  Bytes plain(1 << 20);
+  EXPECT_TRUE(fails(Failure::out_of_memory, "3 MiB of pinned host memory",
+                    [&] { PinnedBuffer(full, 3 << 20); }));
+  EXPECT_TRUE(fails(Failure::out_of_memory, "1 MiB of pinned host memory",
+                    [&] { PinnedRegistration(full, plain.data(), plain.size()); }));
+}
+
+TEST_F(Device, AForkedChildIsToldWhyItHasNoGpu) {
+  const pid_t child = fork();
+  if (child == 0) _exit(fails(Failure::unavailable, "fork", [] { Driver::load(); }) ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST_F(Device, AMissingEntryPointFailsOnlyWhenCalled) {
+  const Context limited(altered_driver({{"cuMemsetD32Async", nullptr}}), 0);
   const DeviceBuffer buffer(limited, 4);
   EXPECT_TRUE(fails(Failure::unavailable, "has no cuMemsetD32Async",
                     [&] { Stream(limited).fill32(buffer.data(), 0, 1); }));

@@ -32,19 +32,22 @@ void add_other_users(Device& device, size_t memory_bytes) {
                          : memory_bytes;
 }
 
-/// CUDA_VISIBLE_DEVICES: indices or UUIDs, up to the first entry that names no device.
+/// CUDA_VISIBLE_DEVICES: indices or UUIDs, up to the first entry that names no device. A MIG
+/// instance hides the entries after it.
 std::vector<Device> visible_devices(int count) {
   std::vector<Device> devices;
   const char* list = std::getenv("CUDA_VISIBLE_DEVICES");
   for (int i = 0; list == nullptr && i < count; ++i) devices.push_back({.physical = i});
   std::istringstream entries(list != nullptr ? list : "");
   for (std::string entry; std::getline(entries, entry, ',');) {
-    const bool uuid = entry.starts_with("GPU-");
+    const bool mig = entry.starts_with("MIG-");
+    const bool uuid = mig || entry.starts_with("GPU-");
     const std::string digits = uuid ? entry.substr(4, 2) : entry;
     char* end = nullptr;
     const auto physical = static_cast<int>(std::strtol(digits.c_str(), &end, uuid ? 16 : 10));
     if (end == digits.c_str() || physical < 0 || physical >= count) break;
-    devices.push_back({.physical = physical});
+    devices.push_back({.physical = physical, .mig = mig});
+    if (mig) break;
   }
   return devices;
 }
@@ -134,7 +137,8 @@ using namespace host_driver;
 Result cuInit(unsigned /*flags*/) {
   Machine& m = machine();
   const std::scoped_lock lock(m.mutex);
-  if (m.initialised) return success;
+  if (m.process != 0) return m.process == getpid() ? success : not_initialized;
+  if (const auto refusal = static_cast<Result>(setting("FERRY_HOST_INIT_ERROR", 0))) return refusal;
   m.devices = visible_devices(static_cast<int>(setting("FERRY_HOST_DEVICES", 1)));
   m.memory_bytes = static_cast<size_t>(setting("FERRY_HOST_MEMORY_MIB", 81000) * (1 << 20));
   for (Device& device : m.devices) add_other_users(device, m.memory_bytes);
@@ -142,8 +146,16 @@ Result cuInit(unsigned /*flags*/) {
   m.capability = static_cast<int>(std::lround(10 * setting("FERRY_HOST_CAPABILITY", 9.0)));
   m.peer_access = setting("FERRY_HOST_PEER_ACCESS", 1) != 0;
   m.ipc = setting("FERRY_HOST_IPC", 1) != 0;
-  m.initialised = !m.devices.empty();
-  return m.initialised ? success : no_device;
+  if (m.devices.empty()) return no_device;
+  m.process = getpid();
+  return success;
+}
+
+/// NVRTC 12.9 calls this private entry point without checking that the driver has it.
+extern "C" __attribute__((visibility("default"))) Result cuGetExportTable(const void** table,
+                                                                          const Uuid* /*which*/) {
+  *table = nullptr;
+  return not_supported;
 }
 
 Result cuDriverGetVersion(int* version) {
@@ -179,8 +191,7 @@ Result cuDeviceGet(int* device, int ordinal) {
 
 Result cuDeviceGetName(char* name, int size, int device) {
   return call([&](Machine& m) {
-    m.device(device);
-    std::snprintf(name, size, "Emulated GPU");
+    std::snprintf(name, size, "Emulated GPU%s", m.device(device).mig ? " MIG 1g.10gb" : "");
   });
 }
 

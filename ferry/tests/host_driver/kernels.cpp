@@ -98,6 +98,7 @@ Result cuFuncGetAttribute(int* value, int which, Handle function) {
         {function_static_shared, 0},
         {function_local_bytes, 0},
         {function_registers, assumed_registers},
+        {function_ptx_version, m.capability},
         {function_max_dynamic_shared, m.functions.at(function)->shared_limit}};
     require(values.contains(which), invalid_value);
     *value = values.at(which);

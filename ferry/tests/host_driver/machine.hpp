@@ -3,6 +3,8 @@
 // A CUDA driver that runs on the host, for tests on machines without a GPU. docs/ferry/testing.md
 // describes its settings and its kernel protocol.
 
+#include <unistd.h>
+
 #include <cstdint>
 #include <deque>
 #include <exception>
@@ -95,6 +97,7 @@ struct Allocation {
 
 struct Device {
   int physical = 0;
+  bool mig = false;
   bool busy = false;     ///< Another process holds it in exclusive mode.
   size_t available = 0;  ///< The bytes that other processes leave.
   size_t used = 0;
@@ -131,7 +134,7 @@ struct Machine {
   [[nodiscard]] int attribute(int which) const;
 
   std::mutex mutex;
-  bool initialised = false;
+  pid_t process = 0;  ///< The one that started the driver, which a forked child cannot use.
   size_t memory_bytes = 0;
   int capability = 0;  ///< 10 * major + minor.
   bool peer_access = true;
@@ -156,7 +159,7 @@ template <typename Body>
 Result call(const Body& body) {
   Machine& state = machine();
   const std::scoped_lock lock(state.mutex);
-  if (!state.initialised) return not_initialized;
+  if (state.process != getpid()) return not_initialized;
   try {
     body(state);
   } catch (const Refusal& refusal) {

@@ -1,14 +1,31 @@
 // A job that goes wrong in the way its argument names, while the other ranks wait in an exchange.
 
+#include <unistd.h>
+
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 #include "ferry/exchange.hpp"
 
 namespace {
 
+/// Stops every rank for longer than the timeout, while the others are waiting for this one.
+void suspend(const std::vector<pid_t>& processes) {
+  std::string all;
+  for (const pid_t process : processes) all += ' ' + std::to_string(process);
+  const std::string script = "sleep 0.1; kill -STOP" + all + "; sleep 2.5; kill -CONT" + all;
+  if (std::system(script.c_str()) != 0) throw std::runtime_error("the ranks were not suspended");
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+}
+
 void misbehave(const ferry::Communicator& ranks, const std::string& way) {
   const bool last = ranks.rank() == ranks.size() - 1;
+  if (way == "suspend") {
+    const std::vector<pid_t> processes = ranks.all_gather_value(getpid());
+    ranks.set_timeout(std::chrono::seconds(2));
+    if (last) suspend(processes);
+  }
   if ((way == "throw" && last) || way == "all-throw") throw std::runtime_error("the disk is full");
   if (way == "die" && last) std::raise(SIGKILL);
   if (way == "stall" && last) std::this_thread::sleep_for(std::chrono::hours(1));

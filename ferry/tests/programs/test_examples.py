@@ -41,3 +41,11 @@ def test_the_fortran_round_trip_keeps_its_data(run, example, gpus):
 def test_device_memory_reaches_the_file(run, example, tmp_path):
     run(example("write_file"), "values")
     assert (tmp_path / "values").read_bytes() == array.array("I", range(1 << 22)).tobytes()
+
+
+def test_a_variable_steers_automatic_storage(run, example, built):
+    command = example("write_file"), "values"
+    fake = {"FERRY_CUFILE_LIBRARY": built("FAKE_CUFILE"), "FERRY_FAKE_CUFILE": "posix"}
+    assert "staged" in run(*command, FERRY_STORAGE="staged", **fake).stdout
+    assert "compat" in run(*command, FERRY_STORAGE="cufile", **fake).stdout
+    assert "FERRY_STORAGE: 'fast'" in run(*command, FERRY_STORAGE="fast", check=False).stderr

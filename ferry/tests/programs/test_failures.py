@@ -19,3 +19,7 @@ def test_a_dead_rank_does_not_hang_the_job(run, built, mpirun):
 
 def test_the_same_job_ends_well_when_nothing_fails(run, built, mpirun):
     run(mpirun, "-n", 3, built("FAILING_RANK"))
+
+
+def test_time_for_which_the_job_is_suspended_is_not_waiting(run, built):
+    run(built("OPENMPI"), "-n", 2, built("FAILING_RANK"), "suspend")

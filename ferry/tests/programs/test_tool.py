@@ -73,6 +73,44 @@ def test_run_can_keep_the_peers_visible(run, ferry):
     assert run(*command, MPI_LOCALRANKID="1").stdout == f"{uuid(1)},{uuid(0)}\n"
 
 
+@pytest.mark.parametrize(
+    "variables", [{"FLUX_TASK_LOCAL_ID": "1"}, {"PMI_RANK": "3", "PMI_SIZE": "4"}]
+)
+def test_run_knows_flux_and_any_launcher_with_pmi(run, ferry, variables):
+    command = ferry, "run", "--", "printenv", "CUDA_VISIBLE_DEVICES"
+    assert run(*command, **variables).stdout == f"{uuid(1)}\n"
+
+
+@pytest.mark.parametrize("instances", [["MIG-a", "MIG-b"], ["MIG-00", "MIG-01"]])
+def test_run_deals_out_mig_instances_unchanged(run, ferry, instances):
+    command = ferry, "run", "--", "printenv", "CUDA_VISIBLE_DEVICES"
+    result = run(*command, MPI_LOCALRANKID="1", CUDA_VISIBLE_DEVICES=",".join(instances))
+    assert result.stdout == f"{instances[1]}\n"
+
+
+def test_devices_names_a_mig_instance_as_one(run, ferry):
+    report = json.loads(run(ferry, "devices", "--json", CUDA_VISIBLE_DEVICES="MIG-01").stdout)
+    assert chosen(report) == [uuid(1).replace("GPU", "MIG")]
+
+
+APPTAINER = """
+mount -t tmpfs none root && mkdir -p root/.singularity.d/libs
+for folder in /*/; do mkdir "root$folder" && mount --rbind "$folder" "root$folder"; done
+cp "$LD_LIBRARY_PATH/libcuda.so.1" root/.singularity.d/libs
+LD_LIBRARY_PATH= exec unshare --root root "$@"
+"""
+
+
+def test_the_driver_is_found_in_apptainer_without_the_library_path(run, ferry, tmp_path):
+    if "no NVIDIA driver" not in run(ferry, "devices", LD_LIBRARY_PATH="").stdout:
+        pytest.skip("this machine has a driver of its own")
+    (tmp_path / "root").mkdir()
+    if run("unshare", "-rm", "mount", "-t", "tmpfs", "none", "root", check=False).returncode != 0:
+        pytest.skip("this user cannot make a mount namespace")
+    result = run("unshare", "-rm", "sh", "-c", APPTAINER, "sh", ferry, "devices")
+    assert "Emulated GPU" in result.stdout
+
+
 def test_run_passes_on_the_status_and_says_what_is_missing(run, ferry):
     assert run(ferry, "run", "--", "sh", "-c", "exit 9", gpus=0, check=False).returncode == 9
     assert run(ferry, "run", "--", "./absent", check=False).returncode == 127
@@ -111,6 +149,27 @@ def test_doctor_survives_a_library_that_crashes(run, ferry, built):
 
 def test_doctor_runs_without_a_gpu(run, ferry):
     assert findings(run(ferry, "doctor", "--json", gpus=0))["driver"]["status"] == "missing"
+
+
+@pytest.mark.parametrize(
+    ("code", "cause", "remedy"),
+    [
+        (1, "installation", "nvidia-smi"),
+        (2, "address space", "ulimit -v"),
+        (3, "fork", "spawn"),
+        (34, "stub", "LD_LIBRARY_PATH"),
+        (101, "listed twice", "CUDA_VISIBLE_DEVICES"),
+        (802, "service", "fabricmanager"),
+        (803, "different versions", "reboot"),
+        (804, "forward-compatibility", "cuda-compat"),
+        (999, "nvidia-uvm", "nvidia_uvm"),
+    ],
+)
+def test_doctor_explains_why_the_driver_does_not_start(run, ferry, code, cause, remedy):
+    # With a launcher's variable, the doctor skips its slow trial of MPI.
+    result = run(ferry, "doctor", "--json", FERRY_HOST_INIT_ERROR=str(code), PMI_SIZE="1")
+    assert cause in findings(result)["driver"]["reason"]
+    assert remedy in findings(result)["driver"]["remedy"]
 
 
 def bench(run, *command, **variables):
@@ -153,6 +212,7 @@ def test_bench_refuses_to_report_on_wrong_data(run, ferry, built):
         ("bench --max-bytes 1T", "not '1T'"),
         ("bench --min-bytes 2M --max-bytes 1M", "is above"),
         ("bench --only nothing", "'nothing'"),
+        ("bench nothing --json", "no group 'nothing'"),
     ],
 )
 def test_a_mistake_is_named(run, ferry, words, cause):

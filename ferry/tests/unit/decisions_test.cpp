@@ -63,6 +63,29 @@ TEST(Launchers, PbsAndPjmTakeTheLocalRankFromTheirMpi) {
   EXPECT_FALSE(detect_launcher(with({{"MPI_LOCALRANKID", "many"}})).local_rank);
 }
 
+TEST(Launchers, FluxWinsOverTheSlurmStepThatStartedIt) {
+  const Launcher launcher = detect_launcher(with({{"SLURM_STEP_NUM_TASKS", "2"},
+                                                  {"SLURM_LOCALID", "0"},
+                                                  {"FLUX_TASK_LOCAL_ID", "1"},
+                                                  {"FLUX_TASK_RANK", "5"},
+                                                  {"FLUX_JOB_SIZE", "8"},
+                                                  {"PMI_RANK", "5"}}));
+  EXPECT_EQ(launcher.name, "Flux");
+  EXPECT_EQ(launcher.local_rank, 1);
+  EXPECT_EQ(launcher.rank, 5);
+  EXPECT_EQ(launcher.size, 8);
+  EXPECT_EQ(launcher.mpi, MpiFamily::mpich);
+  EXPECT_TRUE(launcher.starts_either_mpi);
+}
+
+TEST(Launchers, AnyLauncherThatSpeaksPmiGivesItsSize) {
+  const Launcher unknown = detect_launcher(with({{"PMI_SIZE", "4"}, {"PMI_RANK", "3"}}));
+  EXPECT_EQ(unknown.size, 4);
+  EXPECT_EQ(unknown.rank, 3);
+  EXPECT_EQ(unknown.mpi, MpiFamily::mpich);
+  EXPECT_EQ(detect_launcher(with({{"PLE_RANK_ON_NODE", "0"}, {"PMI_SIZE", "4"}})).size, 4);
+}
+
 TEST(MpiChoice, TheLaunchersOwnInstallationComesFirst) {
   const Launcher launcher = detect_launcher(with({{"MPI_LOCALRANKID", "0"}}));
   const auto candidates = mpi::library_candidates(launcher, with({}), "/opt/mpi");

@@ -183,13 +183,15 @@ Subcommand bench_command() {
           "Measure the latency and bandwidth of every path, and verify the data",
           false,
           {{"json", nullptr, "print JSON"},
-           {"only", "GROUP,...", "host, pinned, pageable, device, transport, storage"},
+           {"only", "GROUP,...",
+            "host, pinned, pageable, device, transport, storage; --only may be left out"},
            {"min-bytes", "SIZE", "default: 4K"},
            {"max-bytes", "SIZE", "default: 256M"},
            {"samples", "N", "default: 7"},
            {"peer", "RANK", "the rank that trades with rank 0; default: the last"},
            {"directory", "PATH", "where storage is measured; default: here"}},
-          run_bench};
+          run_bench,
+          "only"};
 }
 
 }  // namespace ferry::tool

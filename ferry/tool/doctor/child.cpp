@@ -15,6 +15,7 @@
 #include <cstring>
 #include <thread>
 
+#include "core/running_time.hpp"
 #include "core/text.hpp"
 
 namespace ferry::tool {
@@ -39,8 +40,10 @@ void Child::Line::send(const std::string& message) const {
 
 std::string Child::Line::receive() const {
   pollfd readable{descriptor_, POLLIN, 0};
-  if (poll(&readable, 1, static_cast<int>(limit_ / 1ms)) <= 0) {
-    fail(Failure::timeout, "the trial hung for ", limit_.count(), " s");
+  RunningTime running;
+  while (poll(&readable, 1, RunningTime::longest_gap / 1ms) <= 0) {
+    if (running.elapsed() > limit_)
+      fail(Failure::timeout, "the trial hung for ", limit_.count(), " s");
   }
   std::string message(longest_message, '\0');
   message.resize(std::max<ssize_t>(0, recv(descriptor_, message.data(), message.size(), 0)));
@@ -122,9 +125,9 @@ std::string Child::output_of(const std::vector<std::string>& command, std::chron
         std::fprintf(stderr, "cannot run %s: %s\n", words[0], std::strerror(errno));
       },
       limit);
-  const auto deadline = std::chrono::steady_clock::now() + limit;
+  RunningTime running;
   while (waitpid(child.process_, nullptr, WNOHANG) == 0) {
-    if (std::chrono::steady_clock::now() > deadline) {
+    if (running.elapsed() > limit) {
       fail(Failure::timeout, command[0], " hung for ", limit.count(), " s");
     }
     std::this_thread::sleep_for(5ms);

@@ -43,9 +43,7 @@ class Examination {
   explicit Examination(const Arguments& arguments)
       : directory_(arguments.value("directory").value_or(".")),
         launcher_(arguments.value("mpirun").value_or("mpirun")) {
-    has_gpu_ = examine("driver", isolated(try_driver), Status::missing,
-                       "install an NVIDIA driver for CUDA 12 or later; in a job, ask for a GPU")
-                   .works();
+    examine_driver();
     on_gpu("pinned", isolated(try_pinned), Status::missing,
            "raise the limit on locked memory (ulimit -l)");
     on_gpu("staged", isolated(try_staged), Status::missing,
@@ -85,6 +83,18 @@ class Examination {
   Finding on_gpu(const char* path, const Trial& trial, Status otherwise, const char* remedy) {
     if (has_gpu_) return examine(path, trial, otherwise, remedy);
     return findings_.emplace_back(Finding{path, Status::missing, "there is no GPU", "see driver"});
+  }
+
+  void examine_driver() {
+    has_gpu_ = examine("driver", isolated(try_driver), Status::missing,
+                       "install an NVIDIA driver for CUDA 12 or later; in a job, ask for a GPU")
+                   .works();
+    // Where the library knows a remedy, it follows the cause and a semicolon.
+    Finding& finding = findings_.back();
+    if (const std::size_t end = finding.reason.find("; "); !has_gpu_ && end != std::string::npos) {
+      finding.remedy = finding.reason.substr(end + 2);
+      finding.reason.resize(end);
+    }
   }
 
   Finding examine_mpi() {
