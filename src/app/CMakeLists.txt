@@ -7,7 +7,9 @@ add_library(sonotile_app STATIC
   destinations.cpp
   hardware.cpp
   plot.cpp
+  rank_process.cpp
   ranks.cpp
+  rendezvous.cpp
   run.cpp
   stop_signals.cpp
   summary.cpp)

@@ -1,9 +1,16 @@
 #include "app/ranks.hpp"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdlib>
+#include <ferry/launcher.hpp>
 #include <filesystem>
 #include <set>
 
+#include "app/rank_process.hpp"
+#include "app/rendezvous.hpp"
 #include "cli/console.hpp"
 #include "model/error.hpp"
 
@@ -29,6 +36,47 @@ std::vector<RankFiles> gather_files(const ferry::Communicator& world, const Opti
   return files;
 }
 
+/// MPICH reaches its launcher through an inherited socket, which Python's subprocess closes.
+bool lost_launchers_socket() {
+  const char* number = std::getenv("PMI_FD");
+  struct stat status{};
+  return number != nullptr &&
+         (fstat(static_cast<int>(std::strtol(number, nullptr, 10)), &status) != 0 ||
+          !S_ISSOCK(status.st_mode));
+}
+
+bool script_has_started_mpi(const Ancestors& ancestors) {
+  // A preloaded profiler may bring MPI's library into every process, and starts it in none.
+  return !has_loaded_mpi(getpid()) && std::ranges::any_of(ancestors.scripts, has_loaded_mpi);
+}
+
+/// A rank can start MPI only once, whichever of its processes does so, and then waits for all the
+/// others. So a run leaves MPI alone if that start is spent, or the ranks are seen not to need it.
+bool should_start_mpi(const Options& options) {
+  const bool demanded = options.mpi == "on";
+  const ferry::Launcher launcher = ferry::detect_launcher();
+  if (!launcher.mpi || launcher.size == 1) return demanded;
+  if (lost_launchers_socket()) {
+    if (!demanded) return false;
+    throw Error(
+        "--mpi on: a script has closed the launcher's socket, PMI_FD; keep it open, as with "
+        "close_fds=False in Python");
+  }
+  const std::optional<Ancestors> ancestors = find_ancestors();
+  if (!ancestors || !launcher.rank) return true;
+  if (!demanded && script_has_started_mpi(*ancestors)) return false;
+  const std::optional<Rendezvous> notes = Rendezvous::open(
+      ancestors->launcher, ferry::process_environment()("PMIX_NAMESPACE").value_or(""));
+  if (!notes) return true;
+  const bool on_one_node = launcher.size && launcher.local_size == launcher.size;
+  if (!demanded && on_one_node && !notes->ranks_need_mpi(resolved(options.output))) return false;
+  if (notes->take_mpi_start(*launcher.rank)) return true;
+  if (!demanded) return false;
+  throw Error(
+      "--mpi on: this rank has started MPI before, and can only once; give each run a launch of "
+      "its own");
+}
+
 }  // namespace
 
 Launch classify_launch(const std::vector<RankFiles>& files) {
@@ -49,11 +97,9 @@ Launch classify_launch(const std::vector<RankFiles>& files) {
 }
 
 ferry::Communicator join_ranks(const Options& options) {
-  if (options.mpi == "off") return ferry::Communicator::self();
-  const bool demanded = options.mpi == "on";
-  ferry::Communicator world =
-      ferry::Communicator::world(demanded ? ferry::MpiUse::always : ferry::MpiUse::automatic);
-  if (demanded || world.size() == 1) return world;
+  if (options.mpi == "off" || !should_start_mpi(options)) return ferry::Communicator::self();
+  ferry::Communicator world = ferry::Communicator::world(ferry::MpiUse::always);
+  if (options.mpi == "on" || world.size() == 1) return world;
 
   try {
     const Launch launch = classify_launch(gather_files(world, options));
