@@ -5,14 +5,19 @@ add_library(sonotile_app STATIC
   check.cpp
   check_report.cpp
   destinations.cpp
+  gpu_choice.cpp
+  gpu_opening.cpp
   hardware.cpp
+  host_limits.cpp
+  host_need.cpp
   plot.cpp
   rank_process.cpp
   ranks.cpp
   rendezvous.cpp
   run.cpp
   stop_signals.cpp
-  summary.cpp)
+  summary.cpp
+  threads.cpp)
 target_link_libraries(sonotile_app
   PUBLIC sonotile_advice sonotile_checkpoint sonotile_cli sonotile_cpu sonotile_gpu sonotile_io
   PRIVATE nlohmann_json::nlohmann_json)

@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "advice/resolution.hpp"
-#include "app/capacity.hpp"
 #include "app/destinations.hpp"
+#include "app/gpu_choice.hpp"
+#include "app/host_need.hpp"
+#include "app/threads.hpp"
 #include "cli/run_request.hpp"
+#include "cpu/cpu_backend.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
@@ -16,33 +19,35 @@
 namespace sonotile {
 namespace {
 
-int gpus_under_cap(const FootprintBySlabs& footprint, Index cap, std::optional<int> slabs,
-                   int most) {
-  if (!slabs) return std::max(1, gpus_needed(footprint, cap, most));
-  const Index slabs_per_gpu = std::max<Index>(1, cap / footprint(std::min(*slabs, most)).most);
-  return static_cast<int>(ceil_div<Index>(*slabs, slabs_per_gpu));
+/// As many GPUs as the options name, or else as a run would take that had plenty of them, each with
+/// the room that --max_gpu_memory allows.
+int count_gpus(const Options& options, const GpuDemand& demand) {
+  constexpr int plenty = 4096;
+  if (!options.gpus.empty())
+    return std::min(static_cast<int>(options.gpus.size()), demand.most_gpus());
+  if (options.gpu || !options.max_gpu_memory) return 1;
+  return static_cast<int>(choose_gpus(demand, std::vector(plenty, *options.max_gpu_memory)).size());
 }
 
-/// As many GPUs as the options name, or else as --max_gpu_memory calls for.
 void plan_memory(const Options& options, Findings& found) {
-  const Grid& grid = found.problem.grid;
-  const int overlap = options.overlap_planes();
-  const int most = most_slabs(grid, overlap);
-  const FootprintBySlabs footprint = [&](int slabs) {
-    return footprint_of(found.problem, found.recording, {slabs, overlap}, gpu::preferences);
-  };
-  found.gpus = std::max(1, static_cast<int>(options.gpus.size()));
-  if (options.max_gpu_memory && options.gpus.empty() && !options.gpu) {
-    found.gpus = gpus_under_cap(footprint, *options.max_gpu_memory, options.slabs, most);
-  }
-  found.gpus = std::min(found.gpus, options.slabs.value_or(most));
+  const GpuDemand demand = gpu_demand(options, found.problem, found.recording);
+  found.gpus = count_gpus(options, demand);
   const int slabs = options.slabs.value_or(found.gpus);
-  check_decomposition({slabs, overlap}, grid);
-  const int share = ceil_div(slabs, found.gpus);
+  check_decomposition({slabs, options.overlap_planes()}, found.problem.grid);
   if (options.max_gpu_memory) {
-    check_gpu_capacity(footprint, slabs, share, *options.max_gpu_memory, most, "a GPU");
+    check_gpu_capacity(demand.footprint, slabs, ceil_div(slabs, found.gpus),
+                       *options.max_gpu_memory, demand.most_slabs, "a GPU");
   }
-  found.gpu_memory = {footprint(slabs).least * share, footprint(slabs).most * share};
+  found.gpu_memory = demand.on_each_of(found.gpus);
+
+  const auto on_host = [&](int count, const Preferences& preferences, int cpu_threads) {
+    return host_need_of(options, found.problem, found.recording,
+                        {{count, options.overlap_planes()}, count, preferences, cpu_threads})
+        .total();
+  };
+  found.host_memory_on_cpu =
+      on_host(options.slabs.value_or(1), cpu::preferences("auto"), thread_count(options, 1));
+  found.host_memory_with_gpus = on_host(slabs, gpu::preferences, 0);
 }
 
 std::vector<Index> faster_grid(const Grid& grid) {

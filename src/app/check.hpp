@@ -26,6 +26,9 @@ struct Findings {
   double resolved_frequency = 0;
   int gpus = 1;
   Footprint gpu_memory;
+  /// The host memory of one process that runs the whole grid on the CPU, and on those GPUs.
+  Footprint host_memory_on_cpu;
+  Footprint host_memory_with_gpus;
   double output_bytes = 0;
   /// Empty if every axis has a fast size already.
   std::vector<Index> faster_grid;

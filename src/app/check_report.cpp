@@ -62,6 +62,8 @@ std::string describe_resolution(const Findings& found) {
 
 Json or_null(bool known, double value) { return known ? Json(value) : Json(); }
 
+Json bounds(const Footprint& memory) { return {memory.least, memory.most}; }
+
 std::string printed(const Json& json) {
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
@@ -93,8 +95,11 @@ std::vector<std::string> describe_findings(const Findings& found) {
   add("Stability", describe_stability(found.stability, problem.dt));
   add("Resolution", describe_resolution(found));
   add("GPU memory",
-      formatted("{} on {}, besides CUDA's own", describe_need(found.gpu_memory, 1),
+      formatted("{} on {}, besides CUDA's own", describe_need(found.gpu_memory),
                 found.gpus == 1 ? "one GPU" : formatted("each of {} GPUs", found.gpus)));
+  add("Host memory", formatted("{} on the CPU; {} with GPUs, besides CUDA's own",
+                               describe_need(found.host_memory_on_cpu),
+                               describe_need(found.host_memory_with_gpus)));
   add("Output", formatted("{} ({})", describe_bytes(found.output_bytes),
                           fmt::join(result_names(found), ", ")));
   add("Faster grid", found.faster_grid.empty() ? "none nearby: no axis has a prime factor above 7"
@@ -137,7 +142,9 @@ std::string findings_as_json(const Findings& found) {
        {"resolved_frequency", found.resolved_frequency},
        {"points_per_wavelength", or_null(found.frequency > 0, found.points_per_wavelength())},
        {"gpus", found.gpus},
-       {"bytes_per_gpu", {found.gpu_memory.least, found.gpu_memory.most}},
+       {"bytes_per_gpu", bounds(found.gpu_memory)},
+       {"host_bytes_on_cpu", bounds(found.host_memory_on_cpu)},
+       {"host_bytes_with_gpus", bounds(found.host_memory_with_gpus)},
        {"results", result_names(found)},
        {"output_bytes", found.output_bytes},
        {"faster_grid", found.faster_grid.empty() ? Json() : Json(found.faster_grid)},

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "app/capacity.hpp"
+#include "app/gpu_choice.hpp"
+#include "app/host_need.hpp"
 #include "cli/options.hpp"
 #include "gpu/device.hpp"
 #include "solver/simulation.hpp"
@@ -18,6 +19,11 @@ class Hardware {
   /// run that cannot fit.
   Hardware(const Options& options, const ferry::Communicator& ranks, const Problem& problem,
            const Recording& recording);
+
+  /// Collective. Refuses a run whose medium, now that it is loaded, leaves the host too little.
+  void admit_medium(std::span<const Slab> slabs) const;
+  /// Collective. Refuses a prepared run that a resource limit would end after its first step.
+  void admit_steps() const;
 
   /// -t, or else this rank's share of the processors.
   [[nodiscard]] int threads() const { return threads_; }
@@ -34,14 +40,13 @@ class Hardware {
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  void open_gpus();
-  void open_own_gpus(const ferry::Driver& driver, const gpu::DeviceOptions& settings);
-  void settle_on_gpus();
+  void settle_on_gpus(int sharers);
   void settle_on_cpus();
+  void admit_to_host();
+  /// Collective. Checks the sum of what the ranks of this node need.
+  void check_node(const Footprint& own) const;
+  [[nodiscard]] HostNeed host_need(bool writes_output) const;
   [[nodiscard]] int own_slabs() const;
-  [[nodiscard]] Index room_on(const gpu::Device& device) const;
-  [[nodiscard]] FootprintBySlabs footprint(const Preferences& preferences) const;
-  [[nodiscard]] int most_slabs() const;
   /// Collective. Checks the split, and gives the number of slabs over all ranks.
   [[nodiscard]] int count_slabs() const;
 
@@ -49,9 +54,12 @@ class Hardware {
   ferry::Communicator ranks_;
   const Problem& problem_;
   const Recording& recording_;
+  GpuDemand demand_;
   int threads_ = 1;
   std::vector<gpu::Device> devices_;
-  int ranks_on_gpu_ = 1;
+  int slabs_ = 1;
+  /// What the node had to give before the run allocated anything.
+  Index host_memory_ = 0;
   std::string gpus_;
   std::string instruction_set_;
   std::string why_no_gpu_;

@@ -5,14 +5,17 @@
 
 namespace sonotile::gpu {
 
+void MemoryBudget::limit(std::size_t bytes, std::string origin) {
+  limit_ = bytes;
+  origin_ = std::move(origin);
+}
+
 void MemoryBudget::spend(std::size_t bytes) {
-  spent_ += bytes;
-  if (cap_ && spent_ > *cap_) {
-    throw Error(
-        "--max_gpu_memory: the run needs more than {:.4g} MiB on a GPU; allow more, or use more "
-        "GPUs",
-        static_cast<double>(*cap_) / (1 << 20));
+  if (bytes > limit_ - spent_) {
+    throw Error("the run needs more GPU memory than the {} {}; make more room, or use more GPUs",
+                describe_bytes(static_cast<double>(limit_)), origin_);
   }
+  spent_ += bytes;
 }
 
 Device open_device(const ferry::Driver& driver, int ordinal, const DeviceOptions& options) {
@@ -32,8 +35,8 @@ Device open_device(const ferry::Driver& driver, int ordinal, const DeviceOptions
                                                         options.compiler);
   // This kernel depends on no problem, so it can compile while the context starts.
   compiler->anticipate(conversion_program());
-  return {ferry::Context(driver, ordinal), std::move(compiler),
-          std::make_shared<MemoryBudget>(options.memory_cap), options.storage};
+  return {ferry::Context(driver, ordinal), std::move(compiler), std::make_shared<MemoryBudget>(),
+          options.storage};
 }
 
 Device with_own_context(Device device) {

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <ferry/storage.hpp>
 #include <memory>
-#include <optional>
+#include <string>
 
 #include "jit/compiler.hpp"
 
@@ -11,20 +12,22 @@ namespace sonotile::gpu {
 struct DeviceOptions {
   jit::Settings compiler = jit::Settings::defaults();
   ferry::StorageMode storage = ferry::StorageMode::automatic;
-  /// --max_gpu_memory
-  std::optional<std::size_t> memory_cap;
 };
 
-/// What the slabs on one GPU may still allocate.
+/// What the slabs on one GPU may still allocate. A failed allocation cannot be counted on to say
+/// that a GPU is full: some drivers, as under WSL, go on in host memory, and the run crawls.
 class MemoryBudget {
  public:
-  explicit MemoryBudget(std::optional<std::size_t> cap) : cap_(cap) {}
+  /// `origin` says where the limit comes from, as in "that --max_gpu_memory allows".
+  void limit(std::size_t bytes, std::string origin);
 
-  /// Throws an Error if that would exceed the cap.
+  /// Throws an Error if that would exceed the limit.
   void spend(std::size_t bytes);
+  void refund(std::size_t bytes) { spent_ -= bytes; }
 
  private:
-  std::optional<std::size_t> cap_;
+  std::size_t limit_ = SIZE_MAX;
+  std::string origin_;
   std::size_t spent_ = 0;
 };
 

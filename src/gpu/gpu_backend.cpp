@@ -33,6 +33,7 @@ class GpuBackend::DeviceMirror final : public Mirror {
   ~DeviceMirror() override {
     drain_stream(backend_.stream_);
     drain_stream(fetch_stream_);
+    backend_.device_.budget->refund(device_.size());
   }
 
   std::byte* on_host() override { return host_.data(); }
@@ -99,6 +100,7 @@ void GpuBackend::copy(void* to, const void* from, const ferry::Runs& runs) {
 }
 
 std::unique_ptr<Mirror> GpuBackend::mirror(std::size_t bytes) {
+  device_.budget->spend(bytes);
   return std::make_unique<DeviceMirror>(*this, bytes);
 }
 

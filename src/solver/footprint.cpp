@@ -7,9 +7,34 @@
 #include "solver/medium.hpp"
 
 namespace sonotile {
+namespace {
+
+/// Bytes are counted in doubles, since a file may claim a grid whose bytes overflow.
+double real(Index count) { return static_cast<double>(count); }
+
+}  // namespace
+
+Index sampled_sensors(const Problem& problem, const Recording& recording) {
+  const bool sampled = recording.pressure.any_at_sensors() || recording.velocity.any_at_sensors();
+  return sampled ? problem.sensors.size() : 0;
+}
+
+double streaming_bytes(const Problem& problem, const Recording& recording,
+                       const Preferences& preferences) {
+  double values =
+      real(std::ssize(series_results(problem.grid, recording))) * real(problem.sensors.size());
+  for (const Source& source : problem.sources) values += real(source.columns());
+  return 2 * sizeof(float) * values * real(steps_per_batch(problem, recording, preferences));
+}
+
+Index map_bytes(const SlabTraits& traits, const SlabView& slab) {
+  return slab.points * (Index{sizeof(float)} * std::ranges::count(traits.maps, MapKind::field) +
+                        (slab.segments != nullptr ? 1 : 0));
+}
 
 Footprint footprint_of(const Problem& problem, const Recording& recording,
-                       const Decomposition& decomposition, const Preferences& preferences) {
+                       const Decomposition& decomposition, const Preferences& preferences,
+                       bool by_messages) {
   const Grid& grid = problem.grid;
   const int dimensions = grid.dimensions();
   const auto planes = ceil_div<Index>(plane_count(grid), decomposition.slabs);
@@ -17,8 +42,6 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
   const SlabTraits traits = traits_of(problem, recording, {0, rows}, preferences);
   const Index plane_columns = rows_per_plane(grid) * traits.pitch;
 
-  // In doubles, since a file may claim a grid whose bytes overflow.
-  const auto real = [](Index count) { return static_cast<double>(count); };
   const double row = sizeof(float) * real(traits.points[0]);
   const double field = row * real(rows);
   const double spectrum = sizeof(Bin) * real(plane_columns + traits.plane_gap) * real(planes);
@@ -31,15 +54,13 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
            row * real(layer_planes * rows_per_plane(grid));
   if (dimensions == 3) bytes += row * real(2 * grid.axes[1].pml_size * planes);
 
-  double streamed = real(std::ssize(series_results(grid, recording)) * problem.sensors.size());
   for (const Source& source : problem.sources) {
     if (source.mode == SourceMode::corrected) bytes += field;
     bytes += sizeof(Index) * real(rows) + sizeof(int) * real(std::ssize(source.points));
-    streamed += real(source.columns());
   }
   const double per_sensor = sizeof(Index) + real(accumulator_bytes_per_sensor(grid, recording));
-  bytes += (per_sensor * real(problem.sensors.size()) +
-            2 * sizeof(float) * streamed * real(steps_per_batch(problem, recording, preferences))) /
+  bytes += (per_sensor * real(sampled_sensors(problem, recording)) +
+            streaming_bytes(problem, recording, preferences)) /
            decomposition.slabs;
 
   double borrowed = 0;
@@ -54,9 +75,10 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
   // Generous bounds on the tables that have an entry for each row, column or place on an axis.
   const double tables = 16 * real(rows + plane_columns) +
                         256 * real(traits.points[0] + traits.points[1] + traits.points[2]);
-  const auto whole = [](double count) { return static_cast<Index>(std::min(count, 0x1p52)); };
-  return {.least = whole(bytes + (decomposition.local() ? borrowed : 0)),
-          .most = whole(bytes + borrowed + packed + tables + maps * field)};
+  const double loading_piece = row * real(std::min(rows, rows_per_piece(grid)));
+  const double certain = by_messages ? borrowed + packed : decomposition.local() ? borrowed : 0;
+  return Footprint::between(bytes + certain,
+                            bytes + borrowed + packed + tables + loading_piece + maps * field);
 }
 
 }  // namespace sonotile

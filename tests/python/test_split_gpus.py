@@ -1,5 +1,6 @@
 """Choosing among several GPUs and filling them, on the emulator's three."""
 
+import json
 import re
 
 import pytest
@@ -61,6 +62,38 @@ def test_more_gpus_are_taken_when_one_is_too_small(solver, gpus_used):
 def test_ranks_take_a_gpu_each(solver, gpus_used, tmp_path):
     assert gpus_used(on_ranks(solver, 2)) == [0, 1]
     assert attribute(tmp_path / "out.h5", "transport") == "ipc"
+
+
+@pytest.mark.parametrize(
+    ("ranks", "state", "flags", "gpus"),
+    [
+        (1, {"FERRY_HOST_BUSY": "0"}, "", [1]),
+        (1, {"FERRY_HOST_FREE_MIB": "1,999,999"}, "", [1]),
+        (1, {"FERRY_HOST_FREE_MIB": "18,18,999"}, "", [2]),
+        (1, {"FERRY_HOST_FREE_MIB": "18,1,18"}, "", [0, 2]),
+        (2, {"FERRY_HOST_BUSY": "0"}, "--backend auto", [1, 2]),
+        (2, {"FERRY_HOST_FREE_MIB": "999,1,999"}, "", [0, 2]),
+        (2, {"FERRY_HOST_BUSY": "1", "FERRY_HOST_FREE_MIB": "1,999,999"}, "", [2, 2]),
+    ],
+)
+def test_busy_and_full_gpus_are_passed_over(solver, gpus_used, ranks, state, flags, gpus):
+    assert gpus_used(on_ranks(solver.with_env(**state), ranks), *flags.split()) == gpus
+
+
+def test_ranks_say_why_no_gpu_serves(solver, source, tmp_path):
+    busy = on_ranks(solver.with_env(FERRY_HOST_BUSY="0,1,2"), 2)
+    assert "UNAVAILABLE" in busy.refuse(source, tmp_path / "out.h5")
+
+
+def test_a_run_does_not_spill_from_a_gpu_that_grants_more_than_it_has(solver, source, tmp_path):
+    generous = solver.with_env(FERRY_HOST_FREE_MIB="16,16,16", FERRY_HOST_OVERCOMMIT=1)
+    assert "that GPU 0" in generous.refuse(source, tmp_path / "out.h5", "-g", 0)
+
+
+def test_check_counts_the_gpus_that_a_run_takes(solver, gpus_used, source):
+    flags = ["--max_gpu_memory", "18M", "--slabs", 3]
+    found = json.loads(solver.run("check", source, "--json", *FLAGS, *flags).stdout)
+    assert found["gpus"] == len(gpus_used(solver, *flags)) > 1
 
 
 def test_gpus_without_peer_access_go_through_the_host(solver, gpus_used, tmp_path):

@@ -1,0 +1,141 @@
+#include "app/host_need.hpp"
+
+#include <algorithm>
+
+#include "io/output_layout.hpp"
+#include "solver/layout.hpp"
+#include "solver/medium.hpp"
+
+namespace sonotile {
+namespace {
+
+constexpr double mib = 1 << 20;
+
+double real(Index count) { return static_cast<double>(count); }
+
+/// Counts in doubles, since a file may claim sizes whose bytes overflow.
+struct HostTally {
+  const Options& options;
+  const Problem& problem;
+  const Recording& recording;
+  const ProcessRole& role;
+  /// The part of the grid that the process holds. Sensors and sources are taken to divide alike.
+  double share = real(role.own_slabs) / role.decomposition.slabs;
+  double sensors = real(sampled_sensors(problem, recording));
+  Index batch = steps_per_batch(problem, recording, role.preferences);
+  double piece = real(std::min(rows_per_piece(problem.grid), problem.grid.rows())) *
+                 real(problem.grid.axes[0].points) * sizeof(float);
+
+  /// The input file and the run each hold the lists. A transducer has a delay for each point.
+  [[nodiscard]] double lists() const {
+    double bytes = 2 * real(std::ssize(problem.sensors.points)) * sizeof(Index) +
+                   3 * real(std::ssize(problem.sensors.cuboids)) * sizeof(Cuboid);
+    for (const Source& source : problem.sources) {
+      bytes += (source.kind == SourceKind::transducer ? 3 : 2) * real(std::ssize(source.points)) *
+               sizeof(Index);
+    }
+    return bytes;
+  }
+
+  /// Where each of the process's sensors and signals lies in the files' order.
+  [[nodiscard]] double numbering() const {
+    double count = sensors * (share + (role.writes_output ? 1 : 0));
+    for (const Source& source : problem.sources) count += share * real(source.columns());
+    return count * sizeof(Index);
+  }
+
+  /// What is held only while a slab is set up: its sorted points, or two sets of segment labels.
+  [[nodiscard]] double loading() const {
+    double points = sensors;
+    for (const Source& source : problem.sources)
+      points = std::max(points, real(std::ssize(source.points)));
+    const double labels = varying_coefficients(problem) > 0 ? 2 * real(problem.grid.points()) : 0;
+    return std::max(2 * points * sizeof(Index), labels / role.decomposition.slabs + 2 * piece);
+  }
+
+  /// Each thread transforms a vector of lines at a time. A convolution takes the most room.
+  [[nodiscard]] double cpu_scratch() const {
+    const double longest =
+        real(std::ranges::max(problem.grid.sizes())) * (problem.grid.axisymmetric() ? 2 : 1);
+    return 8 * longest * sizeof(Bin) * role.preferences.bin_group * role.cpu_threads *
+           role.own_slabs;
+  }
+
+  /// The host's side of the signals and samples, and the chunks that pass to and from files.
+  [[nodiscard]] double pinned_buffers() const {
+    return share * streaming_bytes(problem, recording, role.preferences) +
+           16 * mib * role.own_slabs;
+  }
+
+  /// HDF5 keeps about 11 KiB for each open dataset, and as much in a cache that stops growing.
+  [[nodiscard]] double open_datasets(std::span<const ResultLayout> layout) const {
+    double bytes = 0;
+    for (const ResultLayout& result : layout) bytes += 11 * 1024 * real(std::ssize(result.shapes));
+    return role.writes_output ? bytes + std::min(bytes, 48 * mib) : 0;
+  }
+
+  /// Each compressed dataset has an index, and up to two chunks that wait to be deflated.
+  [[nodiscard]] double compression(std::span<const ResultLayout> layout) const {
+    if (options.deflate_level == 0 || !role.writes_output) return 0;
+    double bytes = 4 * mib;
+    for (const ResultLayout& result : layout) {
+      for (const Shape& shape : result.shapes) {
+        const double size = real(element_count(shape)) * sizeof(float);
+        bytes += 16 * 1024 + (size > mib ? 2 * mib : size);
+      }
+    }
+    return bytes;
+  }
+
+  [[nodiscard]] double signals() const {
+    double values = 0;
+    for (const Source& source : problem.sources) {
+      values += real(source.columns()) * real(std::min({batch, source.steps, problem.steps}));
+    }
+    return share * values * sizeof(float);
+  }
+
+  /// Values are gathered from the slabs, put in the mask's order, and then split into cuboids.
+  [[nodiscard]] double sensor_results() const {
+    const bool batched =
+        !series_results(problem.grid, recording).empty() && options.checkpoint_file.empty();
+    const Index rows = batched ? std::min(batch, problem.steps - recording.first_step) : 1;
+    const double copies = !role.writes_output ? share : problem.sensors.cuboids.size() > 1 ? 3 : 2;
+    double per_sensor = copies * real(rows) * sizeof(float);
+    if (!summary_results(problem.grid, recording).empty())
+      per_sensor += share * (sizeof(float) + (recording.has_tones() ? 2 : 1) * sizeof(double));
+    return per_sensor * sensors;
+  }
+
+  /// Whole-grid results and checkpoints pass through the host in pieces.
+  [[nodiscard]] double pieces() const {
+    double bytes = field_results(problem.grid, recording).empty() ? 0 : 2 * piece;
+    if (recording.pressure.has(Measure::amplitude_all)) bytes += 4 * piece;
+    if (!options.checkpoint_file.empty()) bytes += 2 * (4 * mib + sensors * sizeof(float));
+    return bytes;
+  }
+};
+
+}  // namespace
+
+HostNeed host_need_of(const Options& options, const Problem& problem, const Recording& recording,
+                      const ProcessRole& role) {
+  const HostTally tally{options, problem, recording, role};
+  const std::vector<ResultLayout> layout = output_layout(problem, recording);
+  Footprint before = Footprint::between(0, tally.loading() + tally.cpu_scratch())
+                         .plus(whole_bytes(tally.numbering() + tally.open_datasets(layout)));
+  if (role.cpu_threads == 0) {
+    before = before.plus(whole_bytes(tally.pinned_buffers()));
+  } else {
+    const bool by_messages = role.own_slabs < role.decomposition.slabs;
+    before = before.plus(
+        footprint_of(problem, recording, role.decomposition, role.preferences, by_messages)
+            .times(role.own_slabs));
+  }
+  constexpr double small_allocations = 4 * mib;
+  return {whole_bytes(tally.lists()), before,
+          whole_bytes(tally.signals() + tally.sensor_results() + tally.pieces() +
+                      tally.compression(layout) + small_allocations)};
+}
+
+}  // namespace sonotile
