@@ -8,7 +8,9 @@ add_library(sonotile_solver STATIC
   medium.cpp
   radial_coupling.cpp
   results.cpp
+  root_work.cpp
   segmentation.cpp
+  shared_file.cpp
   signal_reader.cpp
   simulation.cpp
   slab.cpp

@@ -6,6 +6,8 @@
 #include "solver/accumulators.hpp"
 #include "solver/layout.hpp"
 #include "solver/medium.hpp"
+#include "solver/root_work.hpp"
+#include "solver/shared_file.hpp"
 
 namespace sonotile {
 namespace {
@@ -53,6 +55,16 @@ std::span<const float> Results::in_mask_order(const std::vector<float>& values, 
   return ordered_;
 }
 
+void Results::deliver(Index values, const std::function<void()>& write) const {
+  // Even compressed, fewer take well under a second, so the other ranks need not hear of them.
+  constexpr Index many_values = Index{1} << 20;
+  if (values >= many_values) {
+    on_root(ranks_, write);
+  } else if (ranks_.rank() == 0) {
+    write();
+  }
+}
+
 void Results::write_series(const Batch& batch, ResultSink* sink) {
   const Index first = recording_.first_step;
   const Range sampled{std::max(batch.steps.begin, first), batch.steps.end};
@@ -66,8 +78,10 @@ void Results::write_series(const Batch& batch, ResultSink* sink) {
       }
     }
     const std::span<const float> values = in_mask_order(own_, sampled.size());
-    if (sink != nullptr)
-      sink->write_series(result, {sampled.begin - first, sampled.end - first}, values);
+    deliver(sampled.size() * problem_.sensors.size(), [&] {
+      if (sink != nullptr)
+        sink->write_series(result, {sampled.begin - first, sampled.end - first}, values);
+    });
   }
 }
 
@@ -80,7 +94,9 @@ void Results::write_summaries(ResultSink* sink) {
     }
     const std::span<const float> values = in_mask_order(own_, 1);
     require_finite(values, name_of(result));
-    if (sink != nullptr) sink->write_summary(result, values);
+    deliver(problem_.sensors.size(), [&] {
+      if (sink != nullptr) sink->write_summary(result, values);
+    });
   }
 }
 
@@ -102,50 +118,45 @@ bool Results::write_in_place(Result result, ResultSink* sink) {
   if (std::ranges::count(seen, 0) > 0) return false;
 
   const Index row_bytes = Index{sizeof(float)} * problem_.grid.axes[0].points;
+  SharedFile file(region.path, ranks_);
   ranks_.together([&] {
     for (const Slab& slab : slabs_) {
-      slab.backend().write({region.path, region.offset + slab.rows().begin * row_bytes},
-                           slab.field(result), slab.rows().size() * row_bytes);
+      file.write(region.offset + slab.rows().begin * row_bytes, slab.backend(), slab.field(result),
+                 slab.rows().size() * row_bytes);
     }
   });
+  file.flush();
   if (sink != nullptr) sink->mark_written(result);
   return true;
 }
 
+/// All ranks follow piece by piece, because compressing a whole field could outlast their timeout.
 void Results::write_through_root(Result result, ResultSink* sink) {
   const Index length = problem_.grid.axes[0].points;
   const Index piece = rows_per_piece(problem_.grid);
-  std::vector<Range> own_rows;
-  for (const Slab& slab : slabs_) own_rows.push_back(slab.rows());
-  const auto each_piece = [&](Range rows, const auto& handle) {
-    for (Index row = rows.begin; row < rows.end; row += piece) {
-      own_.resize((std::min(rows.end, row + piece) - row) * length);
-      handle(Range{row, std::min(rows.end, row + piece)});
+  const auto pass_on = [&](int owner, const Slab* slab, Range rows) {
+    own_.resize(rows.size() * length);
+    const std::size_t bytes = sizeof(float) * own_.size();
+    if (slab != nullptr) {
+      slab->backend().download(
+          own_.data(), slab->field(result) + (rows.begin - slab->rows().begin) * length, bytes);
+      if (owner != 0) ranks_.send(0, own_.data(), bytes);
+    } else if (ranks_.rank() == 0) {
+      ranks_.receive(owner, own_.data(), bytes);
     }
+    ranks_.together([&] {
+      if (sink != nullptr) sink->write_field(result, rows, own_);
+    });
   };
 
-  std::vector<std::vector<Range>> rows_by_rank;
-  send_to_root(ranks_, own_rows,
-               [&](int /*rank*/, const auto& theirs) { rows_by_rank.push_back(theirs); });
-  for (const Slab& slab : slabs_) {
-    const float* field = slab.field(result);
-    each_piece(slab.rows(), [&](Range rows) {
-      const std::size_t bytes = sizeof(float) * own_.size();
-      slab.backend().download(own_.data(), field + (rows.begin - slab.rows().begin) * length,
-                              bytes);
-      if (sink != nullptr) {
-        sink->write_field(result, rows, own_);
-      } else {
-        ranks_.send(0, own_.data(), bytes);
+  const std::vector<std::size_t> counts = ranks_.all_gather_value(slabs_.size());
+  for (int owner = 0; owner < ranks_.size(); ++owner) {
+    for (std::size_t number = 0; number < counts[owner]; ++number) {
+      const Slab* slab = owner == ranks_.rank() ? &slabs_[number] : nullptr;
+      const Range rows = ranks_.broadcast_value(slab != nullptr ? slab->rows() : Range{}, owner);
+      for (Index row = rows.begin; row < rows.end; row += piece) {
+        pass_on(owner, slab, {row, std::min(rows.end, row + piece)});
       }
-    });
-  }
-  for (int rank = 1; sink != nullptr && rank < ranks_.size(); ++rank) {
-    for (const Range slab_rows : rows_by_rank[rank]) {
-      each_piece(slab_rows, [&](Range rows) {
-        ranks_.receive(rank, own_.data(), sizeof(float) * own_.size());
-        sink->write_field(result, rows, own_);
-      });
     }
   }
 }

@@ -23,6 +23,8 @@ class Results {
  private:
   /// Takes some rows of this rank's sensors, and gives rank 0 the same rows of all sensors.
   std::span<const float> in_mask_order(const std::vector<float>& values, Index rows);
+  /// Runs `write`, which gives the sink so many values, on rank 0.
+  void deliver(Index values, const std::function<void()>& write) const;
   bool write_in_place(Result result, ResultSink* sink);
   void write_through_root(Result result, ResultSink* sink);
 
