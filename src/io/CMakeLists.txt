@@ -2,7 +2,9 @@ include(StaticHdf5)
 
 add_library(sonotile_io STATIC
   checkpoint_file.cpp
+  compressed_chunks.cpp
   dataset.cpp
+  filters.cpp
   hdf5.cpp
   input_contents.cpp
   input_file.cpp
@@ -12,8 +14,11 @@ add_library(sonotile_io STATIC
   output_layout.cpp
   output_path.cpp
   pending_file.cpp
+  references.cpp
   shape.cpp
+  storage_audit.cpp
   value_rules.cpp
+  watched_files.cpp
   xdmf.cpp
 )
 target_link_libraries(sonotile_io PUBLIC sonotile_model PRIVATE sonotile::hdf5)

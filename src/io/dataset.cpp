@@ -73,22 +73,6 @@ Shape stored_chunk(const Handle& creation, std::size_t rank, std::string_view fa
   return {extents.begin(), extents.end()};
 }
 
-/// Returns whether there are any.
-bool require_known_filters(const Handle& creation, std::string_view failure) {
-  const int count = H5Pget_nfilters(creation.id());
-  for (int i = 0; i < count; ++i) {
-    std::array<char, 32> name{};
-    const H5Z_filter_t filter =
-        H5Pget_filter2(creation.id(), static_cast<unsigned>(i), nullptr, nullptr, nullptr,
-                       name.size() - 1, name.data(), nullptr);
-    if (H5Zfilter_avail(filter) <= 0) {
-      throw Error("{}: it is compressed with HDF5 filter {} ({}); use gzip, szip or none", failure,
-                  filter, name.data());
-    }
-  }
-  return count > 0;
-}
-
 struct Cache {
   Index bytes = 0;
   Index slots = 1;
@@ -169,14 +153,19 @@ DatasetReader::DatasetReader(const Handle& file, const std::string& name)
     throw Error("{} must hold real numbers, not {}", name,
                 kind == H5T_STRING ? "text" : "complex or compound values");
   }
-  const auto element_bytes = static_cast<Index>(H5Tget_size(type_.id()));
-  if (element_bytes > max_element_bytes) throw Error("{}: its type is damaged", failure_);
+  if (element_bytes() > max_element_bytes) throw Error("{}: its type is damaged", failure_);
   const Handle creation(H5Dget_create_plist(dataset_.id()), failure_);
   chunk_ = stored_chunk(creation, shape_.size(), failure_);
   if (chunk_.empty()) return;
 
-  const bool filtered = require_known_filters(creation, failure_);
-  const Handle list = dataset_access(cache_for(shape_, chunk_, element_bytes, filtered), failure_);
+  Pipeline pipeline = pipeline_of(creation, failure_);
+  const bool filtered = !pipeline.empty();
+  const Cache cache = cache_for(shape_, chunk_, element_bytes(), filtered);
+  if (filtered) {
+    compressed_ = std::make_unique<CompressedChunks>(dataset_, std::move(pipeline), shape_, chunk_,
+                                                     cache.bytes, failure_);
+  }
+  const Handle list = dataset_access(cache, failure_);
   // The cache is set when a dataset that is not open is opened.
   dataset_ = {};
   dataset_ = {H5Dopen2(file.id(), name.c_str(), list.id()), failure_};
@@ -196,7 +185,7 @@ void DatasetReader::read_block(Index width, Range rows, Range columns,
       shape_[shape_.size() - 2] * width == element_count(shape_)) {
     Box box(shape_.size() - 2, Range{0, 1});
     box.insert(box.end(), {rows, columns});
-    if (rows.size() > 0) read_box(box, box, H5T_NATIVE_FLOAT, values.data());
+    if (rows.size() > 0) read_box(box, H5T_NATIVE_FLOAT, values.data());
     return;
   }
   for (Index row = 0; row < rows.size(); ++row) {
@@ -234,7 +223,8 @@ std::optional<Index> DatasetReader::consecutive_chunks_address() const {
     check(H5Dget_chunk_info_by_coord(dataset_.id(), corner.data(), &filters, &address, &bytes),
           failure_);
     if (n == 0) first = address;
-    if (address > INT64_MAX || address != first + static_cast<haddr_t>(n) * chunk_bytes)
+    if (address > INT64_MAX || address != first + static_cast<haddr_t>(n) * chunk_bytes ||
+        bytes != chunk_bytes)
       return std::nullopt;
   }
   return static_cast<Index>(first);
@@ -289,13 +279,25 @@ void DatasetReader::read_run(Range elements, hid_t type, void* values) const {
   require_within(shape_, elements, failure_);
   auto* next = static_cast<std::byte*>(values);
   for (const Box& box : boxes_of_run(shape_, elements)) {
-    read_box(box, box, type, next);
+    read_box(box, type, next);
     next += static_cast<std::size_t>(element_count(shape_of(box))) * H5Tget_size(type);
   }
 }
 
+void DatasetReader::read_box(const Box& box, hid_t type, void* values) const {
+  if (!compressed_ || !compressed_->decodable()) {
+    read_through_hdf5(box, box, type, values);
+    return;
+  }
+  for_each_chunk(box, chunk_, [&](const Box& piece) {
+    // HDF5 gives the fill value for a chunk that was never written.
+    if (!compressed_->read(box, piece, type, values)) read_through_hdf5(box, piece, type, values);
+  });
+}
+
 /// Reads `part` into its place in `values`, which is laid out as `whole`.
-void DatasetReader::read_box(const Box& whole, const Box& part, hid_t type, void* values) const {
+void DatasetReader::read_through_hdf5(const Box& whole, const Box& part, hid_t type,
+                                      void* values) const {
   Shape touched;
   for (std::size_t d = 0; d < chunk_.size(); ++d) {
     touched.push_back(chunks_touched(part[d], chunk_[d]));
@@ -306,8 +308,8 @@ void DatasetReader::read_box(const Box& whole, const Box& part, hid_t type, void
     Box low = part;
     Box high = part;
     low[d].end = high[d].begin = (part[d].begin / chunk_[d] + touched[d] / 2) * chunk_[d];
-    read_box(whole, low, type, values);
-    read_box(whole, high, type, values);
+    read_through_hdf5(whole, low, type, values);
+    read_through_hdf5(whole, high, type, values);
     return;
   }
 

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "io/compressed_chunks.hpp"
 #include "io/hdf5.hpp"
 #include "io/shape.hpp"
 
@@ -17,6 +19,13 @@ class DatasetReader {
   DatasetReader(const Handle& file, const std::string& name);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// Empty unless the dataset is chunked.
+  [[nodiscard]] const Shape& chunk() const { return chunk_; }
+  [[nodiscard]] const Handle& handle() const { return dataset_; }
+  [[nodiscard]] Index element_bytes() const { return static_cast<Index>(H5Tget_size(type_.id())); }
+  /// Null unless the dataset's chunks pass through filters.
+  [[nodiscard]] CompressedChunks* compressed() const { return compressed_.get(); }
+
   /// Fills `values` with the elements from `first` on.
   void read(Index first, std::span<float> values) const;
   /// Fills `values` with a block of the elements, seen as rows of `width`.
@@ -28,7 +37,8 @@ class DatasetReader {
 
  private:
   void read_run(Range elements, hid_t type, void* values) const;
-  void read_box(const Box& whole, const Box& part, hid_t type, void* values) const;
+  void read_box(const Box& box, hid_t type, void* values) const;
+  void read_through_hdf5(const Box& whole, const Box& part, hid_t type, void* values) const;
   [[nodiscard]] std::vector<Index> read_whole_floats(std::size_t count) const;
   [[nodiscard]] std::optional<Index> consecutive_chunks_address() const;
 
@@ -37,8 +47,8 @@ class DatasetReader {
   Handle dataset_;
   Handle type_;
   Shape shape_;
-  /// Empty unless the dataset is chunked.
   Shape chunk_;
+  std::unique_ptr<CompressedChunks> compressed_;
 };
 
 /// A new dataset with k-Wave's two type attributes, written as a flat array.

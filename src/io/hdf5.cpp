@@ -158,6 +158,10 @@ std::optional<std::string> read_text(const Handle& object, const std::string& na
   if (count != 1 || (kind != H5T_STRING && kind != H5T_INTEGER)) {
     throw Error("attribute {} must be one string", name);
   }
+  hsize_t file_bytes = 0;
+  check(H5Fget_filesize(Handle(H5Iget_file_id(object.id()), failure).id(), &file_bytes), failure);
+  if (H5Tget_size(type.id()) > file_bytes)
+    throw Error("attribute {} is longer than its file", name);
   if (kind == H5T_INTEGER) {
     Index number = 0;
     check(H5Aread(attribute.id(), H5T_NATIVE_INT64, &number), failure);

@@ -46,7 +46,8 @@ class Handle {
 /// If `status` is negative, throws an Error of `failure` and the library's reason.
 void check(std::int64_t status, std::string_view failure);
 
-/// A plain file without HDF5's locks, which many cluster file systems refuse.
+/// A plain file without HDF5's locks, which many cluster file systems refuse. WatchedFiles takes
+/// them where they work.
 [[nodiscard]] Handle file_access();
 /// Says so if the file is missing, empty, truncated or not HDF5. `label` names it in errors.
 [[nodiscard]] Handle open_for_reading(const std::string& path, std::string_view label);

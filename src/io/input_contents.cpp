@@ -35,8 +35,25 @@ float InputContents::real(const std::string& name, Bound bound) const {
   return value.at(0);
 }
 
-std::vector<Index> InputContents::positions(const std::string& name, const Grid& grid) const {
-  if (element_count(shape(name)) == 0) return {};
+Index InputContents::list_length(const std::string& name) const {
+  const Shape found = shape(name);
+  const Index length = element_count(found);
+  if (length > 0 && !same_layout(found, {length})) {
+    throw Error(
+        "{} has shape {}; it must be a list, of shape (1, 1, n){}", name, describe(found),
+        name.ends_with("_index") ? ", with one linear index for each point and no subscripts" : "");
+  }
+  return length;
+}
+
+std::vector<Index> InputContents::positions(const std::string& name, const Grid& grid,
+                                            Index most) const {
+  const Index length = list_length(name);
+  if (length == 0) return {};
+  if (length > most) {
+    throw Error("{} has {} entries; on a grid of {} points it may have at most {}", name, length,
+                grid.points(), most);
+  }
   std::vector<Index> list = integers(name);
   const Index points = grid.points();
   for (std::size_t i = 0; i < list.size(); ++i) {

@@ -28,8 +28,11 @@ class InputContents {
   [[nodiscard]] Index integer(const std::string& name, Index lowest = 0,
                               Index highest = std::numeric_limits<Index>::max()) const;
   [[nodiscard]] float real(const std::string& name, Bound bound) const;
-  /// A list of indices into the grid, as positions.
-  [[nodiscard]] std::vector<Index> positions(const std::string& name, const Grid& grid) const;
+  /// The length of a dataset that lies along one dimension.
+  [[nodiscard]] Index list_length(const std::string& name) const;
+  /// A list of at most `most` indices into the grid, as positions.
+  [[nodiscard]] std::vector<Index> positions(const std::string& name, const Grid& grid,
+                                             Index most) const;
 
  private:
   void require_scalar(const std::string& name) const;

@@ -5,48 +5,70 @@
 
 #include "io/dataset.hpp"
 #include "io/input_rules.hpp"
+#include "io/storage_audit.hpp"
 #include "model/error.hpp"
 
 namespace sonotile {
 namespace {
 
-/// Signals up to this many values are checked at the start, so that no run is lost to them.
+/// Signals up to this many values are checked and kept at the start, so that no run is lost to
+/// them.
 constexpr Index small_signal_values = Index{1} << 18;
+/// A list that is read whole may leave at most this many entries to its fill value.
+constexpr Index most_unstored_entries = Index{1} << 17;
 
 class Hdf5Contents final : public InputContents {
  public:
-  explicit Hdf5Contents(const hdf5::Handle& file) : file_(file) {}
+  Hdf5Contents(const hdf5::Handle& file, hdf5::StorageAudit& audit) : file_(file), audit_(audit) {}
 
   [[nodiscard]] std::optional<std::string> attribute(const std::string& name) const override {
     return hdf5::read_text(file_, name);
   }
   [[nodiscard]] std::optional<Shape> find(const std::string& name) const override {
     if (!hdf5::has_link(file_, name)) return std::nullopt;
+    audit_.follow_links(file_, name);
     return hdf5::DatasetReader(file_, name).shape();
   }
   [[nodiscard]] std::vector<Index> integers(const std::string& name) const override {
-    return hdf5::DatasetReader(file_, name).read_integers();
+    return open_list(name).read_integers();
   }
   [[nodiscard]] std::vector<float> reals(const std::string& name) const override {
-    const hdf5::DatasetReader dataset(file_, name);
+    const hdf5::DatasetReader dataset = open_list(name);
     std::vector<float> values(static_cast<std::size_t>(element_count(dataset.shape())));
     dataset.read(0, values);
     return values;
   }
 
  private:
+  [[nodiscard]] hdf5::DatasetReader open_list(const std::string& name) const {
+    const bool all_stored = audit_.require_values(file_, name);
+    hdf5::DatasetReader dataset(file_, name);
+    if (const Index count = element_count(dataset.shape());
+        !all_stored && count > most_unstored_entries) {
+      throw Error(
+          "{} declares {} entries and leaves some to its fill value; a list of more than {} must "
+          "be written in full",
+          name, count, most_unstored_entries);
+    }
+    return dataset;
+  }
+
   const hdf5::Handle& file_;
+  hdf5::StorageAudit& audit_;
 };
 
-/// Runs `work` with access to HDF5, and names the file in its errors.
+/// Runs `work` with access to HDF5, and names the file in its errors. A change to the files is
+/// reported before any other fault, since it may be that fault's cause.
 template <typename Work>
-void in_file(const std::string& label, const Work& work) {
+void in_file(const std::string& label, const WatchedFiles& files, const Work& work) {
   const hdf5::Access access;
   try {
     work();
   } catch (const Error& error) {
+    files.require_unchanged();
     throw Error("{}: {}", label, error.what());
   }
+  files.require_unchanged();
 }
 
 /// The part of a caller's buffer that `rows` of `width` values fill.
@@ -62,10 +84,21 @@ std::span<Value> room_for(Range rows, Index width, std::span<Value> values) {
 
 class InputFile::Reader {
  public:
-  explicit Reader(hdf5::Handle file)
-      : file_(std::move(file)), input_(validate_input(Hdf5Contents(file_))) {
-    for (const Source& source : problem().sources) check_if_small(source);
+  Reader(hdf5::Handle file, WatchedFiles& files) : file_(std::move(file)) {
+    hdf5::StorageAudit audit([&](const std::string& path) { files.add_referred(path); });
+    input_ = validate_input(Hdf5Contents(file_, audit));
+    for (int number = 0; number < input_field_count; ++number) {
+      const auto field = static_cast<InputField>(number);
+      if (!problem().medium.uniform_value(field))
+        audit.require_values(file_, rule_of(field).dataset);
+    }
+    for (const Source& source : problem().sources) {
+      audit.require_values(file_, signal_dataset(source.kind));
+      keep_if_small(source);
+    }
   }
+
+  [[nodiscard]] bool keeps(SourceKind kind) const { return kept_.contains(signal_dataset(kind)); }
 
   [[nodiscard]] const Problem& problem() const { return input_.problem; }
 
@@ -84,16 +117,17 @@ class InputFile::Reader {
     return hdf5::DatasetReader(file_, name).offset_as(H5T_NATIVE_FLOAT);
   }
 
-  [[nodiscard]] Index columns_of(SourceKind kind) const {
+  [[nodiscard]] const Source& source_of(SourceKind kind) const {
     const auto source = std::ranges::find(problem().sources, kind, &Source::kind);
     if (source == problem().sources.end()) throw std::logic_error("the input has no such source");
-    return source->columns();
+    return *source;
   }
 
   void read_signal(SourceKind kind, Range steps, Range columns, std::span<float> values) {
-    const Index width = columns_of(kind);
-    if (columns.begin < 0 || columns.size() < 0 || columns.end > width) {
-      throw std::logic_error("the signal has no such columns");
+    const Index width = source_of(kind).columns();
+    if (columns.begin < 0 || columns.size() < 0 || columns.end > width || steps.begin < 0 ||
+        steps.end > source_of(kind).steps) {
+      throw std::logic_error("the signal has no such steps or columns");
     }
     if (columns.size() == 0) return;
     values = room_for(steps, columns.size(), values);
@@ -111,6 +145,13 @@ class InputFile::Reader {
 
   void read_block(const std::string& name, Index width, Range steps, Range columns,
                   std::span<float> values) {
+    if (const auto kept = kept_.find(name); kept != kept_.end()) {
+      for (Index step = 0; step < steps.size(); ++step) {
+        std::copy_n(kept->second.begin() + (steps.begin + step) * width + columns.begin,
+                    columns.size(), values.begin() + step * columns.size());
+      }
+      return;
+    }
     dataset(name).read_block(width, steps, columns, values);
     check_signal(name, columns, steps.begin, values);
   }
@@ -119,6 +160,16 @@ class InputFile::Reader {
     const std::span<const Index> offsets(input_.transducer_offsets.data() + columns.begin,
                                          static_cast<std::size_t>(columns.size()));
     const auto [earliest, latest] = std::ranges::minmax(offsets);
+    // The samples between delays that lie far apart could outgrow the memory.
+    if (latest - earliest > std::max(small_signal_values, std::ssize(values))) {
+      std::vector<float> column(static_cast<std::size_t>(steps.size()));
+      for (Index c = 0; c < columns.size(); ++c) {
+        read_transducer(steps, {columns.begin + c, columns.begin + c + 1}, column);
+        for (Index step = 0; step < steps.size(); ++step)
+          values[step * columns.size() + c] = column[step];
+      }
+      return;
+    }
     const Range samples{earliest + steps.begin, latest + steps.end};
     std::vector<float> window(static_cast<std::size_t>(samples.size()));
     read_block(signal_dataset(SourceKind::transducer), 1, samples, {0, 1}, window);
@@ -130,25 +181,28 @@ class InputFile::Reader {
     }
   }
 
-  void check_if_small(const Source& source) {
+  void keep_if_small(const Source& source) {
     const std::string name = signal_dataset(source.kind);
     const Index count = element_count(dataset(name).shape());
     if (count > small_signal_values) return;
     std::vector<float> values(static_cast<std::size_t>(count));
     const Index width = source.kind == SourceKind::transducer ? 1 : source.columns();
     read_block(name, width, {0, count / width}, {0, width}, values);
+    kept_[name] = std::move(values);
+    open_.erase(name);
   }
 
   hdf5::Handle file_;
   ValidInput input_;
   std::map<std::string, hdf5::DatasetReader> open_;
+  std::map<std::string, std::vector<float>> kept_;
 };
 
 InputFile::InputFile(const std::string& path)
-    : path_(path), label_(formatted("input file '{}'", path)) {
+    : path_(path), label_(formatted("input file '{}'", path)), files_(path, label_) {
   const hdf5::Access access;
   hdf5::Handle file = hdf5::open_for_reading(path, label_);
-  in_file(label_, [&] { reader_ = std::make_unique<Reader>(std::move(file)); });
+  in_file(label_, files_, [&] { reader_ = std::make_unique<Reader>(std::move(file), files_); });
 }
 
 InputFile::~InputFile() = default;
@@ -156,7 +210,7 @@ InputFile::~InputFile() = default;
 const Problem& InputFile::problem() const { return reader_->problem(); }
 
 void InputFile::read_field(InputField field, Range rows, std::span<float> values) {
-  in_file(label_, [&] { reader_->read_field(field, rows, values); });
+  in_file(label_, files_, [&] { reader_->read_field(field, rows, values); });
   // Outside in_file, so that checks need not take turns.
   const Grid& grid = problem().grid;
   try {
@@ -170,20 +224,33 @@ void InputFile::read_field(InputField field, Range rows, std::span<float> values
 }
 
 void InputFile::read_signal(SourceKind kind, Range steps, std::span<float> values) {
-  read_signal(kind, steps, {0, reader_->columns_of(kind)}, values);
+  read_signal(kind, steps, {0, reader_->source_of(kind).columns()}, values);
 }
 
 void InputFile::read_signal(SourceKind kind, Range steps, Range columns, std::span<float> values) {
-  in_file(label_, [&] { reader_->read_signal(kind, steps, columns, values); });
+  const auto read = [&] { reader_->read_signal(kind, steps, columns, values); };
+  if (reader_->keeps(kind)) {
+    read();
+  } else {
+    in_file(label_, files_, read);
+  }
 }
 
 std::optional<FileRegion> InputFile::locate(InputField field) {
   std::optional<FileRegion> region;
-  in_file(label_, [&] {
+  in_file(label_, files_, [&] {
     if (const auto offset = reader_->offset_of(field)) region = {path_, *offset};
   });
   return region;
 }
+
+void InputFile::finish_loading() {
+  files_.require_unchanged_and_in_place();
+  const auto kept = [&](const Source& source) { return reader_->keeps(source.kind); };
+  if (std::ranges::all_of(problem().sources, kept)) files_.unlock();
+}
+
+std::string InputFile::file_stamps() const { return files_.stamps(); }
 
 Extremes InputFile::extremes(InputField field) const {
   if (const auto value = problem().medium.uniform_value(field)) return {*value, *value};

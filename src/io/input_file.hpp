@@ -5,13 +5,15 @@
 #include <mutex>
 #include <string>
 
+#include "io/watched_files.hpp"
 #include "model/extremes.hpp"
 #include "model/problem.hpp"
 #include "model/streams.hpp"
 
 namespace sonotile {
 
-/// A k-Wave input file. Any thread may read from it; calls take turns.
+/// A k-Wave input file. Any thread may read from it; calls take turns. A read fails if the file, or
+/// one that it refers to, has changed since it was opened.
 class InputFile final : public ProblemData {
  public:
   /// Checks everything but the values of fields and of large signals. Throws an Error.
@@ -26,6 +28,12 @@ class InputFile final : public ProblemData {
   void read_signal(SourceKind kind, Range steps, Range columns, std::span<float> values) override;
   [[nodiscard]] std::optional<FileRegion> locate(InputField field) override;
 
+  /// Call once the fields are loaded. Throws an Error if what was read through locate() may have
+  /// changed. Unless a large signal is still to be read, writers may then have the files.
+  void finish_loading();
+  /// Text that is equal in two processes only if they read the very same files.
+  [[nodiscard]] std::string file_stamps() const;
+
   /// Of the values checked so far, for a field that cannot be negative.
   [[nodiscard]] Extremes extremes(InputField field) const;
 
@@ -33,6 +41,7 @@ class InputFile final : public ProblemData {
   class Reader;
   std::string path_;
   std::string label_;
+  WatchedFiles files_;
   std::unique_ptr<Reader> reader_;
   mutable std::mutex extremes_mutex_;
   std::array<Extremes, input_field_count> extremes_;

@@ -14,6 +14,10 @@ constexpr Index max_axis_points = (Index{1} << 31) - 1;
 constexpr Index max_points = Index{1} << 48;
 constexpr Index max_steps = Index{1} << 40;
 
+/// Sensors may repeat and cuboids may overlap, but no mask in use is far larger than its grid.
+Index most_sensors(const Grid& grid) { return std::max(Index{1} << 20, 8 * grid.points()); }
+Index most_cuboids(const Grid& grid) { return std::max(Index{1} << 12, grid.points()); }
+
 void require_distinct(const std::string& name, const std::vector<Index>& points) {
   if (std::ranges::adjacent_find(points, std::greater_equal()) == points.end()) return;
   std::vector<Index> sorted = points;
@@ -40,6 +44,7 @@ class Validator {
     read_velocity_sources();
     std::vector<Index> transducer_offsets = read_transducer();
     read_pressure_source();
+    if (!problem_.initial_pressure && problem_.sources.empty()) require_no_lost_source();
     read_sensors();
     return {std::move(problem_), std::move(transducer_offsets)};
   }
@@ -54,6 +59,14 @@ class Validator {
     const Index value = contents_.integer(name, 0, highest);
     problem_.stored_flags.push_back({name, value});
     return value;
+  }
+
+  /// Reads an integer that came with a later version. A file that has it means it, whatever its
+  /// header says.
+  [[nodiscard]] Index flag_since(int version, const std::string& name,
+                                 Index highest = std::numeric_limits<Index>::max()) const {
+    if (problem_.file_version < version && !contents_.find(name)) return 0;
+    return contents_.integer(name, 0, highest);
   }
 
   [[nodiscard]] std::string header_attribute(const std::string& name) const {
@@ -92,8 +105,12 @@ class Validator {
       throw Error("Nx, Ny and Nz are {}, {} and {}; a grid may have at most 2^48 points",
                   grid.axes[0].points, grid.axes[1].points, grid.axes[2].points);
     }
-    grid.axes[1].radial = problem_.file_version == 2 &&
-                          contents_.integer("axisymmetric_flag") != 0 && dimensions() == 2;
+    if (grid.rows() == 1 && !contents_.find("dy")) {
+      throw Error(
+          "Ny and Nz are 1 and dy is missing, so the file is 1D; only 2D and 3D are simulated, so "
+          "write it as a 2D grid with Ny = 1 and pml_y_size = 0");
+    }
+    grid.axes[1].radial = flag_since(2, "axisymmetric_flag") != 0 && dimensions() == 2;
     const bool stretched = stored_flag("nonuniform_grid_flag") != 0;
     if (stretched && grid.axisymmetric()) {
       throw Error(
@@ -120,7 +137,7 @@ class Validator {
   }
 
   [[nodiscard]] std::vector<float> read_stretch(const std::string& name, Index points) const {
-    if (const Index count = element_count(contents_.shape(name)); count != points) {
+    if (const Index count = contents_.list_length(name); count != points) {
       throw Error("{} has {} values; it must have {}, one for each point of its axis", name, count,
                   points);
     }
@@ -207,7 +224,7 @@ class Validator {
   }
 
   [[nodiscard]] std::vector<Index> read_source_points(const std::string& name) const {
-    std::vector<Index> points = contents_.positions(name, problem_.grid);
+    std::vector<Index> points = contents_.positions(name, problem_.grid, problem_.grid.points());
     if (points.empty()) throw Error("{} is empty; a source needs at least one point", name);
     require_distinct(name, points);
     return points;
@@ -260,13 +277,12 @@ class Validator {
     const Index steps = signal_length(SourceKind::transducer);
     if (steps == 0) return {};
     std::vector<Index> points = read_source_points("u_source_index");
-    const Index length = element_count(contents_.shape(signal_dataset(SourceKind::transducer)));
+    const Index length = contents_.list_length(signal_dataset(SourceKind::transducer));
     if (length < steps) {
       throw Error("transducer_source_input has {} values; transducer_source_flag needs at least {}",
                   length, steps);
     }
-    if (const Index count = element_count(contents_.shape("delay_mask"));
-        count != std::ssize(points)) {
+    if (const Index count = contents_.list_length("delay_mask"); count != std::ssize(points)) {
       throw Error("delay_mask has {} values; it must have {}, one for each of u_source_index",
                   count, points.size());
     }
@@ -285,14 +301,40 @@ class Validator {
     return offsets;
   }
 
+  /// A file may have no source, to time the solver. But nobody asks k-Wave's writers for silence,
+  /// and nobody stores a source that is not to act.
+  void require_no_lost_source() const {
+    constexpr std::string_view fault = "the file has no source, so every result would be 0";
+    for (const char* name :
+         {"p0_source_input", "p_source_input", "ux_source_input", "uy_source_input",
+          "uz_source_input", "transducer_source_input", "p_source_index", "u_source_index"}) {
+      if (contents_.find(name))
+        throw Error("{}; it holds {}, so set that source's flag", fault, name);
+    }
+    if (contents_.attribute("created_by").value_or("").starts_with("k-Wave")) {
+      throw Error(
+          "{}; give it one. k-wave-python's legacy functions drop source.ux if u_mode is "
+          "'dirichlet', so make that source additive, or turn the problem to drive uy",
+          fault);
+    }
+  }
+
   void read_sensors() {
-    if (problem_.file_version == 0 || contents_.integer("sensor_mask_type", 0, 1) == 0) {
-      problem_.sensors.points = contents_.positions("sensor_mask_index", problem_.grid);
+    // Version 1.0 has only lists, so a type without its cuboids cannot have been meant.
+    const bool only_lists = problem_.file_version == 0 && !contents_.find("sensor_mask_corners");
+    if (only_lists || flag_since(1, "sensor_mask_type", 1) == 0) {
+      problem_.sensors.points =
+          contents_.positions("sensor_mask_index", problem_.grid, most_sensors(problem_.grid));
       return;
     }
     const Shape shape = contents_.shape("sensor_mask_corners");
     if (element_count(shape) != 6 && (shape.empty() || shape.back() != 6)) {
       throw Error("sensor_mask_corners has shape {}; it must be (1, cuboids, 6)", describe(shape));
+    }
+    if (const Index count = element_count(shape) / 6; count > most_cuboids(problem_.grid)) {
+      throw Error(
+          "sensor_mask_corners has {} cuboids; on a grid of {} points it may have at most {}",
+          count, problem_.grid.points(), most_cuboids(problem_.grid));
     }
     const std::vector<Index> corners = contents_.integers("sensor_mask_corners");
     Index sensors = 0;

@@ -64,4 +64,26 @@ std::vector<Box> boxes_of_run(const Shape& shape, Range elements) {
   return boxes;
 }
 
+Box whole_box(const Shape& shape) {
+  Box box;
+  for (const Index extent : shape) box.push_back({0, extent});
+  return box;
+}
+
+void for_each_chunk(const Box& box, const Shape& chunk,
+                    const std::function<void(const Box&)>& visit) {
+  Box piece = box;
+  const std::function<void(std::size_t)> cut = [&](std::size_t d) {
+    if (d == box.size()) {
+      visit(piece);
+      return;
+    }
+    for (Index begin = box[d].begin; begin < box[d].end; begin = piece[d].end) {
+      piece[d] = {begin, begin + std::min(box[d].end - begin, chunk[d] - begin % chunk[d])};
+      cut(d + 1);
+    }
+  };
+  cut(0);
+}
+
 }  // namespace sonotile

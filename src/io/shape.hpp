@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -25,5 +26,11 @@ using Box = std::vector<Range>;
 
 /// The boxes that hold a run of consecutive elements, in order.
 [[nodiscard]] std::vector<Box> boxes_of_run(const Shape& shape, Range elements);
+
+/// The box that is all of an array.
+[[nodiscard]] Box whole_box(const Shape& shape);
+/// Cuts a box along the edges of chunks of this shape, and visits the pieces in order.
+void for_each_chunk(const Box& box, const Shape& chunk,
+                    const std::function<void(const Box&)>& visit);
 
 }  // namespace sonotile
