@@ -13,7 +13,6 @@
 #include "cli/console.hpp"
 #include "cli/help.hpp"
 #include "cli/options.hpp"
-#include "io/output_path.hpp"
 #include "model/error.hpp"
 
 namespace sonotile {
@@ -30,12 +29,10 @@ std::string current_failure() {
   }
 }
 
-/// The first reason not to start. An older result is removed in any case.
+/// The first reason not to start. An older result is set aside in any case.
 std::optional<std::string> clear_the_way(const CommandLine& line) {
   try {
-    const Options& options = line.options;
-    clear_old_result(options.output, options.input);
-    for (const std::string& path : checked_outputs(options)) clear_old_result(path, options.input);
+    if (line.error || !may_be_finished(line.options)) set_old_result_aside(line.options);
   } catch (const Error& error) {
     return line.error.value_or(error.what());
   }
@@ -60,18 +57,27 @@ void show_check(const CommandLine& line, Console& console) {
 }
 
 void simulate(const CommandLine& line, Console& console) {
-  StopSignals signals(!line.options.checkpoint_file.empty());
   const std::optional<std::string> refusal = clear_the_way(line);
-  const ferry::Communicator ranks = join_ranks(line.options);
+  std::optional<StopSignals> signals;
+  const ferry::Communicator ranks = [&] {
+    try {
+      signals.emplace(!line.options.checkpoint_file.empty());
+      return join_ranks(line.options);
+    } catch (const std::exception&) {
+      // The run will never learn whether a result that was left in place is its own.
+      if (!refusal) set_old_result_aside(line.options);
+      throw;
+    }
+  }();
   if (ranks.rank() != 0) console.silence();
-  Run run(line.options, ranks, console, signals);
+  Run run(line.options, ranks, console, *signals);
   try {
     if (refusal) throw Error("{}", *refusal);
     for (const std::string& warning : line.warnings) console.warn(warning);
     run.execute();
   } catch (const std::exception&) {
-    if (ranks.size() == 1) throw;
     run.abandon();
+    if (ranks.size() == 1) throw;
     ranks.report_failure(current_failure());  // Rank 0 adds the prefix when it repeats this.
     ranks.abort(error_line(current_failure()));
   }

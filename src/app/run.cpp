@@ -1,5 +1,7 @@
 #include "app/run.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "app/summary.hpp"
@@ -8,6 +10,7 @@
 #include "cli/run_request.hpp"
 #include "io/xdmf.hpp"
 #include "model/error.hpp"
+#include "solver/root_work.hpp"
 
 namespace sonotile {
 namespace {
@@ -42,12 +45,16 @@ Run::Run(const Options& options, ferry::Communicator ranks, Console& console, St
     : options_(options), ranks_(std::move(ranks)), console_(console), signals_(signals) {}
 
 void Run::execute() {
+  take_destinations();
+  open_input();
+  if (keep_finished_result()) return;
   load();
   advise();
   charge(&PhaseTimes::data_loading);
   simulation_->prepare();
   charge(&PhaseTimes::pre_processing);
   if (checkpoint_) resume();
+  ranks_.together([&] { input_->finish_loading(); });
   try {
     step();
     if (steps_done_ == problem_.steps) simulation_->conclude(output_.get());
@@ -56,6 +63,16 @@ void Run::execute() {
   }
   charge(&PhaseTimes::post_processing);
   report();
+}
+
+void Run::abandon() noexcept {
+  output_.reset();
+  try {
+    if (destinations_ && old_result_in_doubt_) destinations_->make_way();
+  } catch (const std::exception& error) {
+    console_.warn(error.what());
+  }
+  destinations_.reset();
 }
 
 void Run::charge(double PhaseTimes::* phase) {
@@ -68,7 +85,56 @@ bool Run::wants_sidecar() const {
   return options_.xdmf && !field_results(problem_.grid, recording_).empty();
 }
 
-void Run::load() {
+const InputDigests& Run::digests() {
+  if (!digests_) digests_ = digest_input(problem_, *input_, ranks_);
+  return *digests_;
+}
+
+std::string Run::identity() {
+  return formatted("{:016x} Nt {} {}{} -c {}{}", fmt::join(digests(), " "), problem_.steps,
+                   spell_recording(recording_), spell_method(options_, problem_.medium),
+                   options_.deflate_level,
+                   recording_.copy_sensor_mask ? " --copy_sensor_mask" : "");
+}
+
+void Run::take_destinations() {
+  // Every rank holds the output for a moment as it starts, and must have let go.
+  ranks_.barrier();
+  on_root(ranks_, [&] {
+    destinations_.emplace(options_).take_checkpoint();
+    for (const std::string& path : destinations_->lock_files()) signals_.remove_on_signal(path);
+  });
+}
+
+bool Run::keep_finished_result() {
+  std::string finished;
+  on_root(ranks_, [&] { finished = destinations_->finished_identity().value_or(""); });
+  finished = ranks_.broadcast(finished);
+  const bool keep =
+      ranks_.broadcast_value(!finished.empty() && finished == identity() ? 1 : 0) == 1;
+  old_result_in_doubt_ = false;
+  on_root(ranks_, [&] {
+    if (!keep) {
+      destinations_->make_way();
+      return;
+    }
+    destinations_->keep_old_result();
+    if (wants_sidecar())
+      write_xdmf(options_.output, problem_.grid, recording_, destinations_->sidecar_permissions());
+    console_.log(
+        formatted("{} is already the result of this run; remove it to run again", options_.output));
+  });
+  return keep;
+}
+
+void Run::create_output(const Recording& recording, int deflate_level) {
+  output_.reset();
+  output_ = std::make_unique<OutputFile>(options_.output, problem_, recording, deflate_level,
+                                         destinations_->output_permissions());
+  signals_.remove_on_signal(output_->pending_path());
+}
+
+void Run::open_input() {
   ranks_.together([&] {
     input_ = std::make_unique<InputFile>(options_.input);
     problem_ = input_->problem();
@@ -80,23 +146,21 @@ void Run::load() {
   }
   console_.log(
       formatted("{}: {}; {}", options_.input, describe_grid(problem_), describe_physics(problem_)));
+}
 
+void Run::load() {
   hardware_ = std::make_unique<Hardware>(options_, ranks_, problem_, recording_);
   console_.log("Running on " + hardware_->description());
   if (const std::string compiler = hardware_->compiler(); !compiler.empty())
     console_.log("Kernels come from " + compiler, 1);
   for (const std::string& warning : hardware_->warnings()) console_.warn(warning);
-  ranks_.together([&] {
-    pool_ = std::make_unique<ThreadPool>(hardware_->threads());
-    if (ranks_.rank() != 0) return;
-
-    output_ =
-        std::make_unique<OutputFile>(options_.output, problem_, recording_, options_.deflate_level);
-    signals_.remove_on_signal(output_->pending_path());
-  });
+  ranks_.together([&] { pool_ = std::make_unique<ThreadPool>(hardware_->threads()); });
+  on_root(ranks_, [&] { create_output(recording_, options_.deflate_level); });
+  require_same_input(problem_, *input_, input_->file_stamps(), ranks_);
   if (!options_.checkpoint_file.empty()) {
-    checkpoint_.emplace(options_.checkpoint_file, problem_, recording_,
-                        spell_method(options_, problem_.medium), *input_, ranks_);
+    checkpoint_.emplace(
+        options_.checkpoint_file, problem_, recording_, spell_method(options_, problem_.medium),
+        digests(), destinations_ ? destinations_->checkpoint_permissions() : std::nullopt, ranks_);
   }
   simulation_ = std::make_unique<Simulation>(problem_, recording_, *input_,
                                              hardware_->make_team(*pool_), *pool_);
@@ -112,8 +176,7 @@ void Run::advise() {
     medium_.speed.include(theirs.speed);
     medium_.absorption.include(theirs.absorption);
   }
-  ranks_.together([&] {
-    if (ranks_.rank() != 0) return;
+  on_root(ranks_, [&] {
     for (const std::string& warning : warnings_about(problem_, medium_, *input_))
       console_.warn(warning);
     if (options_.xdmf && !wants_sidecar())
@@ -162,6 +225,15 @@ void Run::save() {
   console_.log(formatted("Saved {} after step {}", options_.checkpoint_file, steps_done_), 1);
 }
 
+void Run::publish(const RunRecord& record) {
+  if (record.stopped_at) create_output(Recording{}, 0);
+  output_->commit(record);
+  if (record.stopped_at) return;
+  if (wants_sidecar())
+    write_xdmf(options_.output, problem_.grid, recording_, destinations_->sidecar_permissions());
+  destinations_->drop_old_result();
+}
+
 void Run::report() {
   const bool complete = steps_done_ == problem_.steps;
   const Traffic traffic = simulation_->traffic();
@@ -173,15 +245,11 @@ void Run::report() {
                    .stopped_at = complete ? std::nullopt : std::optional(steps_done_)};
   record.extra_attributes.push_back({"physics", describe_physics(problem_)});
   record.extra_attributes.push_back({"recording", spell_recording(recording_)});
-  ranks_.together([&] {
-    if (!output_) return;
-    if (!complete) {
-      output_.reset();
-      output_ = std::make_unique<OutputFile>(options_.output, problem_, Recording{}, 0);
-    }
-    output_->commit(record);
-    if (complete && wants_sidecar()) write_xdmf(options_.output, problem_.grid, recording_);
-  });
+  record.extra_attributes.push_back(
+      {"warnings", formatted("{}", fmt::join(console_.warnings(), "\n"))});
+  if (checkpoint_)
+    record.extra_attributes.push_back({Destinations::identity_attribute, identity()});
+  on_root(ranks_, [&] { publish(record); });
   if (complete && checkpoint_) checkpoint_->remove();
 
   for (const ferry::Fallback& fallback : traffic.fallbacks) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "advice/advice.hpp"
+#include "app/destinations.hpp"
 #include "app/hardware.hpp"
 #include "app/stop_signals.hpp"
 #include "checkpoint/checkpoint.hpp"
@@ -27,16 +28,26 @@ class Run {
   Run(const Options& options, ferry::Communicator ranks, Console& console, StopSignals& signals);
 
   void execute();
-  /// Removes the unfinished output.
-  void abandon() { output_.reset(); }
+  /// After a failure, leaves no result at the output path, and frees the paths for other runs.
+  void abandon() noexcept;
 
  private:
+  void take_destinations();
+  void open_input();
+  /// Whether an earlier command has finished this very run. Its result is then kept.
+  [[nodiscard]] bool keep_finished_result();
   void load();
   void advise();
   void resume();
   void step();
   void save();
   void report();
+  void publish(const RunRecord& record);
+  void create_output(const Recording& recording, int deflate_level);
+  /// Collective. Reads all of the input the first time.
+  const InputDigests& digests();
+  /// Collective. Everything that decides what the output holds.
+  std::string identity();
   [[nodiscard]] bool wants_sidecar() const;
   /// Adds the time since the last call to one of this leg's phases.
   void charge(double PhaseTimes::* phase);
@@ -51,7 +62,12 @@ class Run {
   /// Of this leg.
   PhaseTimes times_;
   Index steps_done_ = 0;
+  /// On rank 0 only.
+  std::optional<Destinations> destinations_;
+  /// Whether an older result may still be at the output path.
+  bool old_result_in_doubt_ = true;
   std::unique_ptr<InputFile> input_;
+  std::optional<InputDigests> digests_;
   Problem problem_;
   Recording recording_;
   std::unique_ptr<Hardware> hardware_;

@@ -25,7 +25,7 @@ StopSignals::~StopSignals() {
 
 void StopSignals::remove_on_signal(std::string path) {
   const std::scoped_lock lock(mutex_);
-  unfinished_ = std::move(path);
+  unfinished_.push_back(std::move(path));
 }
 
 void StopSignals::listen() {
@@ -33,7 +33,7 @@ void StopSignals::listen() {
     received_ = true;
     if (deferred_) continue;
     const std::scoped_lock lock(mutex_);
-    if (!unfinished_.empty()) unlink(unfinished_.c_str());
+    for (const std::string& path : unfinished_) unlink(path.c_str());
     std::signal(number, SIG_DFL);
     pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
     std::raise(number);

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 #include <thread>
+#include <vector>
 
 namespace sonotile {
 
@@ -19,7 +20,7 @@ class StopSignals {
   ~StopSignals();
 
   [[nodiscard]] bool received() const { return received_; }
-  /// Names a file that is not to outlive a process that a signal ends.
+  /// Adds a file to those that are not to outlive a process that a signal ends.
   void remove_on_signal(std::string path);
 
  private:
@@ -30,7 +31,7 @@ class StopSignals {
   std::atomic<bool> received_ = false;
   std::atomic<bool> closing_ = false;
   std::mutex mutex_;
-  std::string unfinished_;
+  std::vector<std::string> unfinished_;
   std::thread listener_;
 };
 

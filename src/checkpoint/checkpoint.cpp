@@ -6,6 +6,8 @@
 #include <filesystem>
 
 #include "model/error.hpp"
+#include "solver/root_work.hpp"
+#include "solver/shared_file.hpp"
 
 namespace sonotile {
 namespace {
@@ -48,13 +50,6 @@ std::vector<Index> from_root(const ferry::Communicator& ranks, const std::vector
   return received;
 }
 
-template <typename Work>
-void on_root(const ferry::Communicator& ranks, const Work& work) {
-  ranks.together([&] {
-    if (ranks.rank() == 0) work();
-  });
-}
-
 template <typename Visit>
 void in_pieces(Range records, Index record_bytes, const Visit& visit) {
   const Index piece = ceil_div(piece_bytes, record_bytes);
@@ -70,22 +65,22 @@ ferry::FileRange range_of(Index offset, std::size_t bytes) {
 // Each call of a mover but field() leaves in its buffer what is to be checksummed.
 
 struct Saver {
-  const ferry::File& file;
-  const std::string& path;
+  SharedFile& file;
   OutputFile* output;
 
-  void field(Backend& backend, const Holding& holding, Index offset, std::size_t bytes) const {
-    backend.write({path, offset}, holding.memory, bytes);
+  void field(Backend& backend, const Holding& holding, Index offset, Index bytes) const {
+    file.write(offset, backend, holding.memory, bytes);
   }
   void piece(Backend& backend, const Holding& holding, Range records, Index offset,
              std::span<std::byte> bytes) const {
     download(backend, holding, records, bytes);
-    file.write(bytes.data(), range_of(offset, bytes.size()));
+    file.write(offset, bytes);
   }
   void series(Result result, Range samples, Index offset, std::span<float> values) const {
     output->read_series(result, samples, values);
-    file.write(values.data(), range_of(offset, values.size_bytes()));
+    file.write(offset, std::as_bytes(values));
   }
+  void end_array() const { file.complete(); }
 };
 
 struct Restorer {
@@ -105,6 +100,7 @@ struct Restorer {
     file.read(values.data(), range_of(offset, values.size_bytes()));
     output->write_series(result, samples, values);
   }
+  void end_array() const {}
 };
 
 template <typename Mover>
@@ -131,23 +127,24 @@ Checksum move_holding(const Mover& mover, const StateArray& array, Index offset,
 }  // namespace
 
 Checkpoint::Checkpoint(std::string path, const Problem& problem, const Recording& recording,
-                       const std::string& method, ProblemData& data, ferry::Communicator ranks)
+                       const std::string& method, const InputDigests& digests,
+                       std::optional<Permissions> permissions, ferry::Communicator ranks)
     : path_(std::move(path)),
       problem_(problem),
       recording_(recording),
       ranks_(std::move(ranks)),
       state_(state_arrays(problem, recording)),
-      options_(spell_recording(recording) + method) {
+      options_(spell_recording(recording) + method),
+      digests_(digests),
+      permissions_(std::move(permissions)) {
   std::optional<CheckpointWriter> trial;
   on_root(ranks_, [&] {
     require_room_for_checkpoints(path_, stored_arrays(problem_.steps - 1), 2);
-    trial.emplace(path_, std::vector<StoredArray>());
+    trial.emplace(path_, std::vector<StoredArray>(), permissions_);
   });
   (void)share(trial);
   trial.reset();
 
-  ranks_.together([&] { digests_ = digest_input(problem, data, ranks_.rank(), ranks_.size()); });
-  add_up(ranks_, digests_);
   on_root(ranks_, [&] { found_ = inspect(); });
   found_ = ranks_.broadcast_value(found_);
 }
@@ -180,8 +177,7 @@ Milestone Checkpoint::inspect() const {
   }
   for (std::size_t part = 0; part < input_parts.size(); ++part) {
     if (file.attribute(digest_name(part)) != hex(digests_.at(part))) {
-      refuse(formatted("the inputs differ in their {}",
-                       part == 0 ? "grid, dt or PML" : input_parts.at(part)));
+      refuse(formatted("the inputs differ in their {}", describe_input_part(part)));
     }
   }
   if (const std::string options = file.attribute("options"); options != options_) {
@@ -222,15 +218,15 @@ std::vector<Checksum> Checkpoint::move_arrays(Index steps, std::span<const Slab>
         }
       }
     });
+    mover.end_array();
   }
 
   const std::vector<Result> series = series_results(problem_.grid, recording_);
   std::vector<float> values;
   for (std::size_t a = state_.size(); a < arrays.size(); ++a) {
     const Index width = arrays[a].record_bytes();
-    // The other ranks follow piece by piece, or a long series could outlast their timeout.
-    in_pieces({0, arrays[a].records()}, width, [&](Range samples) {
-      on_root(ranks_, [&] {
+    on_root(ranks_, [&] {
+      in_pieces({0, arrays[a].records()}, width, [&](Range samples) {
         values.resize(samples.size() * problem_.sensors.size());
         mover.series(series[a - state_.size()], samples, offsets[a] + samples.begin * width,
                      values);
@@ -271,16 +267,14 @@ void Checkpoint::save(const Milestone& reached, std::span<const Slab> slabs,
                       OutputFile* output) const {
   const std::vector<StoredArray> arrays = stored_arrays(reached.steps);
   std::optional<CheckpointWriter> writer;
-  on_root(ranks_, [&] { writer.emplace(path_, arrays); });
+  on_root(ranks_, [&] { writer.emplace(path_, arrays, permissions_); });
   const std::string pending = share(writer);
   const std::vector<Index> offsets =
       from_root(ranks_, writer ? writer->offsets() : std::vector<Index>(), arrays.size());
-  std::optional<ferry::File> file;
-  ranks_.together([&] { file.emplace(pending, ferry::Access::update); });
-
+  SharedFile file(pending, ranks_);
   const std::vector<Checksum> sums =
-      move_arrays(reached.steps, slabs, offsets, Saver{*file, pending, output});
-  ranks_.together([&] { file->flush(); });
+      move_arrays(reached.steps, slabs, offsets, Saver{file, output});
+  file.flush();
 
   on_root(ranks_, [&] {
     std::vector<Attribute> attributes{{"t_index", std::to_string(reached.steps)},
@@ -297,7 +291,14 @@ void Checkpoint::save(const Milestone& reached, std::span<const Slab> slabs,
 }
 
 void Checkpoint::remove() const {
-  on_root(ranks_, [&] { remove_checkpoint(path_); });
+  on_root(ranks_, [&] {
+    try {
+      if (inspect().steps == 0) return;
+    } catch (const Error&) {
+      return;  // Something other than a run has put this file there since the start.
+    }
+    remove_checkpoint(path_);
+  });
 }
 
 }  // namespace sonotile

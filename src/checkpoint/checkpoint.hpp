@@ -22,18 +22,19 @@ struct Milestone {
 /// series so far come from and go to `output`, which only rank 0 has.
 class Checkpoint {
  public:
-  /// Reads all of the input, to identify it. `method` spells the options, beyond those of the
-  /// recording, that change the result, each after a space. Throws an Error if a file at `path` is
-  /// not this run's, or if the disk lacks room for the largest checkpoint beside the one that it
-  /// replaces.
+  /// `method` spells the options, beyond those of the recording, that change the result, each after
+  /// a space. `permissions` are those of new saves. Throws an Error if a file at `path` is not this
+  /// run's, or if the disk lacks room for the largest checkpoint beside the one that it replaces.
   Checkpoint(std::string path, const Problem& problem, const Recording& recording,
-             const std::string& method, ProblemData& data, ferry::Communicator ranks);
+             const std::string& method, const InputDigests& digests,
+             std::optional<Permissions> permissions, ferry::Communicator ranks);
 
   /// No steps if there is no file yet.
   [[nodiscard]] const Milestone& found() const { return found_; }
   /// Into slabs that are prepared and idle. Throws an Error if a checksum is wrong.
   void restore(std::span<const Slab> slabs, OutputFile* output) const;
   void save(const Milestone& reached, std::span<const Slab> slabs, OutputFile* output) const;
+  /// Leaves a file that is not this run's.
   void remove() const;
 
  private:
@@ -54,7 +55,8 @@ class Checkpoint {
   ferry::Communicator ranks_;
   std::vector<StateArray> state_;
   std::string options_;
-  InputDigests digests_{};
+  InputDigests digests_;
+  std::optional<Permissions> permissions_;
   Milestone found_;
 };
 

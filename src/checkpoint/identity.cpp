@@ -1,8 +1,10 @@
 #include "checkpoint/identity.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "model/bulk.hpp"
+#include "model/error.hpp"
 
 namespace sonotile {
 namespace {
@@ -59,10 +61,8 @@ InputDigests digest_description(const Problem& problem) {
   return {grid.value(), medium.value(), sources.value(), sensors.value()};
 }
 
-}  // namespace
-
-InputDigests digest_input(const Problem& problem, ProblemData& data, int share, int shares) {
-  InputDigests digests = share == 0 ? digest_description(problem) : InputDigests{};
+void add_bulk(const Problem& problem, ProblemData& data, int share, int shares,
+              InputDigests& digests) {
   read_bulk(problem, data, share, shares, [&](const BulkPiece& piece) {
     const bool of_medium = piece.array < ordinal(InputField::initial_pressure);
     // The array's number sets its rows apart from all others'.
@@ -70,7 +70,42 @@ InputDigests digest_input(const Problem& problem, ProblemData& data, int share, 
         checksum_of(std::as_bytes(piece.values), piece.row_length * Index{sizeof(float)},
                     (Index{piece.array} << 56) + piece.first_row);
   });
+}
+
+}  // namespace
+
+InputDigests digest_input(const Problem& problem, ProblemData& data,
+                          const ferry::Communicator& ranks) {
+  InputDigests own{};
+  ranks.together([&] { add_bulk(problem, data, ranks.rank(), ranks.size(), own); });
+  InputDigests digests = digest_description(problem);
+  for (const InputDigests& share : ranks.all_gather_value(own)) {
+    std::ranges::transform(digests, share, digests.begin(), std::plus());
+  }
   return digests;
+}
+
+void require_same_input(const Problem& problem, ProblemData& data, const std::string& file_stamps,
+                        const ferry::Communicator& ranks) {
+  if (ranks.size() == 1) return;
+  InputDigests own = digest_description(problem);
+  const std::vector<std::string> stamps = ranks.all_gather(file_stamps);
+  if (std::ranges::count(stamps, file_stamps) != ranks.size()) {
+    // Ranks meet after each share, so that none waits for a slow disk longer than when loading.
+    for (int share = 0; share < ranks.size(); ++share) {
+      ranks.together([&] { add_bulk(problem, data, share, ranks.size(), own); });
+    }
+  }
+  const std::vector<InputDigests> all = ranks.all_gather_value(own);
+  for (std::size_t rank = 1; rank < all.size(); ++rank) {
+    for (std::size_t part = 0; part < input_parts.size(); ++part) {
+      if (all[rank].at(part) == all[0].at(part)) continue;
+      throw Error(
+          "the copies of the input that ranks 0 and {} read differ in their {}; copy it to every "
+          "node again, or give all ranks one shared file",
+          rank, describe_input_part(part));
+    }
+  }
 }
 
 }  // namespace sonotile

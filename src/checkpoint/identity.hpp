@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <ferry/communicator.hpp>
 #include <string>
 
 #include "checkpoint/checksum.hpp"
@@ -11,13 +12,21 @@
 namespace sonotile {
 
 inline constexpr std::array input_parts{"grid", "medium", "sources", "sensors"};
+/// As messages call it.
+constexpr const char* describe_input_part(std::size_t part) {
+  return part == 0 ? "grid, dt or PML" : input_parts.at(part);
+}
 /// One for each of `input_parts`.
 using InputDigests = std::array<Checksum, input_parts.size()>;
 
-/// Digests of the values that the run uses, and not of the file: k-Wave's wrappers write the input
-/// anew for each leg. Reads one of `shares` shares of the bulk; all shares' results are to be
-/// added.
-[[nodiscard]] InputDigests digest_input(const Problem& problem, ProblemData& data, int share,
-                                        int shares);
+/// Collective. Digests of the values that the run uses, and not of the file: k-Wave's wrappers
+/// write the input anew for each leg. Each rank reads a share of the bulk.
+[[nodiscard]] InputDigests digest_input(const Problem& problem, ProblemData& data,
+                                        const ferry::Communicator& ranks);
+
+/// Collective. Throws an Error unless all ranks' inputs have the same values. Ranks with equal
+/// `file_stamps` read the same files; otherwise each reads all of its own copy.
+void require_same_input(const Problem& problem, ProblemData& data, const std::string& file_stamps,
+                        const ferry::Communicator& ranks);
 
 }  // namespace sonotile

@@ -14,8 +14,10 @@ add_library(sonotile_io STATIC
   output_layout.cpp
   output_path.cpp
   pending_file.cpp
+  permissions.cpp
   references.cpp
   shape.cpp
+  side_files.cpp
   storage_audit.cpp
   value_rules.cpp
   watched_files.cpp

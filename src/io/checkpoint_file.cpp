@@ -40,8 +40,8 @@ void remove_checkpoint(const std::string& path) {
 }
 
 struct CheckpointWriter::State {
-  explicit State(const std::string& path)
-      : failure(write_failure(path)), pending(follow_links(path), failure) {}
+  State(const std::string& path, const std::optional<Permissions>& permissions)
+      : failure(write_failure(path)), pending(follow_links(path), failure, permissions) {}
 
   std::string failure;
   PendingFile pending;
@@ -49,8 +49,9 @@ struct CheckpointWriter::State {
   std::vector<Index> offsets;
 };
 
-CheckpointWriter::CheckpointWriter(const std::string& path, const std::vector<StoredArray>& arrays)
-    : state_(std::make_unique<State>(path)) {
+CheckpointWriter::CheckpointWriter(const std::string& path, const std::vector<StoredArray>& arrays,
+                                   const std::optional<Permissions>& permissions)
+    : state_(std::make_unique<State>(path, permissions)) {
   using Type = hdf5::DatasetWriter::Type;
   const hdf5::Access access;
   const std::string& failure = state_->failure;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/output_header.hpp"
+#include "io/permissions.hpp"
 #include "io/shape.hpp"
 
 // The container of a checkpoint: attributes, and contiguous arrays whose values any process moves
@@ -24,7 +25,7 @@ struct StoredArray {
 };
 
 /// Throws an Error unless `copies` checkpoints of these arrays fit beside `path`, which may
-/// already hold one of them. Clears away what killed runs left there.
+/// already hold one of them.
 void require_room_for_checkpoints(const std::string& path, const std::vector<StoredArray>& arrays,
                                   int copies);
 
@@ -34,7 +35,8 @@ void remove_checkpoint(const std::string& path);
 /// Any older checkpoint stays in place until commit().
 class CheckpointWriter {
  public:
-  CheckpointWriter(const std::string& path, const std::vector<StoredArray>& arrays);
+  CheckpointWriter(const std::string& path, const std::vector<StoredArray>& arrays,
+                   const std::optional<Permissions>& permissions);
   ~CheckpointWriter();
 
   /// Where the values are to be written.

@@ -59,7 +59,7 @@ void require_room_for_output(const std::string& path, double bytes, int deflate_
 class OutputFile::Writer {
  public:
   Writer(const std::string& path, const Problem& problem, const Recording& recording,
-         int deflate_level)
+         int deflate_level, const std::optional<Permissions>& permissions)
       : failure_(output_failure(path)),
         description_(problem.description),
         deflate_level_(deflate_level),
@@ -67,7 +67,7 @@ class OutputFile::Writer {
         row_length_(problem.grid.axes[0].points),
         sensors_(problem.sensors.size()),
         cuboids_(problem.sensors.cuboids),
-        pending_(replaceable_target(path), failure_) {
+        pending_(replaceable_target(path), failure_, permissions) {
     const std::vector<ResultLayout> layout = output_layout(problem, recording);
     pending_.require_space(least_stored_bytes(result_bytes(layout), deflate_level));
     file_ = create_file(pending_.path(), problem.grid, deflate_level, failure_);
@@ -244,9 +244,9 @@ class OutputFile::Writer {
 };
 
 OutputFile::OutputFile(const std::string& path, const Problem& problem, const Recording& recording,
-                       int deflate_level) {
+                       int deflate_level, const std::optional<Permissions>& permissions) {
   const hdf5::Access access;
-  writer_ = std::make_unique<Writer>(path, problem, recording, deflate_level);
+  writer_ = std::make_unique<Writer>(path, problem, recording, deflate_level, permissions);
 }
 
 OutputFile::~OutputFile() = default;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "io/output_header.hpp"
+#include "io/permissions.hpp"
 #include "model/problem.hpp"
 #include "model/recording.hpp"
 #include "model/streams.hpp"
@@ -20,7 +21,7 @@ class OutputFile final : public ResultSink {
   /// Creates every dataset. At deflate level 0 it also claims their disk space, so a job that
   /// cannot fit fails here. `problem.steps` is the number of steps that will be run.
   OutputFile(const std::string& path, const Problem& problem, const Recording& recording,
-             int deflate_level);
+             int deflate_level, const std::optional<Permissions>& permissions = std::nullopt);
   ~OutputFile() override;
 
   void write_series(Result result, Range samples, std::span<const float> values) override;

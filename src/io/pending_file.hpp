@@ -5,15 +5,19 @@
 #include <string>
 #include <utility>
 
+#include "io/permissions.hpp"
+
 namespace sonotile {
 
 /// A file that is written beside its target and takes the target's name only when it is complete.
-/// It is removed if it is not published. If its process is killed, the next PendingFile in that
-/// folder removes it.
+/// It is removed if it is not published. If its process is killed, a later run removes it
+/// through its TargetLock.
 class PendingFile {
  public:
-  /// `failure` starts every error message.
-  PendingFile(std::filesystem::path target, std::string failure);
+  /// `failure` starts every error message. Without `permissions`, the file has those of any new
+  /// one.
+  PendingFile(std::filesystem::path target, std::string failure,
+              const std::optional<Permissions>& permissions = std::nullopt);
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();

@@ -11,6 +11,12 @@
 namespace sonotile {
 namespace {
 
+constexpr std::string_view xdmf_start = R"(<?xml version="1.0" encoding="UTF-8"?>
+<Xdmf Version="2.0">
+  <Domain>
+    <Grid Name="grid" GridType="Uniform">
+      <Topology TopologyType="3DCoRectMesh" Dimensions=)";
+
 std::string escaped(std::string_view text) {
   std::string xml;
   for (const char c : text) {
@@ -34,17 +40,13 @@ double origin_of(const Axis& axis) {
 std::string xdmf_text(const std::string& file, const Grid& grid, const Recording& recording) {
   const auto& [x, y, z] = grid.axes;
   const std::string shape = formatted("{} {} {}", z.points, y.points, x.points);
-  std::string text = formatted(R"(<?xml version="1.0" encoding="UTF-8"?>
-<Xdmf Version="2.0">
-  <Domain>
-    <Grid Name="grid" GridType="Uniform">
-      <Topology TopologyType="3DCoRectMesh" Dimensions="{}"/>
+  std::string text = formatted(R"({}"{}"/>
       <Geometry GeometryType="ORIGIN_DXDYDZ">
         <DataItem Format="XML" Dimensions="3">{:.7g} {:.7g} {:.7g}</DataItem>
         <DataItem Format="XML" Dimensions="3">{} {} {}</DataItem>
       </Geometry>
 )",
-                               shape, origin_of(z), origin_of(y), origin_of(x),
+                               xdmf_start, shape, origin_of(z), origin_of(y), origin_of(x),
                                z.points > 1 ? z.spacing : x.spacing, y.spacing, x.spacing);
   for (const Result result : field_results(grid, recording)) {
     text += formatted(R"(      <Attribute Name="{0}" AttributeType="Scalar" Center="Node">
@@ -60,20 +62,35 @@ std::string xdmf_text(const std::string& file, const Grid& grid, const Recording
 
 std::string xdmf_path(const std::string& output) {
   std::filesystem::path path = output;
-  // Readers split a reference at a colon, and XML cannot hold what is not text.
-  if (const std::string name = path.filename();
-      name.find(':') != std::string::npos || printable(name) != name) {
+  return path.extension() == ".xdmf" ? path.concat(".xdmf") : path.replace_extension(".xdmf");
+}
+
+void require_name_for_xdmf(const std::string& output) {
+  const std::string name = std::filesystem::path(output).filename();
+  const auto has = [&](const char* text) { return name.find(text) != std::string::npos; };
+  // Readers split a reference at a colon. XML can hold neither what is not text nor these two
+  // codes.
+  if (has(":") || printable(name) != name || has("\uFFFE") || has("\uFFFF")) {
     throw Error(
         "--xdmf cannot refer to '{}'; give the output a name of printable UTF-8 with no colon",
         name);
   }
-  return path.extension() == ".xdmf" ? path.concat(".xdmf") : path.replace_extension(".xdmf");
 }
 
-void write_xdmf(const std::string& output, const Grid& grid, const Recording& recording) {
+bool is_xdmf_of(const std::string& path, const std::string& output) {
+  if (std::error_code error; !std::filesystem::is_regular_file(path, error)) return false;
+  std::string text(4096, '\0');
+  std::ifstream(path).read(text.data(), std::ssize(text));
+  const std::string name = std::filesystem::path(output).filename();
+  return text.starts_with(xdmf_start) &&
+         text.find(formatted(">./{}:/", escaped(name))) != std::string::npos;
+}
+
+void write_xdmf(const std::string& output, const Grid& grid, const Recording& recording,
+                const std::optional<Permissions>& permissions) {
   const std::string path = xdmf_path(output);
   const std::string failure = formatted("cannot write '{}'", path);
-  PendingFile pending(replaceable_target(path), failure);
+  PendingFile pending(replaceable_target(path), failure, permissions);
   std::ofstream file(pending.path());
   if (!(file << xdmf_text(std::filesystem::path(output).filename(), grid, recording)
              << std::flush)) {

@@ -20,14 +20,14 @@ STRETCHED = {"nonuniform_grid_flag": 1} | {
 
 @pytest.fixture
 def refusal(sonotile, tmp_path):
-    """The error for an input file, whose run must also remove an older result."""
+    """The error for an input file, whose run must also set an older result aside."""
 
     def run(source, *flags):
         output = tmp_path / "out.h5"
         output.write_text("an older result")
-        others = [name for name in names_in(tmp_path) if name != output.name]
+        others = {*names_in(tmp_path), "out.h5.sonotile-previous"} - {output.name}
         lines = sonotile.on("cpu").refuse(source, output, *flags).splitlines()
-        assert names_in(tmp_path) == others
+        assert names_in(tmp_path) == sorted(others)
         errors = [line for line in lines if not line.startswith("sonotile: warning: ")]
         assert len(errors) == 1, lines
         return errors[0]
@@ -111,6 +111,11 @@ BAD_VALUES = [
     ({"delay_mask": [1]}, "delay_mask has 1 values; it must have 2"),
     ({"sensor_mask_type": 2}, "sensor_mask_type is 2"),
     ({"sensor_mask_index": [1, POINTS + 1]}, "sensor_mask_index is 961 at entry 2"),
+    ({"sensor_mask_index": [[6, 9, 1], [5, 2, 3]]}, "sensor_mask_index has shape (1, 2, 3)"),
+    ({"u_source_index": [[6, 9], [5, 2]]}, "one linear index for each point and no subscripts"),
+    ({"transducer_source_input": np.zeros((9, 2))}, "has shape (1, 9, 2); it must be a list"),
+    (STRETCHED | {"dxudxn": np.ones((3, 4))}, "dxudxn has shape (1, 3, 4); it must be a list"),
+    ({"Ny": 1, "Nz": 1, "dy": None}, "the file is 1D"),
     ({"sensor_mask_index": [1.5]}, "sensor_mask_index is 1.5 at entry 1"),
     ({"sensor_mask_index": [2.0**25]}, "may have rounded; store it as uint64"),
     ({"sensor_mask_index": np.zeros(0, int)}, "sensor_mask_corners) is empty"),
@@ -176,9 +181,9 @@ def test_a_wrong_header_is_named(refusal, source, header, message):
         ("dt", {"data": h5py.Empty("f4")}, "dt has shape (0)"),
         ("Nt", {"data": np.int8(-3)}, "Nt is -3"),
         ("c0", {"data": np.full(SHAPE, 1e300)}, "c0 is inf"),
-        ("c0", {"shape": SHAPE, "dtype": "f4"}, "c0 is 0 at x = 1"),
+        ("c0", {"shape": SHAPE, "dtype": "f4"}, "never written"),
         ("c0", {"data": GOOD["c0"], "compression": "lzf"}, "filter 32000 (lzf)"),
-        ("sensor_mask_index", {"shape": (2**45,), "dtype": "u8", "chunks": (8,)}, "memory"),
+        ("sensor_mask_index", {"shape": (2**45,), "dtype": "u8", "chunks": (8,)}, "at most"),
     ],
 )
 def test_an_unusable_dataset_is_named(refusal, source, name, dataset, message):
@@ -249,6 +254,32 @@ def test_a_file_that_is_no_input_is_called_what_it_is(refusal, source, make, mes
     error = refusal(source)
     assert f"'{source}'" in error
     assert message in error
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "change", "message"),
+    [
+        ("sensor_mask_index", (2**31,), {}, "may have at most 1048576"),
+        ("p_source_index", (2**25,), {}, "may have at most 960"),
+        ("delay_mask", (2**31,), {}, "it must have 2"),
+        ("sensor_mask_corners", (2**24, 6), cuboid_sensor([1] * 6), "may have at most 4096"),
+        ("sensor_mask_index", (2**30,), problem((2**15, 2**15)), "must be written in full"),
+    ],
+)
+def test_a_huge_list_in_a_tiny_file_is_not_read(refusal, source, name, shape, change, message):
+    write_input(source, (change if "Nx" in change else GOOD) | change)
+    error = refusal(replace_dataset(source, name, shape=shape, dtype="u8", fillvalue=1))
+    assert name in error
+    assert message in error
+
+
+def test_a_file_that_has_lost_its_source_is_refused(refusal, source):
+    silent = problem((8, 8))
+    assert "drop source.ux" in refusal(write_input(source, silent, {"created_by": "k-Wave 0.6.2"}))
+    unset = silent | pressure_source([5], [1.0]) | {"p_source_flag": 0}
+    assert "no source, so every result would be 0; it holds p_" in refusal(
+        write_input(source, unset)
+    )
 
 
 def test_sampling_cannot_start_after_the_last_step(refusal, source):

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from kwave_file import initial_pressure, problem, read_datasets, write_input
+from kwave_file import cuboid_sensor, initial_pressure, problem, read_datasets, write_input
 from small_problem import assert_same_datasets, every_dataset
 
 GOOD = every_dataset()
@@ -72,6 +72,16 @@ VARIANTS = {
     "chunks beyond the end": {"stored": lambda a: {"chunks": (16,) * 3, "maxshape": (None,) * 3}},
     "gzip": {"stored": lambda a: {"chunks": boxes(a), "compression": 9, "shuffle": True}},
     "checksums": {"stored": lambda a: {"fletcher32": True}},
+    "szip": {"stored": lambda a: {"compression": "szip"} if a.size > 99 else {}},
+    "all of gzip, shuffle and checksums, in float64": {
+        "reals": ">f8",
+        "integers": "i2",
+        "stored": lambda a: {"compression": 1, "shuffle": True, "fletcher32": True},
+    },
+    "gzip beyond the end": {
+        "stored": lambda a: {"chunks": (5,) * 3, "maxshape": (None,) * 3, "compression": 1}
+    },
+    "packed integers": {"stored": lambda a: {"scaleoffset": 0} if a.dtype.kind == "u" else {}},
     "variable-length strings": {"text": str},
     "strings in arrays": {"text": lambda value: np.array([value], "S16")},
     "numeric versions": {"text": lambda value: int(value) if value.isdigit() else value},
@@ -117,6 +127,15 @@ def test_old_versions_ignore_the_flags_that_came_later(check, source):
     check(write_input(source, old, {"minor_version": "0"}))
 
 
+@pytest.mark.parametrize("version", "01")
+def test_a_flag_counts_under_a_header_that_is_older_than_it(sonotile, source, tmp_path, version):
+    data = problem((12, 10)) | initial_pressure(np.random.default_rng(2).random((10, 12)))
+    data |= {"axisymmetric_flag": 1} | cuboid_sensor([[2, 2, 1, 5, 4, 1]])
+    new = sonotile.on("cpu").solve(write_input(source, data), tmp_path / "new.h5")
+    write_input(source, data, {"minor_version": version})
+    assert_same_datasets(sonotile.on("cpu").solve(source, tmp_path / "old.h5"), new)
+
+
 def test_the_axisymmetric_flag_has_no_effect_in_3d(check, source):
     check(write_input(source, GOOD | {"axisymmetric_flag": 1}))
 
@@ -128,8 +147,8 @@ def test_a_read_only_input_is_left_untouched(check, source):
     assert source.read_bytes() == before
 
 
-def test_an_input_that_its_writer_still_has_open_is_read(check, source):
-    with h5py.File(write_input(source, GOOD), "a"):
+def test_an_input_that_another_reader_has_open_is_read(check, source):
+    with h5py.File(write_input(source, GOOD)):
         check(source)
 
 

@@ -150,7 +150,7 @@ def test_a_symbolic_link_is_followed_and_kept(cpu, source, output, tmp_path):
     assert output.is_symlink()
     assert names_in(tmp_path / "store") == ["result.h5"]
     cpu.refuse(source, output, "-s", 99)
-    assert names_in(tmp_path / "store") == []
+    assert names_in(tmp_path / "store") == ["result.h5.sonotile-previous"]
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ def test_a_failed_write_is_an_error_and_leaves_nothing(cpu, source, output, leve
     done = cpu.run("-i", source, "-o", output, *flags, preexec_fn=limit_file_size)
     assert done.returncode == 1
     assert done.stderr.endswith(f"cannot write output file '{output}': File too large\n")
-    assert names_in(output.parent) == ["in.h5"]
+    assert names_in(output.parent) == ["in.h5", "out.h5.sonotile-previous"]
 
 
 @contextmanager
@@ -213,7 +213,7 @@ def test_a_killed_run_leaves_no_result_and_the_next_run_clears_up(cpu, source, o
         assert not output.exists()
     assert unfinished.exists()
     cpu.solve(source, tmp_path / "next.h5")
-    assert names_in(tmp_path) == ["in.h5", "next.h5"]
+    assert names_in(tmp_path) == ["in.h5", "next.h5", "out.h5.sonotile-previous"]
 
 
 def test_a_run_keeps_the_unfinished_files_of_live_runs_and_other_hosts(cpu, source, output):
