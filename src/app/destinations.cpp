@@ -23,11 +23,12 @@ fs::path older_file(const fs::path& target) {
   return is_there(target) ? target : previous_path(target);
 }
 
-void require_free_to_write(const std::string& path, const Options& options) {
-  for (const std::string& file : {path, previous_path(follow_links(path)).string()}) {
-    require_replaceable(file, options.input);
-    require_separate_checkpoint(options.checkpoint_file, options.input, file);
-  }
+/// Throws an Error unless the file at `path` may be moved to its previous_path.
+void require_movable(const std::string& path, const Options& options) {
+  require_replaceable(path, options.input);
+  const std::string previous = previous_path(follow_links(path));
+  require_replaceable(previous, options.input);
+  require_separate_checkpoint(options.checkpoint_file, options.input, previous);
 }
 
 /// An earlier run may have reached the output by a link or by its own name.
@@ -50,7 +51,10 @@ std::vector<std::string> checked_outputs(const Options& options) {
   if (options.xdmf) require_name_for_xdmf(options.output);
   std::vector<std::string> paths = sidecars_of(options);
   paths.insert(paths.begin(), options.output);
-  for (const std::string& path : paths) require_free_to_write(path, options);
+  for (const std::string& path : paths) {
+    require_movable(path, options);
+    require_separate_checkpoint(options.checkpoint_file, options.input, path);
+  }
   return paths;
 }
 
@@ -64,7 +68,7 @@ bool may_be_finished(const Options& options) {
 
 void set_old_result_aside(const Options& options) {
   if (options.output.empty()) return;
-  require_free_to_write(options.output, options);
+  require_movable(options.output, options);
   const std::string target = follow_links(options.output);
   // A stopped leg's output cannot pass for a result, and must not displace one.
   if (!is_there(target) || is_stopped_output(target)) return;
@@ -76,7 +80,7 @@ void set_old_result_aside(const Options& options) {
   }
   set_aside(target);
   for (const std::string& path : sidecars_of(options)) {
-    require_free_to_write(path, options);
+    require_movable(path, options);
     set_aside(follow_links(path));
   }
 }

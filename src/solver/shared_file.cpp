@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "solver/root_work.hpp"
+
 namespace sonotile {
 namespace {
 
@@ -83,7 +85,11 @@ void SharedFile::complete() {
 
 void SharedFile::flush() {
   complete();
-  ranks_.together([&] { file_->flush(); });
+  ranks_.together([&] {
+    if (ranks_.rank() != 0) file_->flush();
+  });
+  // Rank 0 may have written far more than the others.
+  on_root(ranks_, [&] { file_->flush(); });
 }
 
 }  // namespace sonotile

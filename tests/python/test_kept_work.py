@@ -38,6 +38,8 @@ def finish(solver, *flags):
 def test_the_older_result_is_kept_through_typos_and_legs_until_the_new_one_is_complete(cpu):
     before = cpu.solve("in.h5", OUT).read_bytes()
     cpu.refuse("in.h5", OUT, "--p_mx")
+    PREVIOUS.rename(OUT)
+    cpu.refuse("in.h5", OUT, "--checkpoint_file", OUT)
     OUT.touch()
     cpu.refuse("inn.h5", OUT)
     for _ in range(2):
