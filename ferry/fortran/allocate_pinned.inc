@@ -1,52 +1,18 @@
-! The body of ferry_allocate_pinned, for whichever type `array` and `flat` have.
+! The start of ferry_allocate_pinned. It points `all_elements` at the memory, and gives the lower and
+! upper bounds in `l` and `u`; or it fails, and returns.
 type(ferry_context), intent(in) :: context
+intent(out) :: array
 integer, intent(in) :: extents(:)
 integer, intent(in), optional :: lower(:)
 integer, intent(out), optional :: stat
+pointer :: all_elements(:)
 integer(c_size_t) :: elements
-integer :: l(size(extents)), u(size(extents)), status
+integer :: l(dimensions), u(dimensions), status
 type(c_ptr) :: memory
 
-if (size(extents) /= rank(array)) error stop "ferry: an array needs one extent for each dimension"
-l = 1
-if (present(lower)) then
-  if (size(lower) /= rank(array)) error stop "ferry: an array needs one bound for each dimension"
-  l = lower
-end if
-u = l + max(extents, 0) - 1
-! A size that would overflow becomes one that no machine has.
-elements = 2_c_size_t**58
-if (product(real(max(extents, 0), c_double)) < real(elements, c_double)) then
-  elements = product(int(max(extents, 0), c_size_t))
-end if
-status = c_pinned_allocate(context%handle, elements * (storage_size(flat) / 8), memory)
+nullify (array)
+call find_bounds(extents, lower, l, u, elements)
+status = c_pinned_allocate(context%handle, elements * (storage_size(all_elements) / 8), memory)
 call check(status, stat)
-if (status == ferry_ok) call c_f_pointer(memory, flat, [elements])
-
-select rank (array)
-rank (1)
-  nullify (array)
-  if (status == ferry_ok) array(l(1):u(1)) => flat
-rank (2)
-  nullify (array)
-  if (status == ferry_ok) array(l(1):u(1), l(2):u(2)) => flat
-rank (3)
-  nullify (array)
-  if (status == ferry_ok) array(l(1):u(1), l(2):u(2), l(3):u(3)) => flat
-rank (4)
-  nullify (array)
-  if (status == ferry_ok) array(l(1):u(1), l(2):u(2), l(3):u(3), l(4):u(4)) => flat
-rank (5)
-  nullify (array)
-  if (status == ferry_ok) array(l(1):u(1), l(2):u(2), l(3):u(3), l(4):u(4), l(5):u(5)) => flat
-rank (6)
-  nullify (array)
-  if (status == ferry_ok) &
-    array(l(1):u(1), l(2):u(2), l(3):u(3), l(4):u(4), l(5):u(5), l(6):u(6)) => flat
-rank (7)
-  nullify (array)
-  if (status == ferry_ok) &
-    array(l(1):u(1), l(2):u(2), l(3):u(3), l(4):u(4), l(5):u(5), l(6):u(6), l(7):u(7)) => flat
-rank default
-  error stop "ferry: a pinned array has 1 to 7 dimensions"
-end select
+if (status /= ferry_ok) return
+call c_f_pointer(memory, all_elements, [elements])

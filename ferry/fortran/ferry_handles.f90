@@ -48,6 +48,13 @@ module ferry_handles
     type(c_ptr) :: handle = c_null_ptr
   end type
 
+  interface
+    subroutine c_exit(status) bind(c, name="exit")
+      import
+      integer(c_int), value :: status
+    end subroutine
+  end interface
+
 contains
 
   ! As with ALLOCATE: the status goes to `stat`, and without one a failure ends the program.
@@ -58,7 +65,7 @@ contains
       stat = status
     else if (status /= ferry_ok) then
       write (error_unit, "(2a)") "ferry: ", from_c(c_last_error())
-      error stop 1, quiet = .true.
+      call c_exit(1)  ! ERROR STOP would bury the message under a backtrace.
     end if
   end subroutine
 
