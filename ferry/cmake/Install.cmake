@@ -6,7 +6,11 @@ set(pkgconfig_dir ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 file(RELATIVE_PATH pkgconfig_to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 
-install(TARGETS ferry EXPORT ferry COMPONENT ferry)
+install(TARGETS ferry ferry_shared EXPORT ferry COMPONENT ferry)
+# -lferry would find the shared library, which lacks the C++ interface and is not on the loader's
+# path. So pkg-config gives the static one by a second name.
+file(CREATE_LINK libferry.a ${PROJECT_BINARY_DIR}/libferry_static.a SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/libferry_static.a TYPE LIB COMPONENT ferry)
 install(DIRECTORY include/ferry TYPE INCLUDE COMPONENT ferry)
 configure_file(cmake/ferry.pc.in ferry.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/ferry.pc DESTINATION ${pkgconfig_dir} COMPONENT ferry)

@@ -3,7 +3,9 @@
 module ferry
   use ferry_arrays
   use ferry_c
+  use ferry_events
   use ferry_handles
+  use ferry_transfers
   implicit none
   private
 
@@ -27,6 +29,12 @@ module ferry
   public :: ferry_window_create, ferry_window_pointer, ferry_signal_create, ferry_signal_post
   public :: ferry_signal_wait, ferry_file_open, ferry_file_read, ferry_file_write
   public :: ferry_file_flush, ferry_file_path, ferry_file_reason
+  public :: ferry_event, ferry_event_create, ferry_event_record, ferry_stream_wait
+  public :: ferry_event_synchronize, ferry_event_done, ferry_event_seconds
+  public :: ferry_file_range, ferry_request, ferry_registration, ferry_background, ferry_in_stream
+  public :: ferry_file_size, ferry_file_read_ranges, ferry_file_write_ranges
+  public :: ferry_file_start_read, ferry_file_start_write, ferry_request_done, ferry_request_wait
+  public :: ferry_file_register, ferry_registration_reason
 
   type :: ferry_device_info
     character(:), allocatable :: uuid, name, pci_address, network_adapter
@@ -38,6 +46,9 @@ module ferry
     integer :: max_block(3), max_grid(3), numa_node
     integer, allocatable :: peers(:)
     logical :: supports_rdma
+    integer(c_size_t) :: constant_bytes, max_pitch_bytes, texture_alignment
+    integer :: registers_per_block
+    logical :: overlaps_copies, kernel_time_limit
   end type
 
   interface ferry_destroy
@@ -94,6 +105,12 @@ contains
     info%max_grid = raw%max_grid
     info%numa_node = raw%numa_node
     info%supports_rdma = raw%supports_rdma /= 0
+    info%constant_bytes = raw%constant_bytes
+    info%max_pitch_bytes = raw%max_pitch_bytes
+    info%texture_alignment = raw%texture_alignment
+    info%registers_per_block = raw%registers_per_block
+    info%overlaps_copies = raw%overlaps_copies /= 0
+    info%kernel_time_limit = raw%kernel_time_limit /= 0
     info%peers = pack([(peer, peer = 0, 63)], [(btest(raw%peers, peer), peer = 0, 63)])
   end subroutine
 

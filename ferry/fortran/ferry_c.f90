@@ -13,6 +13,8 @@ module ferry_c
     integer(c_int) :: max_threads_per_block, max_threads_per_multiprocessor
     integer(c_int) :: registers_per_multiprocessor, max_block(3), max_grid(3)
     integer(c_int) :: numa_node, supports_rdma
+    integer(c_size_t) :: constant_bytes, max_pitch_bytes, texture_alignment
+    integer(c_int) :: registers_per_block, overlaps_copies, kernel_time_limit
   end type
 
   ! `count` runs of `bytes`, whose starts lie `pitch` bytes apart, to or from the rank `peer`.

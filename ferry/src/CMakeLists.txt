@@ -1,6 +1,7 @@
 add_library(
   ferry STATIC
   c/devices.cpp
+  c/events.cpp
   c/exchange.cpp
   c/ranks.cpp
   c/status.cpp
@@ -39,8 +40,12 @@ add_library(
   ranks/placement.cpp
   ranks/wire.cpp
   storage/cufile.cpp
+  storage/device_file.cpp
+  storage/file.cpp
   storage/posix_file.cpp
-  storage/storage.cpp)
+  storage/requests.cpp
+  storage/storage.cpp
+  storage/stream_order.cpp)
 add_library(ferry::ferry ALIAS ferry)
 set_target_properties(ferry PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(ferry PUBLIC cxx_std_20)
@@ -51,7 +56,7 @@ target_include_directories(
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(ferry PRIVATE FERRY_VERSION="${PROJECT_VERSION}")
 # Named outright, for clients whose linker is the C or the Fortran compiler.
-target_link_libraries(ferry PRIVATE -pthread ${CMAKE_DL_LIBS} $<INSTALL_INTERFACE:stdc++>
+target_link_libraries(ferry PRIVATE pthread ${CMAKE_DL_LIBS} $<INSTALL_INTERFACE:stdc++>
                                     $<INSTALL_INTERFACE:m>)
 
 find_path(FERRY_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
@@ -60,3 +65,21 @@ if(FERRY_NVTX_INCLUDE_DIR)
     core/trace.cpp PROPERTIES COMPILE_DEFINITIONS FERRY_HAVE_NVTX
                               COMPILE_OPTIONS "-isystem;${FERRY_NVTX_INCLUDE_DIR}")
 endif()
+
+# The C interface alone, for languages that load a library as they run. It stays loaded, because
+# MPI may be ended from an exit handler.
+add_library(ferry_shared SHARED $<TARGET_OBJECTS:ferry>)
+add_library(ferry::shared ALIAS ferry_shared)
+set_target_properties(
+  ferry_shared
+  PROPERTIES OUTPUT_NAME ferry
+             EXPORT_NAME shared
+             VERSION ${PROJECT_VERSION}
+             SOVERSION ${PROJECT_VERSION_MAJOR}
+             LINKER_LANGUAGE CXX
+             LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
+target_include_directories(ferry_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_options(ferry_shared PRIVATE LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/c/exports.map)
+target_link_libraries(ferry_shared PRIVATE pthread ${CMAKE_DL_LIBS})

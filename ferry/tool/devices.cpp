@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "arguments.hpp"
 #include "core/text.hpp"
+#include "core/topology.hpp"
 #include "ferry/launcher.hpp"
 #include "ferry/placement.hpp"
 #include "output.hpp"
@@ -25,19 +28,80 @@ Json describe(const DeviceInfo& d) {
           {"memory_clock_khz", d.memory_clock_khz},
           {"memory_bus_bits", d.memory_bus_bits},
           {"max_threads_per_block", d.max_threads_per_block},
+          {"max_threads_per_multiprocessor", d.max_threads_per_multiprocessor},
+          {"warp_size", d.warp_size},
+          {"registers_per_block", d.registers_per_block},
+          {"registers_per_multiprocessor", d.registers_per_multiprocessor},
           {"max_block", d.max_block},
           {"max_grid", d.max_grid},
+          {"shared_bytes_per_block", d.shared_bytes_per_block},
           {"shared_bytes_per_block_opt_in", d.shared_bytes_per_block_opt_in},
+          {"shared_bytes_per_multiprocessor", d.shared_bytes_per_multiprocessor},
+          {"constant_bytes", d.constant_bytes},
+          {"max_pitch_bytes", d.max_pitch_bytes},
+          {"texture_alignment", d.texture_alignment},
+          {"overlaps_copies", d.overlaps_copies},
+          {"kernel_time_limit", d.kernel_time_limit},
           {"pci_address", d.pci_address},
           {"numa_node", d.numa_node},
           {"network_adapter", d.network_adapter},
           {"peers", d.peers}};
 }
 
+/// The threads that OpenMP's outermost regions are told to use, or null.
+Json openmp_threads() {
+  const std::string setting = process_environment()("OMP_NUM_THREADS").value_or("");
+  int threads = 0;
+  std::from_chars(setting.data(), setting.data() + setting.size(), threads);
+  return threads > 0 ? Json(threads) : Json();
+}
+
+/// The kernel's notation for a set of CPUs: "0-3,8".
+std::string cpu_list(const std::vector<int>& cpus) {
+  std::vector<std::string> runs;
+  for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
+    while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1) ++last;
+    runs.push_back(first == last ? text(cpus[first]) : text(cpus[first], '-', cpus[last]));
+  }
+  return join(runs, ",");
+}
+
+std::string counted(long count, const char* thing) {
+  return text(count, ' ', thing, count == 1 ? "" : "s");
+}
+
+/// Warns where the ranks that may use the same cores have more threads than those cores. Ranks of
+/// one thread that float over several cores are left to the system's scheduler.
+void warn_of_crowded_cores(const Json& rows, std::vector<std::string>& warnings) {
+  std::map<std::pair<int, std::vector<int>>, std::vector<int>> groups;
+  for (const Json& row : rows) groups[{row["node"], row["cores"]}].push_back(row["rank"]);
+  for (const auto& [place, ranks] : groups) {
+    const std::vector<int>& cores = place.second;
+    long threads = 0;
+    std::vector<std::string> names;
+    for (const int rank : ranks) {
+      const Json& asked = rows[rank]["openmp_threads"];
+      threads += asked.is_null() ? 1 : asked.get<int>();
+      names.push_back(text(rank));
+    }
+    const bool floating = threads == std::ssize(ranks) && cores.size() > 1;
+    if (threads <= std::ssize(cores) || floating) continue;
+    warnings.push_back(text(rows[ranks[0]]["host"].get<std::string>(),
+                            ranks.size() > 1 ? ": ranks " : ": rank ", join(names, ", "),
+                            " would run ", threads, " threads on ",
+                            counted(std::ssize(cores), "core"), " (", cpu_list(cores),
+                            "); lower OMP_NUM_THREADS, or give each rank more cores with ",
+                            "mpirun --bind-to none or srun --cpus-per-task"));
+  }
+}
+
 Json describe(const Survey& survey) {
   Json visible = Json::array();
   for (const DeviceInfo& device : survey.devices) visible.push_back(describe(device));
-  return {{"visible", visible}, {"obstacle", survey.obstacle}};
+  return {{"visible", visible},
+          {"obstacle", survey.obstacle},
+          {"cores", allowed_cpus()},
+          {"openmp_threads", openmp_threads()}};
 }
 
 Json report(const Communicator& ranks, const Launcher& launcher, Placement placement,
@@ -57,8 +121,11 @@ Json report(const Communicator& ranks, const Launcher& launcher, Placement place
                     {"local_rank", place.local_rank},
                     {"chosen", place.gpu ? Json(*place.gpu) : Json()},
                     {"sharers", place.sharers},
+                    {"cores", survey["cores"]},
+                    {"openmp_threads", survey["openmp_threads"]},
                     {"visible", survey["visible"]}});
   }
+  warn_of_crowded_cores(rows, warnings);
   if (launcher.size > 1 && !launcher.mpi) {
     warnings.push_back(text("this is task ", launcher.rank.value_or(0), " of ", *launcher.size,
                             ", which cannot reach the others; give srun --mpi=pmix or --mpi=pmi2"));
@@ -67,10 +134,6 @@ Json report(const Communicator& ranks, const Launcher& launcher, Placement place
           {"launcher", launcher.name},     {"scheduler", launcher.scheduler},
           {"mpi", ranks.mpi().version},    {"ranks", rows},
           {"warnings", warnings}};
-}
-
-std::string counted(int count, const char* thing) {
-  return text(count, ' ', thing, count == 1 ? "" : "s");
 }
 
 void print(const Json& document) {
@@ -95,6 +158,14 @@ void print(const Json& document) {
                            adapter.empty() ? "-" : adapter, gpu["uuid"]});
   }
   print_table(table);
+  std::vector<Row> cores{{"rank", "cores", "OMP_NUM_THREADS"}};
+  for (const Json& rank : document["ranks"]) {
+    const Json& threads = rank["openmp_threads"];
+    cores.push_back(
+        {rank["rank"].dump(), cpu_list(rank["cores"]), threads.is_null() ? "-" : threads.dump()});
+  }
+  fmt::print("\n");
+  print_table(cores);
   if (!document["warnings"].empty()) fmt::print("\n");
   for (const Json& warning : document["warnings"]) {
     fmt::print("warning: {}\n", warning.get<std::string>());
@@ -118,7 +189,7 @@ int list_devices(const Arguments& arguments) {
 
 Subcommand devices_command() {
   return {"devices",
-          "List the ranks of a launch and the GPU that each gets",
+          "List the ranks of a launch and the GPU and cores that each gets",
           false,
           {{"json", nullptr, "print JSON, with every visible GPU in full"}},
           list_devices};

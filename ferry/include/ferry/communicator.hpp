@@ -5,13 +5,13 @@
 #include <cstring>
 #include <functional>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
 #include "ferry/error.hpp"
+#include "ferry/span.hpp"
 
 namespace ferry {
 
@@ -80,16 +80,20 @@ class Communicator {
 
   template <typename T>
   [[nodiscard]] T broadcast_value(const T& value, int root = 0) const {
-    return unpack<T>(broadcast(pack(std::span(&value, 1)), root)).at(0);
+    return unpack<T>(broadcast(pack(Span<const T>(&value, 1)), root)).at(0);
   }
   template <typename T>
   [[nodiscard]] std::vector<T> all_gather_value(const T& value) const {
-    return concatenate<T>(all_gather(pack(std::span(&value, 1))));
+    return concatenate<T>(all_gather(pack(Span<const T>(&value, 1))));
   }
   /// Every rank's values, of any number, one after another at the root.
   template <typename T>
-  [[nodiscard]] std::vector<T> gather_values(std::span<const T> values, int root = 0) const {
+  [[nodiscard]] std::vector<T> gather_values(Span<const T> values, int root = 0) const {
     return concatenate<T>(gather(pack(values), root));
+  }
+  template <typename Array, typename T = typename Array::value_type>
+  [[nodiscard]] std::vector<T> gather_values(const Array& values, int root = 0) const {
+    return gather_values<T>(Span<const T>(values), root);
   }
 
   /// Host data between two ranks, in order. The sizes must match; `send` may wait for `receive`.
@@ -114,9 +118,9 @@ class Communicator {
   explicit Communicator(std::shared_ptr<Member> member);
 
   template <typename T>
-  static std::string_view pack(std::span<const T> values) {
+  static std::string_view pack(Span<const T> values) {
     static_assert(std::is_trivially_copyable_v<T>);
-    return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+    return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
   }
   template <typename T>
   static std::vector<T> unpack(const std::string& bytes) {

@@ -44,6 +44,7 @@ class Context {
   [[nodiscard]] void* native() const;
 
   bool operator==(const Context& other) const { return native() == other.native(); }
+  bool operator!=(const Context& other) const { return !(*this == other); }
 
  private:
   struct State;

@@ -57,6 +57,12 @@ typedef struct ferry_device_info {
   int max_grid[3];
   int numa_node;
   int supports_rdma;
+  size_t constant_bytes;
+  size_t max_pitch_bytes;
+  size_t texture_alignment;
+  int registers_per_block;
+  int overlaps_copies;   /* Copies can run beside kernels. */
+  int kernel_time_limit; /* A watchdog ends kernels that run too long. */
 } ferry_device_info;
 
 /* 0 without a driver or a GPU; ferry_last_error() then says which. */
@@ -134,6 +140,21 @@ ferry_status ferry_copy_strided(const ferry_stream* stream, void* to, size_t to_
 /* Pipelined copies for ordinary host memory. They return when the data has arrived. */
 ferry_status ferry_upload(ferry_stream* stream, void* device, const void* host, size_t bytes);
 ferry_status ferry_download(ferry_stream* stream, void* host, const void* device, size_t bytes);
+
+/* Events. An event is a point in a stream; one that was never recorded counts as done. */
+
+typedef struct ferry_event ferry_event;
+
+ferry_status ferry_event_create(const ferry_context* context, ferry_event** event);
+void ferry_event_destroy(ferry_event* event);
+/* The stream must be of the event's context. */
+ferry_status ferry_event_record(ferry_event* event, const ferry_stream* stream);
+/* The stream's later work waits for the event's latest record, which may be on another GPU. */
+ferry_status ferry_stream_wait(const ferry_stream* stream, const ferry_event* event);
+ferry_status ferry_event_synchronize(const ferry_event* event);
+ferry_status ferry_event_done(const ferry_event* event, int* done);
+/* Waits for both events, and gives the time between them on the device's clock. */
+ferry_status ferry_event_seconds(const ferry_event* start, const ferry_event* end, double* seconds);
 
 /* Kernels, for languages whose compiler has none */
 
@@ -226,6 +247,43 @@ ferry_status ferry_file_read(ferry_file* file, const ferry_stream* stream, void*
                              size_t bytes, int64_t offset);
 ferry_status ferry_file_write(ferry_file* file, const ferry_stream* stream, const void* device,
                               size_t bytes, int64_t offset);
+
+/* Reads and writes of a list of ranges, which lie one after another in memory. */
+typedef struct ferry_file_range {
+  int64_t offset;
+  size_t bytes;
+} ferry_file_range;
+ferry_status ferry_file_read_ranges(ferry_file* file, const ferry_stream* stream, void* device,
+                                    const ferry_file_range* ranges, int count);
+ferry_status ferry_file_write_ranges(ferry_file* file, const ferry_stream* stream,
+                                     const void* device, const ferry_file_range* ranges, int count);
+
+/* These return at once. With FERRY_IN_STREAM as `order`, the stream's later work waits for the
+ * transfer; with FERRY_BACKGROUND nothing does. `request` may be null. */
+typedef struct ferry_request ferry_request;
+enum { FERRY_BACKGROUND = 0, FERRY_IN_STREAM = 1 };
+ferry_status ferry_file_start_read(ferry_file* file, const ferry_stream* stream, void* device,
+                                   const ferry_file_range* ranges, int count, int order,
+                                   ferry_request** request);
+ferry_status ferry_file_start_write(ferry_file* file, const ferry_stream* stream,
+                                    const void* device, const ferry_file_range* ranges, int count,
+                                    int order, ferry_request** request);
+ferry_status ferry_request_done(const ferry_request* request, int* done);
+/* Gives the transfer's own status. */
+ferry_status ferry_request_wait(const ferry_request* request);
+/* The transfer goes on. */
+void ferry_request_destroy(ferry_request* request);
+
+/* Registers device memory with cuFile, for this file and all others. Destroy the registration
+ * before the memory is freed. Its reason is empty if it is active, and otherwise says why not. */
+typedef struct ferry_registration ferry_registration;
+ferry_status ferry_file_register(const ferry_file* file, void* device, size_t bytes,
+                                 ferry_registration** registration);
+const char* ferry_registration_reason(const ferry_registration* registration);
+void ferry_registration_destroy(ferry_registration* registration);
+
+ferry_status ferry_file_size(const ferry_file* file, int64_t* bytes);
+/* Waits for all requests and for the disk. It fails if a request did that nobody has waited for. */
 ferry_status ferry_file_flush(const ferry_file* file);
 /* "direct", "compat", "staged" or "unknown", and why it is not direct. */
 const char* ferry_file_path(const ferry_file* file);

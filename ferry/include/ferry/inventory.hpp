@@ -39,6 +39,13 @@ struct DeviceInfo {
   std::vector<int> peers;       ///< Ordinals of the devices whose memory this one can address.
   bool supports_rdma = false;   ///< GPUDirect RDMA.
   bool supports_dma_buf = false;
+
+  std::size_t constant_bytes = 0;
+  std::size_t max_pitch_bytes = 0;
+  std::size_t texture_alignment = 0;
+  int registers_per_block = 0;
+  bool overlaps_copies = false;    ///< Copies can run beside kernels.
+  bool kernel_time_limit = false;  ///< A watchdog ends kernels that run too long.
 };
 
 [[nodiscard]] DeviceInfo describe_device(const Driver& driver, int ordinal);

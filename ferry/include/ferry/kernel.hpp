@@ -3,9 +3,9 @@
 #include <array>
 #include <cstddef>
 #include <memory>
-#include <span>
 #include <string>
 
+#include "ferry/span.hpp"
 #include "ferry/stream.hpp"
 
 namespace ferry {
@@ -40,7 +40,7 @@ class Kernel {
   [[nodiscard]] int blocks_per_multiprocessor(int threads, std::size_t shared_bytes) const;
 
   /// `arguments` points at each argument in turn. The stream must be of the module's context.
-  void launch(const Stream& stream, const Launch& shape, std::span<void* const> arguments) const;
+  void launch(const Stream& stream, const Launch& shape, Span<void* const> arguments) const;
 
   /// Launches with arguments whose types are exactly those of the kernel's parameters.
   template <typename... Arguments>

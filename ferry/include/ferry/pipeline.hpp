@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <span>
 
+#include "ferry/span.hpp"
 #include "ferry/stream.hpp"
 
 namespace ferry {
@@ -23,7 +23,7 @@ class Pipeline {
  public:
   /// Fills or drains the chunk that starts `offset` bytes into the transfer. Called from several
   /// threads at once, in any order. Chunks start on a page boundary.
-  using ChunkWork = std::function<void(std::size_t offset, std::span<std::byte> chunk)>;
+  using ChunkWork = std::function<void(std::size_t offset, Span<std::byte> chunk)>;
 
   explicit Pipeline(const Context& context, PipelineOptions options = {});
   Pipeline(Pipeline&&) noexcept;

@@ -49,6 +49,12 @@ ferry_device_info to_c(const DeviceInfo& device) {
   std::ranges::copy(device.max_grid, info.max_grid);
   info.numa_node = device.numa_node;
   info.supports_rdma = device.supports_rdma ? 1 : 0;
+  info.constant_bytes = device.constant_bytes;
+  info.max_pitch_bytes = device.max_pitch_bytes;
+  info.texture_alignment = device.texture_alignment;
+  info.registers_per_block = device.registers_per_block;
+  info.overlaps_copies = device.overlaps_copies ? 1 : 0;
+  info.kernel_time_limit = device.kernel_time_limit ? 1 : 0;
   return info;
 }
 

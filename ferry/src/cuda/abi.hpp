@@ -12,6 +12,7 @@ namespace ferry::cuda {
 using Result = int;
 using Handle = void*;   ///< A context, stream, event, module or function.
 using Address = void*;  ///< `CUdeviceptr`, which has a pointer's size and calling convention.
+using HostFunction = void (*)(void*);
 using std::size_t;
 
 #define FERRY_CUDA_CONSTANTS(X)                                                              \
@@ -48,6 +49,12 @@ using std::size_t;
   X(max_grid_y, 6, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)                                       \
   X(max_grid_z, 7, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)                                       \
   X(shared_per_block, 8, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)                    \
+  X(constant_memory, 9, CU_DEVICE_ATTRIBUTE_TOTAL_CONSTANT_MEMORY)                           \
+  X(largest_pitch, 11, CU_DEVICE_ATTRIBUTE_MAX_PITCH)                                        \
+  X(registers_per_block, 12, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK)                    \
+  X(texture_alignment, 14, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT)                            \
+  X(kernel_time_limit, 17, CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT)                          \
+  X(copy_engines, 40, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT)                                \
   X(warp_size, 10, CU_DEVICE_ATTRIBUTE_WARP_SIZE)                                            \
   X(clock_rate, 13, CU_DEVICE_ATTRIBUTE_CLOCK_RATE)                                          \
   X(multiprocessors, 16, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)                           \
@@ -166,6 +173,7 @@ struct LaunchConfig {
   X(stream_synchronize, cuStreamSynchronize, Handle)                                   \
   X(stream_query, cuStreamQuery, Handle)                                               \
   X(stream_wait, cuStreamWaitEvent, Handle, Handle, unsigned)                          \
+  X(launch_host_function, cuLaunchHostFunc, Handle, HostFunction, void*)               \
   X(event_create, cuEventCreate, Handle*, unsigned)                                    \
   X(event_destroy, cuEventDestroy_v2, Handle)                                          \
   X(event_record, cuEventRecord, Handle, Handle)                                       \

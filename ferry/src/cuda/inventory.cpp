@@ -51,6 +51,12 @@ void read_attributes(const cuda::Api& api, int device, DeviceInfo& info) {
   info.shared_bytes_per_block = get(cuda::shared_per_block);
   info.shared_bytes_per_block_opt_in = get(cuda::shared_per_block_opt_in);
   info.shared_bytes_per_multiprocessor = get(cuda::shared_per_multiprocessor);
+  info.constant_bytes = get(cuda::constant_memory);
+  info.max_pitch_bytes = get(cuda::largest_pitch);
+  info.texture_alignment = get(cuda::texture_alignment);
+  info.registers_per_block = get(cuda::registers_per_block);
+  info.overlaps_copies = get(cuda::copy_engines) > 0;
+  info.kernel_time_limit = get(cuda::kernel_time_limit) != 0;
   info.supports_rdma = get(cuda::rdma_supported) != 0;
   info.supports_dma_buf = get(cuda::dma_buf_supported) != 0;
 }

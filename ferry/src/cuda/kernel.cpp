@@ -55,8 +55,7 @@ int Kernel::blocks_per_multiprocessor(int threads, std::size_t shared_bytes) con
   return blocks;
 }
 
-void Kernel::launch(const Stream& stream, const Launch& shape,
-                    std::span<void* const> arguments) const {
+void Kernel::launch(const Stream& stream, const Launch& shape, Span<void* const> arguments) const {
   const Context& context = module_->context();
   cuda::LaunchAttribute overlap{.id = cuda::programmatic_serialization, .value = {1}};
   // Code built for an older architecture cannot hold the wait, whichever device runs it.

@@ -138,7 +138,7 @@ void Pipeline::upload(const Stream& after, void* device, const void* host, std::
     after.synchronize();
     return;
   }
-  produce(after, device, bytes, [host](std::size_t offset, std::span<std::byte> chunk) {
+  produce(after, device, bytes, [host](std::size_t offset, Span<std::byte> chunk) {
     std::memcpy(chunk.data(), static_cast<const std::byte*>(host) + offset, chunk.size());
   });
 }
@@ -149,7 +149,7 @@ void Pipeline::download(const Stream& after, void* host, const void* device, std
     after.synchronize();
     return;
   }
-  consume(after, device, bytes, [host](std::size_t offset, std::span<std::byte> chunk) {
+  consume(after, device, bytes, [host](std::size_t offset, Span<std::byte> chunk) {
     std::memcpy(static_cast<std::byte*>(host) + offset, chunk.data(), chunk.size());
   });
 }

@@ -61,21 +61,26 @@ struct Statistics {
 };
 
 /// X(our name, cuFile's symbol, its result, its parameters...).
-#define FERRY_CUFILE_ENTRY_POINTS(X)                                \
-  X(open, cuFileDriverOpen, Status, void)                           \
-  X(close, cuFileDriverClose_v2, Status, void)                      \
-  X(properties, cuFileDriverGetProperties, Status, Properties*)     \
-  X(add_file, cuFileHandleRegister, Status, Handle*, Description*)  \
-  X(remove_file, cuFileHandleDeregister, void, Handle)              \
-  X(read, cuFileRead, ssize_t, Handle, void*, size_t, off_t, off_t) \
+#define FERRY_CUFILE_ENTRY_POINTS(X)                                 \
+  X(open, cuFileDriverOpen, Status, void)                            \
+  X(close, cuFileDriverClose_v2, Status, void)                       \
+  X(properties, cuFileDriverGetProperties, Status, Properties*)      \
+  X(add_file, cuFileHandleRegister, Status, Handle*, Description*)   \
+  X(remove_file, cuFileHandleDeregister, void, Handle)               \
+  X(add_buffer, cuFileBufRegister, Status, const void*, size_t, int) \
+  X(remove_buffer, cuFileBufDeregister, Status, const void*)         \
+  X(read, cuFileRead, ssize_t, Handle, void*, size_t, off_t, off_t)  \
   X(write, cuFileWrite, ssize_t, Handle, const void*, size_t, off_t, off_t)
 
 /// Absent from older libraries.
-#define FERRY_CUFILE_NEWER_ENTRY_POINTS(X)                  \
-  X(version, cuFileGetVersion, Status, int*)                \
-  X(set_flag, cuFileSetParameterBool, Status, int, bool)    \
-  X(set_statistics_level, cuFileSetStatsLevel, Status, int) \
-  X(start_statistics, cuFileStatsStart, Status, void)       \
+#define FERRY_CUFILE_NEWER_ENTRY_POINTS(X)                                                        \
+  X(version, cuFileGetVersion, Status, int*)                                                      \
+  X(queue_read, cuFileReadAsync, Status, Handle, void*, size_t*, off_t*, off_t*, ssize_t*, void*) \
+  X(queue_write, cuFileWriteAsync, Status, Handle, void*, size_t*, off_t*, off_t*, ssize_t*,      \
+    void*)                                                                                        \
+  X(set_flag, cuFileSetParameterBool, Status, int, bool)                                          \
+  X(set_statistics_level, cuFileSetStatsLevel, Status, int)                                       \
+  X(start_statistics, cuFileStatsStart, Status, void)                                             \
   X(statistics, cuFileGetStatsL3, Status, Statistics*)
 
 }  // namespace ferry::cufile

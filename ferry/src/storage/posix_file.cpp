@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,12 +17,6 @@
 #include "core/text.hpp"
 
 namespace ferry {
-namespace {
-
-/// What O_DIRECT wants offsets, lengths and addresses to be multiples of, on any usual disk.
-constexpr std::size_t block_bytes = 4096;
-
-}  // namespace
 
 PosixFile::PosixFile(std::string name, int flags)
     : name_(std::move(name)), descriptor_(open(name_.c_str(), flags | O_CLOEXEC, 0666)) {
@@ -86,6 +81,12 @@ void PosixFile::clear() const {
   if (size() > 0 && ftruncate(descriptor_, 0) != 0) throw_errno("empty");
 }
 
+void PosixFile::start_flush(std::uint64_t offset, std::size_t bytes) const {
+  // This is only a hint. If the writing fails, `flush` says so.
+  sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes),
+                  SYNC_FILE_RANGE_WRITE);
+}
+
 void PosixFile::flush() const {
   if (fdatasync(descriptor_) != 0) throw_errno("flush");
 }
@@ -94,6 +95,12 @@ std::uint64_t PosixFile::size() const {
   struct stat status{};
   if (fstat(descriptor_, &status) != 0) throw_errno("examine");
   return status.st_size;
+}
+
+long PosixFile::file_system() const {
+  struct statfs status{};
+  if (fstatfs(descriptor_, &status) != 0) throw_errno("examine");
+  return status.f_type;
 }
 
 void PosixFile::throw_errno(const char* action) const {

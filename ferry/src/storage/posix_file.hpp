@@ -10,6 +10,9 @@ namespace ferry {
 /// An open file whose errors name it. Any thread may read and write.
 class PosixFile {
  public:
+  /// What O_DIRECT wants offsets, lengths and addresses to be multiples of, on any usual disk.
+  static constexpr std::size_t block_bytes = 4096;
+
   PosixFile(std::string name, int flags);
   PosixFile(const PosixFile&) = delete;
   PosixFile& operator=(const PosixFile&) = delete;
@@ -23,8 +26,12 @@ class PosixFile {
   [[nodiscard]] bool cached(std::uint64_t offset, std::size_t bytes) const;
 
   void clear() const;
+  /// Has the system begin to write a range to the disk, without waiting for it.
+  void start_flush(std::uint64_t offset, std::size_t bytes) const;
   void flush() const;
   [[nodiscard]] std::uint64_t size() const;
+  /// The type of its file system, as `statfs` numbers them.
+  [[nodiscard]] long file_system() const;
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] int descriptor() const { return descriptor_; }

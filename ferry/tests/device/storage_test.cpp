@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <utility>
 
+#include "storage/cufile.hpp"
 #include "storage/posix_file.hpp"
 #include "support/site.hpp"
 
@@ -46,6 +48,33 @@ class Files : public DeviceTest {
     EXPECT_TRUE(site.load(device, data.size()) == host);
   }
 
+  /// Queues a write, a read of its ranges in another order, and a second write, with no wait
+  /// between them. Each is right only if it follows the one before, and the stream's copy.
+  void check_requests(File& file, FileOrder order) const {
+    const Bytes data = pattern(165537, 6);
+    Site site(context());
+    std::byte* source = site.allocate(data.size());
+    std::byte* target = site.allocate(data.size());
+    const Stream& stream = *site.stream();
+    site.store(source, data);
+    file.start_write(stream, source, std::vector<FileRange>{{3, 100001}, {1 << 20, 65536}}, order);
+    const FileRequest read = file.start_read(
+        stream, target, std::vector<FileRange>{{1 << 20, 65536}, {3, 100001}}, order);
+    const FileRequest last = file.start_write(stream, target, {2 << 20, data.size()}, order);
+    if (order == FileOrder::background) read.wait();
+
+    Bytes expected = data;
+    std::ranges::rotate(expected, expected.begin() + 100001);
+    EXPECT_TRUE(site.load(target, data.size()) == expected);
+    EXPECT_TRUE(read.done());
+    file.flush();
+    EXPECT_TRUE(last.done());
+    Bytes written(data.size());
+    file.read(written.data(), {2 << 20, data.size()});
+    EXPECT_TRUE(written == expected);
+  }
+
+  static constexpr std::array orders{FileOrder::background, FileOrder::in_stream};
   // In the working directory, since /tmp is often a tmpfs without O_DIRECT.
   std::string name = "storage-test-" + std::to_string(getpid());
 };
@@ -108,6 +137,83 @@ TEST_F(Files, MistakesNameTheFile) {
   EXPECT_EQ(File(name, Access::create).size(), 0);
 }
 
+TEST_F(Files, RequestsFollowTheStreamAndEachOther) {
+  for (const StorageMode mode : {StorageMode::staged, StorageMode::cufile}) {
+    for (const FileOrder order : orders) {
+      File file = open(mode);
+      check_requests(file, order);
+      std::cout << "path: " << to_string(file.path()) << " (" << file.reason() << ")\n";
+    }
+  }
+}
+
+TEST_F(Files, RequestsOfBothOrdersAndOfTwoStreamsKeepTheirTurn) {
+  File file = open(StorageMode::staged);
+  std::array<Site, 2> sites{Site(context()), Site(context())};
+  constexpr std::size_t bytes = 70000;
+  for (const int turn : {0, 1, 2, 3, 4}) {
+    Site& site = sites.at(turn % 2);
+    std::byte* device = site.allocate(bytes);
+    site.store(device, pattern(bytes, turn));
+    file.start_write(*site.stream(), device, {0, bytes},
+                     turn == 2 ? FileOrder::background : FileOrder::in_stream);
+  }
+  sites[0].stream()->synchronize();
+  std::byte* result = sites[1].allocate(bytes);
+  file.read(*sites[1].stream(), result, {0, bytes});
+  EXPECT_TRUE(sites[1].load(result, bytes) == pattern(bytes, 4));
+}
+
+TEST_F(Files, AFailedRequestIsReportedOnceByItsWaitOrElseByTheFlush) {
+  Site site(context());
+  std::byte* device = site.allocate(8);
+  for (const FileOrder order : orders) {
+    File file = open(StorageMode::staged);
+    const FileRequest seen = file.start_read(*site.stream(), device, {0, 7}, order);
+    file.start_read(*site.stream(), device, {0, 8}, order);
+    EXPECT_TRUE(fails(Failure::io, "up to byte 7", [&] { seen.wait(); }));
+    EXPECT_TRUE(fails(Failure::io, "up to byte 8", [&] { file.flush(); }));
+    file.flush();
+  }
+}
+
+TEST_F(Files, ClosingAFileFinishesItsRequests) {
+  Site site(context());
+  std::byte* device = site.allocate(5000);
+  for (const FileOrder order : orders) {
+    const FileRequest request =
+        open(StorageMode::staged).start_write(*site.stream(), device, {0, 5000}, order);
+    EXPECT_EQ(File(name, Access::read).size(), 5000);
+    request.wait();
+  }
+}
+
+TEST_F(Files, ARegisteredBufferCarriesTheSameDataOrSaysWhyItIsNotRegistered) {
+  const Storage storage(context(), {StorageMode::cufile});
+  const Bytes data = pattern(3 << 20, 7);
+  Site site(context());
+  std::byte* device = site.allocate(2 * data.size());
+  // The second transfer starts inside the registered part, and ends beyond it.
+  const StorageRegistration registration(storage, device, 4 << 20);
+  EXPECT_EQ(registration.active(), registration.reason().empty());
+  std::cout << "registered: " << registration.active() << " (" << registration.reason() << ")\n";
+  File file(storage, name, Access::create);
+  site.store(device, data);
+  file.write(*site.stream(), device, {0, data.size()});
+  file.read(*site.stream(), device + data.size(), {0, data.size()});
+  EXPECT_TRUE(site.load(device + data.size(), data.size()) == data);
+}
+
+TEST(Cufile, WritesToGpfsAndWekaAreNotCalledDirectWithoutCounters) {
+  for (const long type : {cufile::gpfs, cufile::weka}) {
+    cufile::Evidence evidence{true, false, std::nullopt, true, type};
+    EXPECT_EQ(cufile::judge(evidence), StoragePath::unknown);
+    evidence.tally = cufile::Tally{1, 0};
+    EXPECT_EQ(cufile::judge(evidence), StoragePath::direct);
+    EXPECT_EQ(cufile::judge({true, false, std::nullopt, false, type}), StoragePath::direct);
+  }
+}
+
 TEST_F(Files, AFullDiskIsAnError) {
   File full(Storage(context()), "/dev/full", Access::update);
   Site site(context());
@@ -126,6 +232,52 @@ TEST_F(FakeCufile, ADirectPathSatisfiesStrictMode) {
   File file = open(StorageMode::gds);
   check_round_trip(file);
   EXPECT_EQ(file.path(), StoragePath::direct);
+}
+
+TEST_F(FakeCufile, OnlyWholeBlocksReachIt) {
+  behave("aligned");
+  File file = open(StorageMode::gds);
+  check_round_trip(file);
+  for (const FileOrder order : orders) check_requests(file, order);
+  EXPECT_EQ(file.path(), StoragePath::direct);
+}
+
+TEST_F(FakeCufile, AFileOfSmallPiecesIsNotCalledDirect) {
+  behave("direct");
+  File file = open(StorageMode::gds);
+  Site site(context());
+  file.write(*site.stream(), site.allocate(5000), {100, 5000});
+  EXPECT_EQ(file.path(), StoragePath::staged);
+  EXPECT_THAT(file.reason(), testing::HasSubstr("parts of 4 KiB blocks"));
+}
+
+TEST_F(FakeCufile, ItRecognisesAnyPartOfARegisteredBufferWhileThatLasts) {
+  behave("registered");
+  const Storage storage(context(), {StorageMode::cufile});
+  Site site(context());
+  std::byte* device = site.allocate(1 << 16);
+  const auto path_of_write = [&](std::size_t start, FileOrder order) {
+    File file = open(StorageMode::cufile);
+    file.start_write(*site.stream(), device + start, {0, 1 << 14}, order).wait();
+    return file.path();
+  };
+  for (const FileOrder order : orders) {
+    {
+      const StorageRegistration registration(storage, device, 1 << 15);
+      EXPECT_THAT(StorageRegistration(storage, device, 1).reason(), testing::HasSubstr("already"));
+      EXPECT_EQ(path_of_write(8192, order), StoragePath::direct);
+      EXPECT_EQ(path_of_write(24576, order), StoragePath::compat);
+    }
+    EXPECT_EQ(path_of_write(8192, order), StoragePath::compat);
+  }
+}
+
+TEST_F(FakeCufile, AFailureInAStreamIsReported) {
+  behave("break");
+  File file = open(StorageMode::cufile);
+  Site site(context());
+  file.start_write(*site.stream(), site.allocate(4096), {0, 4096}, FileOrder::in_stream);
+  EXPECT_TRUE(fails(Failure::io, "cuFile error 5030", [&] { file.flush(); }));
 }
 
 TEST_F(FakeCufile, ASilentPosixPathIsReportedAndFailsStrictMode) {

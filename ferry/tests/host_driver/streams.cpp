@@ -90,6 +90,11 @@ Result cuStreamWaitEvent(Handle stream, Handle handle, unsigned /*flags*/) {
   });
 }
 
+Result cuLaunchHostFunc(Handle stream, HostFunction function, void* data) {
+  return call(
+      [&](Machine& m) { m.own_stream(stream)->queue.emplace_back([=] { function(data); }); });
+}
+
 Result cuEventCreate(Handle* event, unsigned flags) {
   return call([&](Machine& m) {
     require(flags != event_interprocess, invalid_value);

@@ -1,5 +1,7 @@
 import json
 import pathlib
+import os
+import re
 
 import pytest
 
@@ -33,6 +35,36 @@ def test_devices_warns_of_a_shared_gpu(run, ferry, mpirun):
     report = json.loads(run(mpirun, "-n", 3, ferry, "devices", "--json").stdout)
     assert chosen(report) == [uuid(0), uuid(1), uuid(0)]
     assert [w.split(": ")[1] for w in report["warnings"]] == [f"ranks 0, 2 share {uuid(0)}"]
+
+
+def test_devices_gives_the_properties_of_a_classic_device_query(run, ferry):
+    gpu = json.loads(run(ferry, "devices", "--json").stdout)["ranks"][0]["visible"][0]
+    expected = {"shared_bytes_per_block": 49152, "registers_per_block": 65536, "warp_size": 32}
+    expected |= {"max_pitch_bytes": 2**31 - 1, "constant_bytes": 65536, "texture_alignment": 512}
+    expected |= {"overlaps_copies": True, "kernel_time_limit": False}
+    assert {name: gpu[name] for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("ranks", "threads", "warning"),
+    [(1, "1", None), (1, "4,2", "rank 0 would run 4"), (2, "", "ranks 0, 1 would run 2")],
+)
+def test_devices_warns_of_threads_that_pile_onto_a_core(run, ferry, built, ranks, threads, warning):
+    core = max(os.sched_getaffinity(0))
+    command = built("MPICH"), "-n", ranks, "taskset", "-c", core, ferry, "devices"
+    report = json.loads(run(*command, "--json", gpus=ranks, OMP_NUM_THREADS=threads).stdout)
+    assert [rank["cores"] for rank in report["ranks"]] == [[core]] * ranks
+    expected = [f"{warning} threads on 1 core ({core})"] if warning else []
+    assert [re.split("[:;] ", line)[1] for line in report["warnings"]] == expected
+    table = run(*command, gpus=ranks, OMP_NUM_THREADS=threads).stdout.split("\n\n")[2]
+    assert table.splitlines()[1].split() == ["0", str(core), threads[:1] or "-"]
+
+
+def test_doctor_says_how_to_get_cufiles_log_back(run, ferry, built):
+    for way in ("direct", "refuse"):
+        fake = {"FERRY_CUFILE_LIBRARY": built("FAKE_CUFILE"), "FERRY_FAKE_CUFILE": way}
+        storage = findings(run(ferry, "doctor", "--json", gpus=1, PATH="", **fake))["storage"]
+        assert "CUFILE_LOGFILE_PATH=cufile.log" in storage["reason"] + storage["remedy"]
 
 
 def test_devices_follows_uuids_in_the_visible_list(run, ferry):

@@ -48,12 +48,14 @@ void through_host(Bench& bench, const ScratchFile& scratch) {
 
 void through_device(Bench& bench, const ScratchFile& scratch, StorageMode mode) {
   const Stream stream(bench.context.value());
-  File file(Storage(stream.context(), {mode}), scratch.name(), Access::update);
+  const Storage storage(stream.context(), {mode});
+  File file(storage, scratch.name(), Access::update);
   if (mode == StorageMode::cufile && file.path() == StoragePath::staged) {
     bench.skipped.push_back({"storage, cuFile", file.reason()});
     return;
   }
   Specimen memory(bench.context, MemoryKind::device, bench.sizes.back());
+  const StorageRegistration registration(storage, memory.data(), bench.sizes.back());
   sweep(bench, scratch, file, memory,
         {[&] { return text("device ", to_string(file.path())); },
          [&](auto* data, FileRange range) { file.write(stream, data, range); },

@@ -120,7 +120,15 @@ class Examination {
   void examine_storage() {
     on_gpu("storage", isolated([&] { return try_direct_storage(directory_); }), Status::slow_path,
            "install nvidia-fs and libcufile, and use a file system that gdscheck -p lists");
-    if (!has_gpu_ || findings_.back().works()) return;
+    if (!has_gpu_) return;
+    const char* log =
+        "for cuFile's own account, which ferry turns off, set CUFILE_LOGFILE_PATH=cufile.log and "
+        "CUFILE_LOGGING_LEVEL=TRACE";
+    if (findings_.back().works()) {
+      findings_.back().reason += text("; ", log);
+      return;
+    }
+    findings_.back().remedy += text("; ", log);
     const Finding fallback =
         attempt("storage", isolated([&] { return try_fallback_storage(directory_); }),
                 Status::missing, "name a writable folder with --directory");
