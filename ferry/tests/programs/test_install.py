@@ -1,6 +1,7 @@
 """Programs in each language are built from an install that has been moved, as a user would."""
 
 import pathlib
+import re
 import shutil
 import subprocess
 
@@ -76,3 +77,34 @@ def test_a_fortran_program_with_mpi_f08_hands_in_a_communicator(run, prefix, mpi
 
 def test_the_installed_tool_serves_both_mpis(run, prefix, mpirun):
     assert "2 ranks" in run(mpirun, "-n", 2, prefix / "bin" / "ferry", "devices").stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "suffix", "package"),
+    [
+        (("cc", "-std=c99", "-pedantic-errors"), "c", "ferry"),
+        (("gfortran",), "f90", "ferry-fortran"),
+    ],
+    ids=["c", "fortran"],
+)
+def test_c_and_fortran_have_events_requests_and_properties(run, prefix, command, suffix, package):
+    libraries = flags(run, prefix, package)
+    run(*command, TESTS / "languages" / f"events_and_files.{suffix}", *libraries)
+    assert run("./a.out").stdout == "passed on the GPU\n"
+    assert run("./a.out", gpus=0).stdout == "passed on the host\n"
+
+
+def test_every_public_header_compiles_as_cpp17(run, prefix, tmp_path):
+    headers = sorted(path.name for path in (prefix / "include/ferry").glob("*.h*"))
+    assert "storage.hpp" in headers
+    (tmp_path / "all.cpp").write_text("".join(f"#include <ferry/{name}>\n" for name in headers))
+    run("c++", "-std=c++17", "-pedantic-errors", "-fsyntax-only", f"-I{prefix}/include", "all.cpp")
+
+
+def test_the_shared_library_exports_the_whole_c_interface_and_nothing_else(run, prefix):
+    headers = "".join(path.read_text() for path in (prefix / "include/ferry").glob("*.h"))
+    declared = set(re.findall(r"^\w[\w *]* (ferry_\w+)\(", headers, re.M))
+    library = next(prefix.rglob("libferry.so"))
+    exported = run("nm", "--dynamic", "--defined-only", library).stdout.split()[2::3]
+    assert "ferry_version" in declared
+    assert set(exported) == declared
