@@ -1,6 +1,6 @@
 import json
-import pathlib
 import os
+import pathlib
 import re
 
 import pytest
