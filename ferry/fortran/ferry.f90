@@ -1,4 +1,4 @@
-! ferry for Fortran 2018. docs/ferry/fortran.md is the guide, and ferry.h describes each call.
+! ferry for Fortran. docs/ferry/fortran.md is the guide, and ferry.h describes each call.
 ! Ranks and GPUs count from 0, and sizes are in bytes.
 module ferry
   use ferry_arrays

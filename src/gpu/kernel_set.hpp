@@ -5,6 +5,7 @@
 #include <ferry/memory.hpp>
 #include <functional>
 #include <optional>
+#include <span>
 
 #include "gpu/kernels/arguments.hpp"
 #include "gpu/plane_kernels.hpp"

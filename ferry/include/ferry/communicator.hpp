@@ -120,7 +120,7 @@ class Communicator {
   template <typename T>
   static std::string_view pack(Span<const T> values) {
     static_assert(std::is_trivially_copyable_v<T>);
-    return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+    return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
   }
   template <typename T>
   static std::vector<T> unpack(const std::string& bytes) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ferry/communicator.hpp"
+#include "ferry/context.hpp"
 #include "ferry/inventory.hpp"
 
 namespace ferry {
@@ -49,5 +50,9 @@ enum class GpuNeed { optional, required };
 /// it was allowed already. If there are none it changes nothing. Returns the CPUs it may now use.
 /// Call it before allocating pinned memory.
 std::vector<int> bind_near(const DeviceInfo& device);
+
+/// Collective. Places the ranks, binds this thread near its GPU, and opens that GPU's primary
+/// context. A rank without a driver or a GPU gets none, which to a `Fabric` means the host.
+[[nodiscard]] std::optional<Context> open_gpu(const Communicator& ranks);
 
 }  // namespace ferry

@@ -5,6 +5,10 @@
 #include <type_traits>
 #include <utility>
 
+#if __cplusplus >= 202002L
+#include <span>
+#endif
+
 namespace ferry {
 
 /// A view of an array, for interfaces that C++17 must compile. It is made from a `std::vector`,
@@ -27,6 +31,7 @@ class Span {
 
   [[nodiscard]] T* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::size_t size_bytes() const { return size_ * sizeof(T); }
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] T* begin() const { return data_; }
   [[nodiscard]] T* end() const { return data_ + size_; }

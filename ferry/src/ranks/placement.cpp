@@ -134,4 +134,24 @@ std::vector<int> bind_near(const DeviceInfo& device) {
   return allowed_cpus();
 }
 
+std::optional<Context> open_gpu(const Communicator& ranks) {
+  std::optional<Driver> driver;
+  std::vector<DeviceInfo> visible;
+  ranks.together([&] {
+    try {
+      visible = inventory(driver.emplace(Driver::load()));
+    } catch (const Error& error) {
+      if (error.failure() != Failure::unavailable) throw;
+    }
+  });
+  const std::optional<int> gpu = place(ranks, visible, GpuNeed::optional).ranks[ranks.rank()].gpu;
+  std::optional<Context> context;
+  ranks.together([&] {
+    if (!gpu) return;
+    bind_near(visible[*gpu]);
+    context.emplace(driver.value(), *gpu);
+  });
+  return context;
+}
+
 }  // namespace ferry

@@ -19,9 +19,9 @@ constexpr std::size_t cufile_task_bytes = std::size_t{16} << 20;
 /// Below this, the page cache's reading ahead and merging of writes gain more than they cost.
 constexpr std::size_t least_bulk_bytes = std::size_t{256} << 10;
 
-std::size_t total_bytes(const std::vector<Piece>& pieces) {
+std::size_t total_bytes(const std::vector<FilePiece>& pieces) {
   std::size_t total = 0;
-  for (const Piece& piece : pieces) total += piece.range.bytes;
+  for (const FilePiece& piece : pieces) total += piece.range.bytes;
   return total;
 }
 
@@ -95,7 +95,7 @@ bool DeviceFile::try_cufile(
 /// cuFile gets whole blocks only: it is slower for parts of blocks, and may write them by POSIX.
 bool DeviceFile::through_cufile(const Stream& after, const FileTransfer& transfer) {
   after.synchronize();
-  const Blocks blocks = transfer.layout.blocks(cufile_task_bytes);
+  const FileBlocks blocks = transfer.layout.blocks(cufile_task_bytes);
   std::optional<cufile::Tally> before;
   const bool complete = try_cufile([&](const cufile::Session& session, cufile::Handle handle) {
     before = session.evidence().tally;
@@ -103,21 +103,21 @@ bool DeviceFile::through_cufile(const Stream& after, const FileTransfer& transfe
     std::atomic<std::size_t> next = 0;
     run_in_parallel(static_cast<int>(std::min(tasks, cufile_threads)), [&](int) {
       for (std::size_t index = 0; (index = next++) < blocks.whole.size();) {
-        const Piece& piece = blocks.whole[index];
+        const FilePiece& piece = blocks.whole[index];
         session.transfer(handle, name(), transfer.writing, transfer.device + piece.start,
                          piece.range);
       }
     });
   });
   if (!complete) return false;
-  for (const Piece& end : blocks.ends) {
-    stage(after, transfer.device + end.start, Layout(end), transfer.writing);
+  for (const FilePiece& end : blocks.ends) {
+    stage(after, transfer.device + end.start, FileLayout(end), transfer.writing);
   }
   note_cufile(blocks, transfer.writing, before);
   return true;
 }
 
-void DeviceFile::note_cufile(const Blocks& blocks, bool writing,
+void DeviceFile::note_cufile(const FileBlocks& blocks, bool writing,
                              const std::optional<cufile::Tally>& before) {
   end_bytes_ += total_bytes(blocks.ends);
   if (blocks.whole.empty()) return;
@@ -135,7 +135,7 @@ void DeviceFile::note_cufile(const Blocks& blocks, bool writing,
   }
 }
 
-void DeviceFile::stage(const Stream& after, std::byte* device, const Layout& layout,
+void DeviceFile::stage(const Stream& after, std::byte* device, const FileLayout& layout,
                        bool writing) const {
   const auto move_chunk = [&](std::size_t start, Span<std::byte> chunk) {
     move_on_host(layout, start, chunk, writing);
@@ -147,7 +147,7 @@ void DeviceFile::stage(const Stream& after, std::byte* device, const Layout& lay
   }
 }
 
-void DeviceFile::move_on_host(const Layout& layout, std::size_t start, Span<std::byte> host,
+void DeviceFile::move_on_host(const FileLayout& layout, std::size_t start, Span<std::byte> host,
                               bool writing) const {
   layout.for_each(start, host.size(), [&](std::size_t at, FileRange part) {
     const std::span<std::byte> bytes(host.data() + at, part.bytes);

@@ -12,7 +12,7 @@ namespace ferry {
 /// What one call asks to have moved between a file and device memory.
 struct FileTransfer {
   std::byte* device = nullptr;
-  Layout layout;
+  FileLayout layout;
   bool writing = false;
 };
 
@@ -26,7 +26,7 @@ class DeviceFile {
 
   /// Moves the part of `layout` from `start` on between the file and `host`. It makes no CUDA
   /// call, and any number of threads may call it.
-  void move_on_host(const Layout& layout, std::size_t start, Span<std::byte> host,
+  void move_on_host(const FileLayout& layout, std::size_t start, Span<std::byte> host,
                     bool writing) const;
 
   /// Runs `work` with cuFile's handle of the file. False if there is none, or if `work` fails,
@@ -34,7 +34,8 @@ class DeviceFile {
   bool try_cufile(const std::function<void(const cufile::Session&, cufile::Handle)>& work);
   /// Records a transfer by cuFile that has ended, and in strict mode throws unless it was direct.
   /// `before` is cuFile's tally from its start.
-  void note_cufile(const Blocks& blocks, bool writing, const std::optional<cufile::Tally>& before);
+  void note_cufile(const FileBlocks& blocks, bool writing,
+                   const std::optional<cufile::Tally>& before);
   void note_staged() { staged_ = true; }
 
   [[nodiscard]] StoragePath path() const;
@@ -45,7 +46,7 @@ class DeviceFile {
  private:
   [[nodiscard]] StoragePath judge(cufile::Evidence evidence, bool writing) const;
   bool through_cufile(const Stream& after, const FileTransfer& transfer);
-  void stage(const Stream& after, std::byte* device, const Layout& layout, bool writing) const;
+  void stage(const Stream& after, std::byte* device, const FileLayout& layout, bool writing) const;
 
   std::shared_ptr<Storage::State> storage_;
   const PosixFile& file_;

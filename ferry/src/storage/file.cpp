@@ -15,7 +15,7 @@ struct File::State {
     if (writing && access == Access::read) {
       fail(Failure::io, file.name(), " was opened for reading");
     }
-    return {static_cast<std::byte*>(const_cast<void*>(memory)), Layout(ranges), writing};
+    return {static_cast<std::byte*>(const_cast<void*>(memory)), FileLayout(ranges), writing};
   }
 
   void transfer(const Stream& after, const FileTransfer& transfer) {

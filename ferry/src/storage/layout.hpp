@@ -20,28 +20,29 @@ inline void require_valid(const FileRange& range) {
 }
 
 /// A range of a file, and how far into the memory of its transfer it starts.
-struct Piece {
+struct FilePiece {
   std::size_t start = 0;
   FileRange range;
 };
 
 /// A transfer, cut at the boundaries of the file's blocks.
-struct Blocks {
-  std::vector<Piece> whole;
-  std::vector<Piece> ends;  ///< Each of these covers only part of a block.
+struct FileBlocks {
+  std::vector<FilePiece> whole;
+  std::vector<FilePiece> ends;  ///< Each of these covers only part of a block.
 };
 
 /// Ranges of a file that lie one after another in memory.
-class Layout {
+class FileLayout {
  public:
-  explicit Layout(Span<const FileRange> ranges) : ranges_(ranges.begin(), ranges.end()) {
+  explicit FileLayout(Span<const FileRange> ranges) : ranges_(ranges.begin(), ranges.end()) {
     for (const FileRange& range : ranges) {
       require_valid(range);
       ends_.push_back(bytes() + range.bytes);
       if (range.bytes > 0) file_end_ = std::max(file_end_, range.offset + range.bytes);
     }
   }
-  explicit Layout(const Piece& piece) : Layout(Span<const FileRange>(&piece.range, 1)) {}
+  explicit FileLayout(const FilePiece& piece)
+      : FileLayout(Span<const FileRange>(&piece.range, 1)) {}
 
   [[nodiscard]] std::size_t bytes() const { return ends_.empty() ? 0 : ends_.back(); }
   [[nodiscard]] std::uint64_t file_end() const { return file_end_; }
@@ -59,9 +60,9 @@ class Layout {
   }
 
   /// No piece is longer than `longest`, which is a multiple of the block.
-  [[nodiscard]] Blocks blocks(std::size_t longest) const {
+  [[nodiscard]] FileBlocks blocks(std::size_t longest) const {
     constexpr std::size_t block = PosixFile::block_bytes;
-    Blocks result;
+    FileBlocks result;
     for_each(0, bytes(), [&](std::size_t start, FileRange rest) {
       while (rest.bytes > 0) {
         const std::size_t lead = rest.offset % block;

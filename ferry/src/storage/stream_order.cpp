@@ -27,7 +27,7 @@ class QueuedTransfer {
     through_cufile_ = file_.try_cufile([&](const cufile::Session& session, cufile::Handle handle) {
       blocks_ = transfer_.layout.blocks(longest_queued_call);
       before_ = session.evidence().tally;
-      for (const Piece& piece : blocks_.whole) {
+      for (const FilePiece& piece : blocks_.whole) {
         session.queue(handle, stream, transfer_.writing, transfer_.device + piece.start,
                       piece.range, calls_);
       }
@@ -36,7 +36,7 @@ class QueuedTransfer {
       stage(stream, transfer_.device, transfer_.layout);
       return;
     }
-    for (const Piece& end : blocks_.ends) {
+    for (const FilePiece& end : blocks_.ends) {
       stage(stream, transfer_.device + end.start, end_layouts_.emplace_back(end));
     }
   }
@@ -50,7 +50,7 @@ class QueuedTransfer {
   }
 
  private:
-  void stage(const Stream& stream, std::byte* device, const Layout& layout) {
+  void stage(const Stream& stream, std::byte* device, const FileLayout& layout) {
     const Storage::State& storage = file_.storage();
     if (staging_.size() == 0) {
       const int threads =
@@ -66,7 +66,7 @@ class QueuedTransfer {
   }
 
   /// Fills or drains the staging buffer, with a thread for each chunk.
-  void move_staged(const Layout& layout, std::size_t start, std::size_t bytes) const {
+  void move_staged(const FileLayout& layout, std::size_t start, std::size_t bytes) const {
     const std::size_t chunk = file_.storage().chunks.chunk_bytes;
     run_in_parallel(static_cast<int>((bytes + chunk - 1) / chunk), [&](int index) {
       const std::size_t at = index * chunk;
@@ -91,11 +91,11 @@ class QueuedTransfer {
   FileTransfer transfer_;
   PinnedBuffer& staging_;
   bool through_cufile_ = false;
-  Blocks blocks_;
+  FileBlocks blocks_;
   std::optional<cufile::Tally> before_;
   // A deque keeps its elements in place as it grows.
   std::deque<cufile::QueuedCall> calls_;
-  std::deque<Layout> end_layouts_;
+  std::deque<FileLayout> end_layouts_;
   std::deque<std::function<void()>> steps_;
   std::exception_ptr failure_;
 };
