@@ -9,10 +9,11 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
-#include <ferry/exchange.hpp>
+#include <ferry/grid.hpp>
 #include <ferry/kernel.hpp>
 #include <ferry/memory.hpp>
 #include <ferry/placement.hpp>
+#include <ferry/reduction.hpp>
 #include <ferry/storage.hpp>
 #include <numbers>
 
@@ -32,23 +33,20 @@ ferry::Kernel load_kernel(const ferry::Context& context, const char* name) {
   return ferry::Module(context, image.c_str()).kernel("heat_step");
 }
 
-/// Rows 1 to `rows` are the strip; rows 0 and `rows + 1` are copies of the neighbours' edges.
-ferry::Exchange plan_halo(const ferry::Fabric& fabric, const ferry::Stream& stream,
-                          const ferry::DeviceBuffer& field, int rows) {
-  const int above = (fabric.first_local() + 1) % fabric.size();
-  const int below = (fabric.first_local() + fabric.size() - 1) % fabric.size();
-  const auto row = [&](int peer, int index) {
-    return ferry::Block{peer, field.data() + index * row_bytes, row_bytes};
-  };
-  return {fabric,
-          {{&stream, {row(above, rows), row(below, 1)}, {row(below, 0), row(above, rows + 1)}}}};
-}
+struct Outcome {
+  double error;  ///< The largest in this rank's strip.
+  ferry::Transport transport;
+};
 
-/// Returns the largest error in this rank's strip.
-double simulate(const ferry::Fabric& fabric, const ferry::Context& context,
-                const char* kernel_file) {
-  const int first = width * fabric.first_local() / fabric.size();
-  const int rows = width * (fabric.first_local() + 1) / fabric.size() - first;
+Outcome simulate(const ferry::Fabric& fabric, const ferry::Context& context,
+                 const char* kernel_file) {
+  // Rows 1 to `rows` are the strip; rows 0 and `rows + 1` are copies of the neighbours' edges.
+  const ferry::Grid grid(
+      {{.points = width, .ranks = 1, .halo = 0}, {.points = width, .periodic = true}},
+      fabric.size());
+  const int me = fabric.first_local();
+  const int first = static_cast<int>(grid.subdomain(me).first[1]);
+  const int rows = static_cast<int>(grid.subdomain(me).size[1]);
   std::vector<double> strip(static_cast<std::size_t>(rows) * width);
   for (int i = 0; i < rows * width; ++i) strip[i] = mode(i % width, first + i / width);
 
@@ -56,8 +54,8 @@ double simulate(const ferry::Fabric& fabric, const ferry::Context& context,
   const ferry::Kernel heat_step = load_kernel(context, kernel_file);
   const std::array fields{ferry::DeviceBuffer(context, (rows + 2) * row_bytes),
                           ferry::DeviceBuffer(context, (rows + 2) * row_bytes)};
-  std::array halos{plan_halo(fabric, stream, fields[0], rows),
-                   plan_halo(fabric, stream, fields[1], rows)};
+  ferry::Exchange halo(
+      fabric, {grid.halo(me, &stream, sizeof(double), {fields[0].data(), fields[1].data()})});
   stream.copy(fields[0].data() + row_bytes, strip.data(), rows * row_bytes);
 
   for (int step = 0; step < steps; ++step) {
@@ -65,9 +63,9 @@ double simulate(const ferry::Fabric& fabric, const ferry::Context& context,
       heat_step(stream, {.grid = {1, static_cast<unsigned>(count)}, .block = {width}},
                 fields[1 - step % 2].as<double>(), fields[step % 2].as<double>(), width, from);
     };
-    halos[step % 2].start();
+    halo.start(fields[step % 2].data());
     if (rows > 2) update(2, rows - 2);
-    halos[step % 2].finish();
+    halo.finish();
     update(1, 1);
     update(rows, 1);
   }
@@ -81,7 +79,7 @@ double simulate(const ferry::Fabric& fabric, const ferry::Context& context,
     const double difference = std::abs(strip[i] - decay * mode(i % width, first + i / width));
     error = std::isnan(difference) ? INFINITY : std::max(error, difference);
   }
-  return error;
+  return {error, halo.paths().front().transport};
 }
 
 }  // namespace
@@ -99,10 +97,10 @@ int main(int argc, char** argv) {
     const ferry::Fabric fabric(ranks, {context},
                                {ferry::parse_transport(argc > 2 ? argv[2] : "auto")});
 
-    const double error =
-        std::ranges::max(ranks.all_gather_value(simulate(fabric, context, argv[1])));
+    const Outcome outcome = simulate(fabric, context, argv[1]);
+    const double error = ferry::all_reduce(ranks, outcome.error, ferry::Operation::maximum);
     if (ranks.rank() == 0) {
-      const std::string transport(to_string(fabric.transport(0, fabric.size() - 1)));
+      const std::string transport(to_string(outcome.transport));
       std::printf("%d ranks, transport %s, largest error %.1e\n", ranks.size(), transport.c_str(),
                   error);
     }

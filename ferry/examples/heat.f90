@@ -63,7 +63,7 @@ program heat
   end if
   call ferry_comm_barrier(ranks)
   if (me == 0) print "(i0, 3a)", total, " ranks, transport ", &
-    ferry_fabric_transport(fabric, 0, total - 1), ", right to 1e-12"
+    ferry_exchange_transports(halos(0)), ", right to 1e-12"
 
   call ferry_destroy(halos(0))
   call ferry_destroy(halos(1))

@@ -1,5 +1,7 @@
-add_library(ferry_fortran STATIC ferry.f90 ferry_arrays.f90 ferry_c.f90 ferry_events.f90
-                                ferry_handles.f90 ferry_transfers.f90)
+add_library(
+  ferry_fortran STATIC
+  ferry.f90 ferry_arrays.f90 ferry_c.f90 ferry_events.f90 ferry_exchanges.f90 ferry_exchanges_c.f90
+  ferry_handles.f90 ferry_reductions.f90 ferry_transfers.f90)
 add_library(ferry::fortran ALIAS ferry_fortran)
 set_target_properties(
   ferry_fortran

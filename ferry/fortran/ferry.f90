@@ -4,7 +4,9 @@ module ferry
   use ferry_arrays
   use ferry_c
   use ferry_events
+  use ferry_exchanges
   use ferry_handles
+  use ferry_reductions
   use ferry_transfers
   implicit none
   private
@@ -26,6 +28,13 @@ module ferry
   public :: ferry_download, ferry_copy_strided, ferry_kernel_load, ferry_kernel_launch
   public :: ferry_fabric_create, ferry_fabric_transport, ferry_fabric_synchronize
   public :: ferry_exchange_create, ferry_exchange_start, ferry_exchange_finish
+  public :: ferry_no_peer, ferry_subarray, ferry_axis, ferry_grid, ferry_subdomain, ferry_path
+  public :: ferry_fallback, ferry_exchange_transports, ferry_exchange_paths
+  public :: ferry_exchange_capture_obstacle, ferry_fabric_progress, ferry_fabric_fallbacks
+  public :: ferry_grid_create, ferry_grid_subdomain, ferry_grid_neighbour, ferry_halo_create
+  public :: ferry_reduction, ferry_sum, ferry_minimum, ferry_maximum, ferry_float32, ferry_float64
+  public :: ferry_int32, ferry_int64, ferry_comm_broadcast, ferry_comm_all_reduce
+  public :: ferry_reduction_create, ferry_reduction_run
   public :: ferry_window_create, ferry_window_pointer, ferry_signal_create, ferry_signal_post
   public :: ferry_signal_wait, ferry_file_open, ferry_file_read, ferry_file_write
   public :: ferry_file_flush, ferry_file_path, ferry_file_reason
@@ -352,32 +361,6 @@ contains
     type(ferry_stream), intent(in) :: stream
     integer, intent(out), optional :: stat
     call check(c_fabric_synchronize(fabric%handle, stream%handle), stat)
-  end subroutine
-
-  subroutine ferry_exchange_create(fabric, stream, sends, receives, exchange, stat)
-    type(ferry_fabric), intent(in) :: fabric
-    type(ferry_stream), intent(in) :: stream
-    type(ferry_block), intent(in) :: sends(:), receives(:)
-    type(ferry_exchange), intent(out) :: exchange
-    integer, intent(out), optional :: stat
-    type(ferry_block), target :: outgoing(size(sends) + 1), incoming(size(receives) + 1)
-    type(c_plan) :: plan
-    outgoing(:size(sends)) = sends
-    incoming(:size(receives)) = receives
-    plan = c_plan(stream%handle, c_loc(outgoing), c_loc(incoming), size(sends), size(receives))
-    call check(c_exchange_create(fabric%handle, plan, exchange%handle), stat)
-  end subroutine
-
-  subroutine ferry_exchange_start(exchange, stat)
-    type(ferry_exchange), intent(in) :: exchange
-    integer, intent(out), optional :: stat
-    call check(c_exchange_start(exchange%handle), stat)
-  end subroutine
-
-  subroutine ferry_exchange_finish(exchange, stat)
-    type(ferry_exchange), intent(in) :: exchange
-    integer, intent(out), optional :: stat
-    call check(c_exchange_finish(exchange%handle), stat)
   end subroutine
 
   subroutine ferry_window_create(fabric, buffer, window, stat)

@@ -3,7 +3,10 @@ add_library(
   c/devices.cpp
   c/events.cpp
   c/exchange.cpp
+  c/halos.cpp
+  c/paths.cpp
   c/ranks.cpp
+  c/reductions.cpp
   c/status.cpp
   c/storage.cpp
   core/parallel.cpp
@@ -18,18 +21,26 @@ add_library(
   cuda/memory.cpp
   cuda/pipeline.cpp
   cuda/stream.cpp
+  exchange/connecting.cpp
   exchange/direct_link.cpp
   exchange/exchange.cpp
+  exchange/exchange_state.cpp
   exchange/fabric.cpp
+  exchange/flag_link.cpp
+  exchange/grid.cpp
   exchange/message_link.cpp
   exchange/nccl.cpp
   exchange/nccl_link.cpp
   exchange/network.cpp
+  exchange/packer.cpp
   exchange/planning.cpp
   exchange/probe.cpp
+  exchange/reduction.cpp
+  exchange/region.cpp
   exchange/routing.cpp
   exchange/sharing.cpp
   exchange/signal.cpp
+  exchange/timing.cpp
   exchange/window.cpp
   ranks/collectives.cpp
   ranks/communicator.cpp

@@ -36,7 +36,7 @@ endfunction()
 
 set(collective "Ranks.*:HostExchange.*:DeviceExchange.*")
 
-ferry_suite(alone "-Large*:FakeCufile.*:Fallback.*" WITH FERRY_TEST_TRANSPORT=p2p)
+ferry_suite(alone "-Large*:FakeCufile.*:Fallback.*:LostFlags.*" WITH FERRY_TEST_TRANSPORT=p2p)
 ferry_suite(cufile "FakeCufile.*" WITH FERRY_CUFILE_LIBRARY=$<TARGET_FILE:ferry_fake_cufile>)
 ferry_suite(nccl "Demanded.*" WITH FERRY_TEST_TRANSPORT=nccl
             FERRY_NCCL_LIBRARY=$<TARGET_FILE:ferry_fake_nccl>)
@@ -49,6 +49,7 @@ foreach(family openmpi mpich)
     ferry_suite(${family}.${ranks} "${collective}:Fallback.*:Demanded.*" LAUNCH ${mpirun} -n ${ranks}
                 WITH FERRY_TEST_RANKS=${ranks} FERRY_TEST_TRANSPORT=ipc)
   endforeach()
+  ferry_suite(${family}.paths "Paths.*" LAUNCH ${mpirun} -n 3 WITH FERRY_HOST_DEVICES=3)
   ferry_suite(${family}.cuda_aware "Demanded.*" LAUNCH ${mpirun} -n 3
               WITH FERRY_TEST_TRANSPORT=mpi FERRY_MPI_CUDA=1)
   ferry_suite(${family}.large "LargeHostExchange.*" LAUNCH ${mpirun} -n 2)
@@ -59,8 +60,15 @@ foreach(family openmpi mpich)
 endforeach()
 
 set(pair ${FERRY_MPIRUN_openmpi} -n 2)
-ferry_suite(gpu.alone "Device*:Files.*:*Demanded.*" GPU WITH FERRY_TEST_TRANSPORT=p2p)
-ferry_suite(gpu.ipc "DeviceExchange.*:*Demanded.*" GPU LAUNCH ${pair} WITH FERRY_TEST_TRANSPORT=ipc)
+ferry_suite(shared_gpu "Paths.*:Demanded.*" LAUNCH ${pair}
+            WITH FERRY_HOST_DEVICES=1 FERRY_TEST_TRANSPORT=ipc)
+ferry_suite(staged "Demanded.*" LAUNCH ${pair} WITH FERRY_TEST_TRANSPORT=staged)
+ferry_suite(lost_flags "LostFlags.*" LAUNCH ${pair} WITH FERRY_TIMEOUT=8)
+ferry_suite(gpu.alone "Device*:Files.*:Reductions.*:*Demanded.*" GPU WITH FERRY_TEST_TRANSPORT=p2p)
+ferry_suite(gpu.ipc "DeviceExchange.*:Paths.*:*Demanded.*" GPU LAUNCH ${pair}
+            WITH FERRY_TEST_TRANSPORT=ipc)
+ferry_suite(gpu.flags "Demanded.*" GPU LAUNCH ${pair}
+            WITH FERRY_TEST_TRANSPORT=ipc FERRY_IPC_ORDER=device)
 ferry_suite(gpu.staged "*Demanded.*" GPU LAUNCH ${pair} WITH FERRY_TEST_TRANSPORT=staged)
 ferry_suite(gpu.nccl "*Demanded.*" GPU LAUNCH ${pair} ${CMAKE_CURRENT_SOURCE_DIR}/support/nccl_rank.sh
             WITH FERRY_TEST_TRANSPORT=nccl)
@@ -77,13 +85,17 @@ set(program_environment
     FERRY_TEST_FAILING_RANK=$<TARGET_FILE:ferry_failing_rank>
     FERRY_TEST_FAKE_CUFILE=$<TARGET_FILE:ferry_fake_cufile>
     FERRY_TEST_FAKE_NCCL=$<TARGET_FILE:ferry_fake_nccl>
+    FERRY_TEST_HALOS_C=$<TARGET_FILE:ferry_halos_c>
     FERRY_TEST_HEAT_MODULE=$<TARGET_FILE:ferry_test_host_kernels>
     FERRY_TEST_MPICH=${FERRY_MPIRUN_mpich}
     FERRY_TEST_OPENMPI=${FERRY_MPIRUN_openmpi})
+if(TARGET ferry_halos_fortran)
+  list(APPEND program_environment FERRY_TEST_HALOS_FORTRAN=$<TARGET_FILE:ferry_halos_fortran>)
+endif()
 if(TARGET ferry_tool)
   list(APPEND program_environment FERRY_TEST_TOOL=$<TARGET_FILE:ferry_tool>)
 endif()
-foreach(topic examples failures install job tool)
+foreach(topic examples failures halos install job tool)
   add_test(NAME ferry.${topic} COMMAND python3 -m pytest -q -ra -p no:cacheprovider
                                        ${CMAKE_CURRENT_SOURCE_DIR}/programs/test_${topic}.py)
   set_tests_properties(ferry.${topic} PROPERTIES ENVIRONMENT "${program_environment}" TIMEOUT 300)

@@ -6,6 +6,7 @@ add_executable(
   arguments.cpp
   bench/bench.cpp
   bench/copies.cpp
+  bench/halo.cpp
   bench/storage.cpp
   bench/transports.cpp
   devices.cpp

@@ -31,6 +31,9 @@ struct FabricOptions {
   Transport transport = Transport::automatic;
   /// Of the `staged` transport. The same on all ranks.
   std::size_t chunk_bytes = std::size_t{2} << 20;
+  /// Steers `automatic`, in place of FERRY_TRANSPORT. A list such as "mpi,staged" is tried first.
+  /// "fastest" or "fastest:BYTES" times the transports with messages of 256 KiB or that size.
+  std::string preference{};  // NOLINT(readability-redundant-member-init): callers may leave it out
 };
 
 /// A transport that would have been used, and why it is not.
@@ -51,7 +54,7 @@ class Fabric {
  public:
   /// `endpoints` are this rank's; `std::nullopt` is the host. Checks each transport with a pattern.
   Fabric(const Communicator& ranks, const std::vector<std::optional<Context>>& endpoints,
-         FabricOptions options = {});
+         const FabricOptions& options = {});
 
   [[nodiscard]] int size() const;
   /// The number of this rank's first endpoint.
@@ -60,8 +63,10 @@ class Fabric {
   [[nodiscard]] int rank_of(int endpoint) const;
   [[nodiscard]] const Communicator& communicator() const;
 
+  /// The route between two endpoints. `Exchange::paths` tells which one a given exchange takes.
   [[nodiscard]] Transport transport(int from, int to) const;
-  /// The transports between distinct endpoints, anywhere in the fabric.
+  /// The transports between distinct endpoints, anywhere in the fabric. This list and the next
+  /// grow when an exchange has to leave its route.
   [[nodiscard]] std::vector<Transport> transports() const;
   [[nodiscard]] const std::vector<Fallback>& fallbacks() const;
   /// Whether any two endpoints are on the same GPU.

@@ -99,6 +99,8 @@ ferry_status ferry_comm_barrier(const ferry_comm* comm);
 /* Collective. Every rank gives `bytes` of host data, and `all` takes them in rank order. */
 ferry_status ferry_comm_all_gather(const ferry_comm* comm, const void* mine, size_t bytes,
                                    void* all);
+/* Collective. Copies `bytes` of host data from the rank `root` to all others. */
+ferry_status ferry_comm_broadcast(const ferry_comm* comm, void* data, size_t bytes, int root);
 /* Prints the message once and ends every process. */
 void ferry_comm_abort(const ferry_comm* comm, const char* message, int status);
 
@@ -177,6 +179,9 @@ typedef struct ferry_exchange ferry_exchange;
 typedef struct ferry_window ferry_window;
 typedef struct ferry_signal ferry_signal;
 
+/* The peer of a block or a subarray that goes nowhere, like MPI_PROC_NULL. */
+enum { FERRY_NO_PEER = -32768 };
+
 /* `count` runs of `bytes`, whose starts lie `pitch` apart, to or from the endpoint `peer`. */
 typedef struct ferry_block {
   int peer;
@@ -202,14 +207,18 @@ typedef struct ferry_signal_plan {
 } ferry_signal_plan;
 
 /* Endpoints are numbered through the ranks in order. `transport` is "auto" (or null), "p2p",
- * "ipc", "mpi", "nccl" or "staged". */
+ * "ipc", "mpi", "nccl" or "staged". "auto:" followed by a value of FERRY_TRANSPORT, as in
+ * "auto:fastest", steers the choice. */
 ferry_status ferry_fabric_create(const ferry_comm* comm, ferry_context* const* endpoints, int count,
                                  const char* transport, ferry_fabric** fabric);
 void ferry_fabric_destroy(ferry_fabric* fabric);
 int ferry_fabric_size(const ferry_fabric* fabric);
 int ferry_fabric_first_local(const ferry_fabric* fabric);
-/* The name of the transport between two endpoints, or null if there are no such endpoints. */
+/* The name of the route between two endpoints, or null if there are no such endpoints.
+ * ferry_exchange_path tells which one a given exchange takes. */
 const char* ferry_fabric_transport(const ferry_fabric* fabric, int from, int to);
+/* Moves the started exchanges on without waiting. Worth calling during long host work. */
+ferry_status ferry_fabric_progress(const ferry_fabric* fabric);
 /* As ferry_stream_synchronize, but fails if a peer does or the timeout passes. */
 ferry_status ferry_fabric_synchronize(const ferry_fabric* fabric, const ferry_stream* stream);
 
@@ -217,7 +226,11 @@ ferry_status ferry_exchange_create(const ferry_fabric* fabric, const ferry_plan*
                                    ferry_exchange** exchange);
 void ferry_exchange_destroy(ferry_exchange* exchange);
 ferry_status ferry_exchange_start(ferry_exchange* exchange);
+/* Starts on one of the buffers or arrays that this rank's first plan lists. */
+ferry_status ferry_exchange_start_on(ferry_exchange* exchange, const void* buffer);
 ferry_status ferry_exchange_finish(ferry_exchange* exchange);
+/* Why a CUDA graph cannot capture the exchange, or "" if it can. */
+const char* ferry_exchange_capture_obstacle(const ferry_exchange* exchange);
 
 ferry_status ferry_window_create(const ferry_fabric* fabric, void* const* buffers,
                                  ferry_window** window);
@@ -231,6 +244,130 @@ ferry_status ferry_signal_create(const ferry_fabric* fabric, const ferry_signal_
 void ferry_signal_destroy(ferry_signal* signal);
 ferry_status ferry_signal_post(ferry_signal* signal);
 ferry_status ferry_signal_wait(ferry_signal* signal);
+
+/* Paths. Their texts last as long as the exchange, and those of a fallback until the next exchange
+ * is made. */
+
+typedef struct ferry_path {
+  int from;
+  int to;
+  int packed; /* The blocks travel as one message that ferry packs. */
+  const char* transport;
+  const char* reason;
+} ferry_path;
+
+/* A transport that would have been used, and why it is not. */
+typedef struct ferry_fallback {
+  const char* transport;
+  const char* reason;
+} ferry_fallback;
+
+/* The transports that this rank's part of the exchange takes, such as "ipc" or "ipc,nccl". */
+const char* ferry_exchange_transports(const ferry_exchange* exchange);
+/* The paths that begin or end at this rank's endpoints. */
+int ferry_exchange_path_count(const ferry_exchange* exchange);
+ferry_status ferry_exchange_path(const ferry_exchange* exchange, int index, ferry_path* path);
+int ferry_fabric_fallback_count(const ferry_fabric* fabric);
+ferry_status ferry_fabric_fallback(const ferry_fabric* fabric, int index, ferry_fallback* fallback);
+
+/* Subarrays and halos. The first axis is the one whose elements are adjacent in memory, so the
+ * array a[nz][ny][nx] has the extents {nx, ny, nz}. */
+
+enum { FERRY_AXIS_LIMIT = 7 };
+
+/* A box inside the array at `data`. With no axes it is `element_bytes` contiguous bytes. It meets
+ * only a subarray with the same tag. */
+typedef struct ferry_subarray {
+  int peer;
+  int tag;
+  void* data;
+  size_t element_bytes;
+  int axes;
+  size_t extents[FERRY_AXIS_LIMIT];
+  size_t start[FERRY_AXIS_LIMIT];
+  size_t size[FERRY_AXIS_LIMIT];
+} ferry_subarray;
+
+/* A code that swaps arrays lists them in `buffers`, and puts all subarrays in the first. */
+typedef struct ferry_subarray_plan {
+  const ferry_stream* stream;
+  const ferry_subarray* sends;
+  const ferry_subarray* receives;
+  int send_count;
+  int receive_count;
+  void* const* buffers;
+  int buffer_count;
+} ferry_subarray_plan;
+
+ferry_status ferry_exchange_create_subarrays(const ferry_fabric* fabric,
+                                             const ferry_subarray_plan* plans,
+                                             ferry_exchange** exchange);
+
+/* A Cartesian grid that is cut into a box for each endpoint. Making one is not collective. */
+typedef struct ferry_grid ferry_grid;
+
+typedef struct ferry_axis {
+  size_t points; /* In the whole grid, without halos. */
+  int ranks;     /* The number of parts that the axis is cut into; 0 lets ferry choose. */
+  size_t halo;   /* The width of the halo on either side, in points. */
+  int periodic;
+} ferry_axis;
+
+/* Options of a grid: halos include edges and corners; ranks count along the last axis first. */
+enum { FERRY_CORNERS = 1, FERRY_LAST_AXIS_FIRST = 2 };
+
+typedef struct ferry_subdomain {
+  size_t elements;                  /* In the endpoint's array. */
+  size_t first[FERRY_AXIS_LIMIT];   /* The index in the whole grid of the first point it owns. */
+  size_t size[FERRY_AXIS_LIMIT];    /* The points that it owns. */
+  size_t extents[FERRY_AXIS_LIMIT]; /* Its array: the points that it owns and both halos. */
+  int axes;
+  int ranks[FERRY_AXIS_LIMIT];
+  int position[FERRY_AXIS_LIMIT];
+} ferry_subdomain;
+
+/* An endpoint's array, or all those that a code swaps. */
+typedef struct ferry_halo_plan {
+  const ferry_stream* stream;
+  void* const* arrays;
+  int array_count;
+} ferry_halo_plan;
+
+ferry_status ferry_grid_create(const ferry_axis* axes, int count, int endpoints, int options,
+                               ferry_grid** grid);
+void ferry_grid_destroy(ferry_grid* grid);
+ferry_status ferry_grid_subdomain(const ferry_grid* grid, int endpoint, ferry_subdomain* subdomain);
+/* The endpoint `steps` further along an axis, or FERRY_NO_PEER beyond an edge. */
+ferry_status ferry_grid_neighbour(const ferry_grid* grid, int endpoint, int axis, int steps,
+                                  int* neighbour);
+/* Collective. The exchange that fills the halos of every endpoint's array. */
+ferry_status ferry_halo_create(const ferry_fabric* fabric, const ferry_grid* grid,
+                               size_t element_bytes, const ferry_halo_plan* plans,
+                               ferry_exchange** exchange);
+
+/* Reductions. They are collective, and every rank gets the same bits. */
+
+typedef struct ferry_reduction ferry_reduction;
+
+enum { FERRY_FLOAT32 = 0, FERRY_FLOAT64 = 1, FERRY_INT32 = 2, FERRY_INT64 = 3 };
+enum { FERRY_SUM = 0, FERRY_MINIMUM = 1, FERRY_MAXIMUM = 2 };
+
+/* `output` may be `input`. */
+typedef struct ferry_reduction_plan {
+  const ferry_stream* stream;
+  const void* input;
+  void* output;
+} ferry_reduction_plan;
+
+/* Replaces each of `count` values in host memory with its reduction over the ranks. */
+ferry_status ferry_comm_all_reduce(const ferry_comm* comm, void* values, size_t count, int type,
+                                   int operation);
+/* A reduction of values in the endpoints' memory, which runs in the order of their streams. */
+ferry_status ferry_reduction_create(const ferry_fabric* fabric, const ferry_reduction_plan* plans,
+                                    size_t count, int type, int operation,
+                                    ferry_reduction** reduction);
+void ferry_reduction_destroy(ferry_reduction* reduction);
+ferry_status ferry_reduction_run(ferry_reduction* reduction);
 
 /* Storage */
 

@@ -1,18 +1,8 @@
-#include "ferry/exchange.hpp"
-
-#include "c/handles.hpp"
+#include "c/exchange_handles.hpp"
 #include "ferry/window.hpp"
 
 using namespace ferry;
 using namespace ferry::c;
-
-struct ferry_fabric {
-  Fabric fabric;
-};
-
-struct ferry_exchange {
-  Exchange exchange;
-};
 
 struct ferry_window {
   Window window;
@@ -24,29 +14,12 @@ struct ferry_signal {
 
 namespace {
 
-const Stream* stream_of(const ferry_stream* stream) {
-  return stream != nullptr ? stream->get() : nullptr;
-}
-
 std::vector<Block> blocks_of(const ferry_block* first, int count) {
   std::vector<Block> blocks;
   for (const ferry_block& b : array(first, count, "an array of blocks")) {
     blocks.push_back({b.peer, b.data, b.bytes, b.count, b.pitch});
   }
   return blocks;
-}
-
-/// Converts the entry of each local endpoint. A fault in one rank's fails the call on all.
-template <typename Entry, typename Convert>
-auto one_each(const ferry_fabric* handle, const Entry* first, const Convert& convert) {
-  const Fabric& fabric = need(handle, "the fabric").fabric;
-  std::vector<decltype(convert(*first))> converted;
-  fabric.communicator().together([&] {
-    for (const Entry& entry : array(first, fabric.local_count(), "the array for the endpoints")) {
-      converted.push_back(convert(entry));
-    }
-  });
-  return converted;
 }
 
 }  // namespace
@@ -58,7 +31,13 @@ ferry_status ferry_fabric_create(const ferry_comm* comm, ferry_context* const* e
     std::vector<std::optional<Context>> contexts;
     FabricOptions options;
     ranks.together([&] {
-      if (transport != nullptr) options.transport = parse_transport(transport);
+      constexpr std::string_view steered = "auto:";
+      const std::string_view name = transport != nullptr ? transport : "auto";
+      if (name.starts_with(steered)) {
+        options.preference = name.substr(steered.size());
+      } else {
+        options.transport = parse_transport(name);
+      }
       for (const ferry_context* context : array(endpoints, count, "the array of endpoints")) {
         contexts.push_back(need(context, "an endpoint's context").device);
       }
@@ -83,6 +62,10 @@ const char* ferry_fabric_transport(const ferry_fabric* fabric, int from, int to)
   return name;
 }
 
+ferry_status ferry_fabric_progress(const ferry_fabric* fabric) {
+  return guarded([&] { need(fabric, "the fabric").fabric.progress(); });
+}
+
 ferry_status ferry_fabric_synchronize(const ferry_fabric* fabric, const ferry_stream* stream) {
   return guarded([&] {
     if (need(stream, "the stream").device)
@@ -97,7 +80,7 @@ ferry_status ferry_exchange_create(const ferry_fabric* fabric, const ferry_plan*
       return Plan{stream_of(plan.stream), blocks_of(plan.sends, plan.send_count),
                   blocks_of(plan.receives, plan.receive_count)};
     });
-    return new ferry_exchange{Exchange(fabric->fabric, converted)};
+    return new ferry_exchange(fabric->fabric, converted);
   });
 }
 
@@ -105,6 +88,10 @@ void ferry_exchange_destroy(ferry_exchange* exchange) { delete exchange; }
 
 ferry_status ferry_exchange_start(ferry_exchange* exchange) {
   return guarded([&] { need(exchange, "the exchange").exchange.start(); });
+}
+
+ferry_status ferry_exchange_start_on(ferry_exchange* exchange, const void* buffer) {
+  return guarded([&] { need(exchange, "the exchange").exchange.start(buffer); });
 }
 
 ferry_status ferry_exchange_finish(ferry_exchange* exchange) {

@@ -63,6 +63,16 @@ ferry_status ferry_comm_all_gather(const ferry_comm* comm, const void* mine, siz
   });
 }
 
+ferry_status ferry_comm_broadcast(const ferry_comm* comm, void* data, size_t bytes, int root) {
+  return guarded([&] {
+    auto* place = static_cast<char*>(data);
+    if (bytes > 0) need(place, "the data");
+    const std::string sent = need(comm, "the communicator").ranks.broadcast({place, bytes}, root);
+    if (sent.size() != bytes) fail(Failure::invalid_argument, "the ranks gave different sizes");
+    sent.copy(place, bytes);
+  });
+}
+
 void ferry_comm_abort(const ferry_comm* comm, const char* message, int status) {
   const char* words = message != nullptr ? message : "";
   if (comm != nullptr) comm->ranks.abort(words, status);

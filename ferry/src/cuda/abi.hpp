@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 namespace ferry::cuda {
 
@@ -78,10 +79,15 @@ using std::size_t;
   X(programmatic_serialization, 6, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)    \
   X(limit_stack_size, 0, CU_LIMIT_STACK_SIZE)                                                \
   X(pointer_memory_type, 2, CU_POINTER_ATTRIBUTE_MEMORY_TYPE)                                \
+  X(pointer_device, 9, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)                                  \
   X(memory_host, 1, CU_MEMORYTYPE_HOST)                                                      \
   X(memory_device, 2, CU_MEMORYTYPE_DEVICE)                                                  \
   X(memory_unified, 4, CU_MEMORYTYPE_UNIFIED)                                                \
   X(stream_non_blocking, 1, CU_STREAM_NON_BLOCKING)                                          \
+  X(write_value32, 2, CU_STREAM_MEM_OP_WRITE_VALUE_32)                                       \
+  X(wait_value64, 4, CU_STREAM_MEM_OP_WAIT_VALUE_64)                                         \
+  X(wait_at_least, 0, CU_STREAM_WAIT_VALUE_GEQ)                                              \
+  X(wait_any_bit, 2, CU_STREAM_WAIT_VALUE_AND)                                               \
   X(event_disable_timing, 2, CU_EVENT_DISABLE_TIMING)                                        \
   X(event_interprocess, 4, CU_EVENT_INTERPROCESS)                                            \
   X(host_alloc_portable, 1, CU_MEMHOSTALLOC_PORTABLE)                                        \
@@ -116,6 +122,15 @@ struct Copy2D {
   size_t height = 0;
 };
 
+/// A write to a word of device memory, or a wait for its value, in stream order.
+struct MemoryOperation {
+  int kind = 0;
+  Address address = nullptr;
+  std::uint64_t value = 0;
+  unsigned flags = 0;
+  std::array<std::uint64_t, 2> reserved{};
+};
+
 struct LaunchAttribute {
   int id = 0;
   alignas(8) std::array<int, 16> value{};
@@ -131,66 +146,68 @@ struct LaunchConfig {
 };
 
 /// X(our name, the driver's symbol, its parameters...). Each returns a `Result`.
-#define FERRY_CUDA_ENTRY_POINTS(X)                                                     \
-  X(init, cuInit, unsigned)                                                            \
-  X(driver_version, cuDriverGetVersion, int*)                                          \
-  X(error_name, cuGetErrorName, Result, const char**)                                  \
-  X(error_string, cuGetErrorString, Result, const char**)                              \
-  X(device_count, cuDeviceGetCount, int*)                                              \
-  X(device_get, cuDeviceGet, int*, int)                                                \
-  X(device_name, cuDeviceGetName, char*, int, int)                                     \
-  X(device_uuid, cuDeviceGetUuid_v2, Uuid*, int)                                       \
-  X(device_memory, cuDeviceTotalMem_v2, size_t*, int)                                  \
-  X(device_attribute, cuDeviceGetAttribute, int*, int, int)                            \
-  X(device_pci_address, cuDeviceGetPCIBusId, char*, int, int)                          \
-  X(device_can_access_peer, cuDeviceCanAccessPeer, int*, int, int)                     \
-  X(primary_retain, cuDevicePrimaryCtxRetain, Handle*, int)                            \
-  X(primary_release, cuDevicePrimaryCtxRelease_v2, int)                                \
-  X(context_create, cuCtxCreate_v2, Handle*, unsigned, int)                            \
-  X(context_destroy, cuCtxDestroy_v2, Handle)                                          \
-  X(context_push, cuCtxPushCurrent_v2, Handle)                                         \
-  X(context_pop, cuCtxPopCurrent_v2, Handle*)                                          \
-  X(context_get, cuCtxGetCurrent, Handle*)                                             \
-  X(context_set, cuCtxSetCurrent, Handle)                                              \
-  X(context_synchronize, cuCtxSynchronize, void)                                       \
-  X(context_set_limit, cuCtxSetLimit, int, size_t)                                     \
-  X(context_enable_peer, cuCtxEnablePeerAccess, Handle, unsigned)                      \
-  X(context_priority_range, cuCtxGetStreamPriorityRange, int*, int*)                   \
-  X(memory_info, cuMemGetInfo_v2, size_t*, size_t*)                                    \
-  X(memory_allocate, cuMemAlloc_v2, Address*, size_t)                                  \
-  X(memory_free, cuMemFree_v2, Address)                                                \
-  X(memory_range, cuMemGetAddressRange_v2, Address*, size_t*, Address)                 \
-  X(host_allocate, cuMemHostAlloc, void**, size_t, unsigned)                           \
-  X(host_free, cuMemFreeHost, void*)                                                   \
-  X(host_register, cuMemHostRegister_v2, void*, size_t, unsigned)                      \
-  X(host_unregister, cuMemHostUnregister, void*)                                       \
-  X(pointer_attribute, cuPointerGetAttribute, void*, int, const void*)                 \
-  X(copy, cuMemcpyAsync, Address, const void*, size_t, Handle)                         \
-  X(copy_2d, cuMemcpy2DAsync_v2, const Copy2D*, Handle)                                \
-  X(fill32, cuMemsetD32Async, Address, unsigned, size_t, Handle)                       \
-  X(stream_create, cuStreamCreateWithPriority, Handle*, unsigned, int)                 \
-  X(stream_destroy, cuStreamDestroy_v2, Handle)                                        \
-  X(stream_synchronize, cuStreamSynchronize, Handle)                                   \
-  X(stream_query, cuStreamQuery, Handle)                                               \
-  X(stream_wait, cuStreamWaitEvent, Handle, Handle, unsigned)                          \
-  X(launch_host_function, cuLaunchHostFunc, Handle, HostFunction, void*)               \
-  X(event_create, cuEventCreate, Handle*, unsigned)                                    \
-  X(event_destroy, cuEventDestroy_v2, Handle)                                          \
-  X(event_record, cuEventRecord, Handle, Handle)                                       \
-  X(event_query, cuEventQuery, Handle)                                                 \
-  X(event_synchronize, cuEventSynchronize, Handle)                                     \
-  X(event_elapsed, cuEventElapsedTime, float*, Handle, Handle)                         \
-  X(ipc_export_memory, cuIpcGetMemHandle, IpcHandle*, Address)                         \
-  X(ipc_open_memory, cuIpcOpenMemHandle_v2, Address*, IpcHandle, unsigned)             \
-  X(ipc_close_memory, cuIpcCloseMemHandle, Address)                                    \
-  X(ipc_export_event, cuIpcGetEventHandle, IpcHandle*, Handle)                         \
-  X(ipc_open_event, cuIpcOpenEventHandle, Handle*, IpcHandle)                          \
-  X(module_load, cuModuleLoadData, Handle*, const void*)                               \
-  X(module_unload, cuModuleUnload, Handle)                                             \
-  X(module_function, cuModuleGetFunction, Handle*, Handle, const char*)                \
-  X(function_attribute, cuFuncGetAttribute, int*, int, Handle)                         \
-  X(function_set_attribute, cuFuncSetAttribute, Handle, int, int)                      \
-  X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Handle, int, size_t) \
+#define FERRY_CUDA_ENTRY_POINTS(X)                                                                 \
+  X(init, cuInit, unsigned)                                                                        \
+  X(driver_version, cuDriverGetVersion, int*)                                                      \
+  X(error_name, cuGetErrorName, Result, const char**)                                              \
+  X(error_string, cuGetErrorString, Result, const char**)                                          \
+  X(device_count, cuDeviceGetCount, int*)                                                          \
+  X(device_get, cuDeviceGet, int*, int)                                                            \
+  X(device_name, cuDeviceGetName, char*, int, int)                                                 \
+  X(device_uuid, cuDeviceGetUuid_v2, Uuid*, int)                                                   \
+  X(device_memory, cuDeviceTotalMem_v2, size_t*, int)                                              \
+  X(device_attribute, cuDeviceGetAttribute, int*, int, int)                                        \
+  X(device_pci_address, cuDeviceGetPCIBusId, char*, int, int)                                      \
+  X(device_can_access_peer, cuDeviceCanAccessPeer, int*, int, int)                                 \
+  X(primary_retain, cuDevicePrimaryCtxRetain, Handle*, int)                                        \
+  X(primary_release, cuDevicePrimaryCtxRelease_v2, int)                                            \
+  X(context_create, cuCtxCreate_v2, Handle*, unsigned, int)                                        \
+  X(context_destroy, cuCtxDestroy_v2, Handle)                                                      \
+  X(context_push, cuCtxPushCurrent_v2, Handle)                                                     \
+  X(context_pop, cuCtxPopCurrent_v2, Handle*)                                                      \
+  X(context_get, cuCtxGetCurrent, Handle*)                                                         \
+  X(context_set, cuCtxSetCurrent, Handle)                                                          \
+  X(context_synchronize, cuCtxSynchronize, void)                                                   \
+  X(context_set_limit, cuCtxSetLimit, int, size_t)                                                 \
+  X(context_enable_peer, cuCtxEnablePeerAccess, Handle, unsigned)                                  \
+  X(context_priority_range, cuCtxGetStreamPriorityRange, int*, int*)                               \
+  X(memory_info, cuMemGetInfo_v2, size_t*, size_t*)                                                \
+  X(memory_allocate, cuMemAlloc_v2, Address*, size_t)                                              \
+  X(memory_free, cuMemFree_v2, Address)                                                            \
+  X(memory_range, cuMemGetAddressRange_v2, Address*, size_t*, Address)                             \
+  X(host_allocate, cuMemHostAlloc, void**, size_t, unsigned)                                       \
+  X(host_free, cuMemFreeHost, void*)                                                               \
+  X(host_register, cuMemHostRegister_v2, void*, size_t, unsigned)                                  \
+  X(host_unregister, cuMemHostUnregister, void*)                                                   \
+  X(pointer_attribute, cuPointerGetAttribute, void*, int, const void*)                             \
+  X(copy, cuMemcpyAsync, Address, const void*, size_t, Handle)                                     \
+  X(copy_2d, cuMemcpy2DAsync_v2, const Copy2D*, Handle)                                            \
+  X(fill32, cuMemsetD32Async, Address, unsigned, size_t, Handle)                                   \
+  X(stream_create, cuStreamCreateWithPriority, Handle*, unsigned, int)                             \
+  X(stream_destroy, cuStreamDestroy_v2, Handle)                                                    \
+  X(stream_synchronize, cuStreamSynchronize, Handle)                                               \
+  X(stream_query, cuStreamQuery, Handle)                                                           \
+  X(stream_wait, cuStreamWaitEvent, Handle, Handle, unsigned)                                      \
+  X(stream_is_capturing, cuStreamIsCapturing, Handle, int*)                                        \
+  X(stream_memory_operations, cuStreamBatchMemOp_v2, Handle, unsigned, MemoryOperation*, unsigned) \
+  X(launch_host_function, cuLaunchHostFunc, Handle, HostFunction, void*)                           \
+  X(event_create, cuEventCreate, Handle*, unsigned)                                                \
+  X(event_destroy, cuEventDestroy_v2, Handle)                                                      \
+  X(event_record, cuEventRecord, Handle, Handle)                                                   \
+  X(event_query, cuEventQuery, Handle)                                                             \
+  X(event_synchronize, cuEventSynchronize, Handle)                                                 \
+  X(event_elapsed, cuEventElapsedTime, float*, Handle, Handle)                                     \
+  X(ipc_export_memory, cuIpcGetMemHandle, IpcHandle*, Address)                                     \
+  X(ipc_open_memory, cuIpcOpenMemHandle_v2, Address*, IpcHandle, unsigned)                         \
+  X(ipc_close_memory, cuIpcCloseMemHandle, Address)                                                \
+  X(ipc_export_event, cuIpcGetEventHandle, IpcHandle*, Handle)                                     \
+  X(ipc_open_event, cuIpcOpenEventHandle, Handle*, IpcHandle)                                      \
+  X(module_load, cuModuleLoadData, Handle*, const void*)                                           \
+  X(module_unload, cuModuleUnload, Handle)                                                         \
+  X(module_function, cuModuleGetFunction, Handle*, Handle, const char*)                            \
+  X(function_attribute, cuFuncGetAttribute, int*, int, Handle)                                     \
+  X(function_set_attribute, cuFuncSetAttribute, Handle, int, int)                                  \
+  X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Handle, int, size_t)             \
   X(launch, cuLaunchKernelEx, const LaunchConfig*, Handle, void**, void**)
 
 }  // namespace ferry::cuda

@@ -1,10 +1,8 @@
-// p2p and ipc: the sender copies into the receiver's buffer.
+// p2p, and ipc where ranks share a GPU: the sender copies into the receiver's buffer.
 //
 // A stream that waits on an event waits for the record that came last on the host. So a rank tells
 // its peer by a message that it has recorded, and the reply shows that the peer's wait has been
 // issued and the event may be recorded again.
-
-#include <cstring>
 
 #include "exchange/link.hpp"
 
@@ -97,18 +95,6 @@ class DirectReceiver final : public Link {
 };
 
 }  // namespace
-
-void copy_runs(const Stream* stream, std::byte* destination, const std::byte* source,
-               const Runs& runs) {
-  if (stream != nullptr) {
-    stream->copy(destination, source, runs);
-    return;
-  }
-  for (std::size_t run = 0; run < runs.count; ++run) {
-    std::memcpy(destination + run * runs.destination_pitch, source + run * runs.source_pitch,
-                runs.bytes);
-  }
-}
 
 std::unique_ptr<Link> make_direct_link(const Network& network, const Leg& leg) {
   if (leg.sending) return std::make_unique<DirectSender>(network, leg);

@@ -1,98 +1,120 @@
 #include "ferry/exchange.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <set>
 
 #include "core/text.hpp"
 #include "exchange/exchange_state.hpp"
-#include "ferry/trace.hpp"
+#include "ferry/reduction.hpp"
 
 namespace ferry {
+namespace {
 
-Exchange::State::State(std::shared_ptr<Network> network, const std::vector<Plan>& plans,
-                       Substitution substitution)
-    : network_(std::move(network)), schedule_(negotiate(*network_, plans, substitution)) {
-  char shares = 0;
-  network_->ranks.together([&] {
-    std::vector<const Leg*> grouped;
-    for (const Leg& leg : schedule_.legs) {
-      if (leg.transport == Transport::nccl) {
-        grouped.push_back(&leg);
-      } else {
-        links_.push_back((leg.direct() ? make_direct_link : make_message_link)(*network_, leg));
+std::uintptr_t address(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+/// Collective. The number of buffers that every plan lists, or 1 if they list none.
+std::size_t count_buffers(const Communicator& ranks, const std::vector<Plan>& plans) {
+  std::int64_t most = 1;
+  for (const Plan& plan : plans) most = std::max<std::int64_t>(most, std::ssize(plan.buffers));
+  most = all_reduce(ranks, most, Operation::maximum);
+  if (most == 1) return 1;
+  ranks.together([&] {
+    for (const Plan& plan : plans) {
+      const std::set<void*> distinct(plan.buffers.begin(), plan.buffers.end());
+      if (std::ssize(plan.buffers) != most || std::ssize(distinct) != most ||
+          distinct.contains(nullptr)) {
+        fail(Failure::invalid_argument, "one plan lists ", most,
+             " buffers, so each must list as many, all different and none null");
       }
-      if (leg.transport == Transport::ipc) shares = 1;
-    }
-    if (!grouped.empty()) links_.push_back(make_nccl_link(*network_, grouped));
-  });
-  const std::vector<char> sharers = network_->ranks.all_gather_value(shares);
-  shared_ = std::ranges::count(sharers, 1) > 0;
-}
-
-Exchange::State::~State() {
-  std::erase(network_->started, this);
-  if (started_) network_->member().fall_out_of_step();
-  network_->retire(shared_, [&] {
-    for (Leg& leg : schedule_.legs) {
-      leg.transfers.clear();
-      leg.peer_event.reset();
+      for (const auto* blocks : {&plan.sends, &plan.receives}) {
+        for (const Block& block : *blocks) {
+          if (is_empty(block) || address(block.data) >= address(plan.buffers[0])) continue;
+          fail(Failure::invalid_argument, "a plan lists buffers, but a block is not in the first");
+        }
+      }
     }
   });
+  return most;
 }
 
-void Exchange::State::start() {
-  const TraceRange range("ferry exchange start");
-  if (started_) fail(Failure::invalid_argument, "an exchange was started again before it finished");
-  network_->or_report([&] {
-    network_->member().require_in_step();
-    started_ = true;
-    for (const Port& port : schedule_.ports) {
-      if (port.ready) port.ready->record(*port.stream);
+/// The plans with their blocks moved from the first buffer to another.
+std::vector<Plan> moved_to(std::size_t buffer, std::vector<Plan> plans) {
+  for (Plan& plan : plans) {
+    for (auto* blocks : {&plan.sends, &plan.receives}) {
+      for (Block& block : *blocks) {
+        if (buffer == 0 || is_empty(block)) continue;
+        block.data = static_cast<std::byte*>(plan.buffers[buffer]) +
+                     (address(block.data) - address(plan.buffers[0]));
+      }
     }
-    for (const auto& link : links_) {
-      link->start();
-      unfinished_.push_back(link.get());
-    }
-    network_->started.push_back(this);
-    network_->progress();
-  });
-}
-
-void Exchange::State::advance() {
-  std::erase_if(unfinished_, [](Link* link) { return link->advance(); });
-}
-
-void Exchange::State::finish() {
-  const TraceRange range("ferry exchange finish");
-  if (!started_) fail(Failure::invalid_argument, "an exchange was finished before it started");
-  network_->wait("an exchange", [&] { return unfinished_.empty(); });
-  network_->or_report([&] {
-    for (const auto& link : links_) link->finish();
-  });
-  std::erase(network_->started, this);
-  started_ = false;
-}
-
-std::vector<Transport> Exchange::State::transports() const {
-  std::set<Transport> used;
-  for (const Leg& leg : schedule_.legs) {
-    if (leg.peer != leg.port->endpoint) used.insert(leg.transport);
   }
-  return {used.begin(), used.end()};
+  return plans;
 }
 
-Exchange::Exchange(const Fabric& fabric, const std::vector<Plan>& plans)
-    : state_(std::make_unique<State>(fabric.network(), plans,
-                                     fabric.network()->routing.demand == Transport::automatic
-                                         ? Substitution::allowed
-                                         : Substitution::forbidden)) {}
+/// The two ends of a path may both be this rank's, and each buffer's exchange has the path again.
+void add_path(std::vector<Path>& paths, const Leg& leg) {
+  const int own = leg.port->endpoint;
+  const Path path{leg.sending ? own : leg.peer, leg.sending ? leg.peer : own, leg.transport,
+                  leg.packed, leg.reason};
+  const auto known = std::ranges::find_if(paths, [&](const Path& other) {
+    return other.from == path.from && other.to == path.to && other.transport == path.transport;
+  });
+  if (known == paths.end()) {
+    paths.push_back(path);
+  } else if (path.reason.size() > known->reason.size()) {
+    known->reason = path.reason;  // Only one of them has told of a detour.
+  }
+}
+
+}  // namespace
+
+Exchange::Exchange(const Fabric& fabric, const std::vector<Plan>& plans) {
+  const Substitution substitution = fabric.network()->routing.demand == Transport::automatic
+                                        ? Substitution::allowed
+                                        : Substitution::forbidden;
+  const std::size_t count = count_buffers(fabric.communicator(), plans);
+  for (std::size_t buffer = 0; buffer < count; ++buffer) {
+    states_.push_back(
+        std::make_unique<State>(fabric.network(), moved_to(buffer, plans), substitution));
+    for (const Leg& leg : states_.back()->schedule().legs) add_path(paths_, leg);
+  }
+  if (!plans.empty()) buffers_ = plans.front().buffers;
+}
 
 Exchange::Exchange(Exchange&&) noexcept = default;
 Exchange& Exchange::operator=(Exchange&&) noexcept = default;
 Exchange::~Exchange() = default;
 
-void Exchange::start() { state_->start(); }
-void Exchange::finish() { state_->finish(); }
-std::vector<Transport> Exchange::transports() const { return state_->transports(); }
+void Exchange::start(const void* buffer) {
+  if (states_[current_]->started()) {
+    fail(Failure::invalid_argument, "an exchange was started again before it finished");
+  }
+  const auto listed = std::ranges::find(buffers_, buffer);
+  if (buffer != nullptr && listed == buffers_.end()) {
+    fail(Failure::invalid_argument,
+         "an exchange was started on a buffer that its plan does not list");
+  }
+  current_ = buffer != nullptr ? listed - buffers_.begin() : 0;
+  states_[current_]->start();
+}
+
+void Exchange::finish() { states_[current_]->finish(); }
+
+const std::vector<Path>& Exchange::paths() const { return paths_; }
+
+std::vector<Transport> Exchange::transports() const {
+  std::set<Transport> used;
+  for (const Path& path : paths_) {
+    if (path.from != path.to) used.insert(path.transport);
+  }
+  return {used.begin(), used.end()};
+}
+
+const std::string& Exchange::capture_obstacle() const {
+  const auto hindered = std::ranges::find_if(
+      states_, [](const auto& state) { return !state->capture_obstacle().empty(); });
+  return (hindered != states_.end() ? *hindered : states_.front())->capture_obstacle();
+}
 
 }  // namespace ferry

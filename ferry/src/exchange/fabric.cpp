@@ -1,10 +1,13 @@
 #include "ferry/fabric.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "core/text.hpp"
 #include "exchange/network.hpp"
 #include "exchange/probe.hpp"
+#include "ferry/launcher.hpp"
 
 namespace ferry {
 namespace {
@@ -55,7 +58,7 @@ bool establish(const std::shared_ptr<Network>& network, Transport transport) {
     if (transport == Transport::staged || !network->member().agreed_failure()) throw;
     if (transport == Transport::nccl) network->nccl.reset();
     network->routing.withdrawn[transport] = error.what();
-    network->fallbacks.push_back({transport, error.what()});
+    network->note_fallback({transport, error.what()});
     return false;
   }
 }
@@ -69,17 +72,93 @@ void note_missing_peer_access(Network& network) {
        text("the GPUs of endpoints ", a, " and ", b, " have no peer access")});
 }
 
-}  // namespace
+/// Collective. Launchers may pass a variable to the first node only, so rank 0's counts for all.
+std::string setting(const Network& network, const char* name) {
+  return network.ranks.broadcast(process_environment()(name).value_or(""));
+}
 
-Fabric::Fabric(const Communicator& ranks, const std::vector<std::optional<Context>>& endpoints,
-               FabricOptions options)
-    : network_(std::make_shared<Network>(ranks, endpoints, options)) {
-  if (options.transport == Transport::automatic) note_missing_peer_access(*network_);
+/// Collective. Has ipc ordered on the devices, if that is wanted and a pattern arrives that way.
+void choose_ipc_order(const std::shared_ptr<Network>& network) {
+  const std::string wanted = setting(*network, "FERRY_IPC_ORDER");
+  network->ranks.together([&] {
+    if (wanted.empty() || wanted == "host" || wanted == "device") return;
+    fail(Failure::invalid_argument, "FERRY_IPC_ORDER is '", wanted, "'; give host or device");
+  });
+  // A stream that waits on a flag can keep a shared GPU from the process that would raise it.
+  if (wanted == "host" || (wanted.empty() && network->routing.shares_gpu())) {
+    network->why_no_flags = wanted.empty() ? "ranks share a GPU" : "FERRY_IPC_ORDER is host";
+    return;
+  }
+  try {
+    network->uses_flags = true;
+    probe(network, Transport::ipc);
+  } catch (const Error& error) {
+    if (!network->member().agreed_failure()) throw;
+    network->uses_flags = false;
+    network->why_no_flags = text("ordering on the devices failed: ", error.what());
+  }
+}
+
+/// Collective. Starts and checks the transports that the present order of preference leads to.
+void settle_routes(const std::shared_ptr<Network>& network) {
   // Withdrawing one transport moves its pairs to others, which are then checked afresh.
   std::vector<Transport> wanted;
   do {
-    ranks.together([&] { wanted = network_->routing.in_use(true); });
-  } while (!std::ranges::all_of(wanted, [&](Transport t) { return establish(network_, t); }));
+    network->ranks.together([&] { wanted = network->routing.in_use(true); });
+  } while (!std::ranges::all_of(wanted, [&](Transport t) { return establish(network, t); }));
+  const bool undecided = !network->uses_flags && network->why_no_flags.empty();
+  if (undecided && std::ranges::count(wanted, Transport::ipc) > 0) choose_ipc_order(network);
+}
+
+/// Collective. Puts each transport first in turn, and keeps the order that is quickest.
+void choose_fastest(const std::shared_ptr<Network>& network, std::size_t bytes) {
+  Routing& routing = network->routing;
+  const std::vector<Transport> usual = routing.order;
+  std::vector<Transport> best = usual;
+  double least = INFINITY;
+  std::set<std::vector<Transport>> tried;
+  std::vector<std::string> times;
+  for (const Transport candidate : usual) {
+    routing.order = usual;
+    routing.prefer({candidate});
+    if (tried.contains(routing.in_use())) continue;
+    settle_routes(network);
+    const std::vector<Transport> used = routing.in_use();
+    if (!tried.insert(used).second || used.empty()) continue;
+    const double seconds = time_routes(network, bytes);
+    std::vector<std::string> names;
+    names.reserve(used.size());
+    for (const Transport transport : used) names.emplace_back(to_string(transport));
+    times.push_back(text(join(names, " with "), ' ', std::lround(seconds * 1e6), " us"));
+    if (seconds < least) best = routing.order;
+    least = std::min(least, seconds);
+  }
+  routing.order = best;
+  routing.why_order = text("the fastest for ", bytes, " bytes (", join(times, ", "), ')');
+}
+
+/// Collective. Follows the program's preference, or else the site's.
+void steer(const std::shared_ptr<Network>& network, const std::string& programs) {
+  std::string words = network->ranks.broadcast(programs);
+  const char* source = words.empty() ? "FERRY_TRANSPORT" : "the program's preference";
+  if (words.empty()) words = setting(*network, source);
+  Preference preference;
+  network->ranks.together([&] { preference = Preference::parse(words, source); });
+  network->routing.prefer(preference.first);
+  if (!preference.first.empty()) network->routing.why_order = text(source, " is ", words);
+  if (preference.timed_bytes > 0) choose_fastest(network, preference.timed_bytes);
+}
+
+}  // namespace
+
+Fabric::Fabric(const Communicator& ranks, const std::vector<std::optional<Context>>& endpoints,
+               const FabricOptions& options)
+    : network_(std::make_shared<Network>(ranks, endpoints, options)) {
+  if (options.transport == Transport::automatic) {
+    note_missing_peer_access(*network_);
+    steer(network_, options.preference);
+  }
+  settle_routes(network_);
 }
 
 int Fabric::size() const { return network_->routing.size(); }
@@ -87,9 +166,16 @@ int Fabric::first_local() const { return network_->first_local; }
 int Fabric::local_count() const { return network_->local_count(); }
 int Fabric::rank_of(int endpoint) const { return network_->site(endpoint).rank; }
 const Communicator& Fabric::communicator() const { return network_->ranks; }
-std::vector<Transport> Fabric::transports() const { return network_->routing.in_use(); }
 const std::vector<Fallback>& Fabric::fallbacks() const { return network_->fallbacks; }
 bool Fabric::shares_gpu() const { return network_->routing.shares_gpu(); }
+
+std::vector<Transport> Fabric::transports() const {
+  std::vector<Transport> used = network_->routing.in_use();
+  if (network_->has_staged_stand_in && std::ranges::count(used, Transport::staged) == 0) {
+    used.push_back(Transport::staged);
+  }
+  return used;
+}
 
 Transport Fabric::transport(int from, int to) const {
   std::ignore = network_->site(from);

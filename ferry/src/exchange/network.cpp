@@ -8,13 +8,21 @@
 
 namespace ferry {
 
+Kernel Engines::kernel(const std::string& name) const {
+  constexpr const char* ptx =
+#include "exchange/kernels/kernels.ptx.inc"
+      ;
+  if (!kernels) kernels.emplace(context, ptx);
+  return kernels->kernel(name);
+}
+
 struct Network::Advert {
   std::string uuid;
   const Context* context;  ///< Has a meaning in its own process only.
 };
 
 Network::Network(Communicator communicator, const std::vector<std::optional<Context>>& endpoints,
-                 FabricOptions options)
+                 const FabricOptions& options)
     : ranks(std::move(communicator)), chunk_bytes(options.chunk_bytes), engines_(endpoints.size()) {
   std::string mine = packed(options.transport, options.chunk_bytes);
   ranks.together([&] {
@@ -123,6 +131,11 @@ std::optional<Stream> Network::borrow(int local_endpoint, const Stream* stream) 
   return Stream::borrow(device->context, stream->native());
 }
 
+void Network::note_fallback(const Fallback& fallback) {
+  if (std::ranges::count(fallbacks, fallback.reason, &Fallback::reason) == 0)
+    fallbacks.push_back(fallback);
+}
+
 void Network::progress() {
   if (nccl) std::ignore = nccl->idle();
   for (Exchange::State* exchange : started) exchange->advance();
@@ -142,6 +155,7 @@ void Network::or_report(const std::function<void()>& step) {
     step();
   } catch (const std::exception& error) {
     ranks.report_failure(error.what());
+    member().handle_failure();
     // NCCL's kernels would wait for the peers for ever, and every cuMemFree with them.
     nccl.reset();
     throw;
@@ -158,7 +172,8 @@ void Network::retire(bool shared, const std::function<void()>& close) noexcept {
     for (const std::optional<Engines>& device : engines_) {
       if (!device) continue;
       wait("the last transfers", [&] {
-        return device->outbound.done() && device->inbound.done() && device->collective.done();
+        return device->outbound.done() && device->inbound.done() && device->collective.done() &&
+               device->flagged.done();
       });
       if (shared) device->context.synchronize();
     }

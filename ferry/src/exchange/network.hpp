@@ -8,26 +8,33 @@
 #include "exchange/nccl.hpp"
 #include "exchange/routing.hpp"
 #include "ferry/exchange.hpp"
+#include "ferry/kernel.hpp"
 #include "ferry/memory.hpp"
 #include "ranks/member.hpp"
 
 namespace ferry {
 
 /// What a device endpoint moves data with. The streams are apart so that the two directions of the
-/// bus overlap, and so that no copy queues behind an NCCL kernel that waits for a peer.
+/// bus overlap, and so that no copy queues behind an NCCL kernel or a flag that waits for a peer.
 struct Engines {
   explicit Engines(const Context& owner)
       : context(owner),
         outbound(owner, Priority::high),
         inbound(owner, Priority::high),
         collective(owner, Priority::high),
+        flagged(owner, Priority::high),
         pool(owner) {}
+
+  /// One of ferry's own kernels. The first call has the driver compile them.
+  [[nodiscard]] Kernel kernel(const std::string& name) const;
 
   Context context;
   Stream outbound;
   Stream inbound;
   Stream collective;
+  Stream flagged;
   PinnedPool pool;
+  mutable std::optional<Module> kernels;
 };
 
 /// The state behind a `Fabric`.
@@ -35,7 +42,7 @@ class Network {
  public:
   /// Collective. Learns where all endpoints are and which can map each other.
   Network(Communicator communicator, const std::vector<std::optional<Context>>& endpoints,
-          FabricOptions options);
+          const FabricOptions& options);
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
   ~Network();
@@ -53,6 +60,9 @@ class Network {
   /// Checks the stream of a local endpoint, and keeps its handle.
   [[nodiscard]] std::optional<Stream> borrow(int local_endpoint, const Stream* stream) const;
 
+  /// Keeps a fallback, unless it is known already.
+  void note_fallback(const Fallback& fallback);
+
   void progress();
   /// Keeps all exchanges moving until `done`.
   void wait(const char* what, const std::function<bool()>& done);
@@ -66,6 +76,9 @@ class Network {
   Communicator ranks;
   Routing routing;
   std::vector<Fallback> fallbacks;
+  bool has_staged_stand_in = false;  ///< Some exchange could not take its route.
+  bool uses_flags = false;           ///< ipc is ordered on the devices, and not by the hosts.
+  std::string why_no_flags;
   int first_local = 0;
   std::size_t chunk_bytes;
   std::unique_ptr<Nccl> nccl;

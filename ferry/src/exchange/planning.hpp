@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <string>
 #include <vector>
 
 #include "exchange/link.hpp"
@@ -14,11 +15,22 @@ enum class Substitution { allowed, forbidden };
 struct Schedule {
   std::deque<Port> ports;
   std::deque<Leg> legs;
+  std::vector<Fallback> fallbacks;
 };
 
-/// Collective. Matches each send with its receive and opens what direct legs need. Fails on all
-/// ranks together.
-Schedule negotiate(const Network& network, const std::vector<Plan>& plans,
-                   Substitution substitution);
+/// Collective. Matches each send with its receive, and decides what is packed. Fails on all ranks
+/// together.
+Schedule match_plans(const Network& network, const std::vector<Plan>& plans);
+
+/// Collective. Trades the legs' tags, and opens what direct legs need. Fails on all ranks together.
+void connect_legs(const Network& network, Schedule& schedule, Substitution substitution);
+
+/// "from endpoint 0 to 1".
+[[nodiscard]] std::string name_of(const Leg& leg);
+
+/// Collective. Sends each leg's entry of `said` to the leg's other end, and returns what the other
+/// ends said. Empty entries are not sent.
+std::vector<std::string> confer(const Network& network, const std::deque<Leg>& legs,
+                                const std::vector<std::string>& said);
 
 }  // namespace ferry

@@ -1,8 +1,10 @@
 #include "exchange/probe.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
+#include "core/running_time.hpp"
 #include "core/text.hpp"
 #include "exchange/exchange_state.hpp"
 
@@ -61,6 +63,8 @@ class Sample {
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
+  [[nodiscard]] bool arrived() const { return !stream_ || stream_->done(); }
+
   void compare() {
     if (stream_) {
       stream_->copy(host_.data(), device_.data(), device_.size());
@@ -84,6 +88,22 @@ class Sample {
   Plan plan_;
 };
 
+/// A flag that never arrives would hold the streams for ever, so the probe lets go of them in time.
+void await_flags(const Network& network, const Exchange::State& exchange,
+                 const std::vector<Sample>& samples) {
+  const auto limit = std::min<std::chrono::duration<double>>(std::chrono::seconds(20),
+                                                             network.member().timeout / 2);
+  const auto arrived = [&] { return std::ranges::all_of(samples, &Sample::arrived); };
+  network.ranks.barrier();
+  RunningTime running;
+  network.member().wait("a test pattern", [&] { return arrived() || running.elapsed() > limit; });
+  network.ranks.together([&] {
+    if (arrived()) return;
+    for (const Port& port : exchange.schedule().ports) release_flags(port);
+    fail(Failure::communication, "a flag that one GPU raised did not reach another");
+  });
+}
+
 }  // namespace
 
 void probe(const std::shared_ptr<Network>& network, Transport transport) {
@@ -99,6 +119,8 @@ void probe(const std::shared_ptr<Network>& network, Transport transport) {
     Exchange::State exchange(network, plans, Substitution::forbidden);
     exchange.start();
     exchange.finish();
+    if (transport == Transport::ipc && network->uses_flags)
+      await_flags(*network, exchange, samples);
   }
   network->ranks.together([&] {
     for (Sample& sample : samples) sample.compare();

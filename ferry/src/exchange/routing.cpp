@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "core/text.hpp"
 
@@ -21,6 +22,28 @@ Transport parse_transport(std::string_view name) {
          "' is no transport; choose auto, p2p, ipc, mpi, nccl or staged");
   }
   return static_cast<Transport>(found - names.begin());
+}
+
+Preference Preference::parse(const std::string& words, const std::string& source) {
+  constexpr std::string_view timed = "fastest";
+  const auto refuse = [&] {
+    fail(Failure::invalid_argument, source, " is '", words,
+         "'; give fastest, fastest:BYTES up to 1 GiB, or a list of p2p, ipc, mpi, nccl and staged");
+  };
+  Preference preference;
+  if (words == timed) {
+    preference.timed_bytes = std::size_t{256} << 10;
+  } else if (words.starts_with(text(timed, ':'))) {
+    const char* end = words.data() + words.size();
+    const char* read = std::from_chars(&words[timed.size() + 1], end, preference.timed_bytes).ptr;
+    if (read != end || preference.timed_bytes == 0 || preference.timed_bytes > 1U << 30) refuse();
+  } else if (words != to_string(Transport::automatic)) {
+    for (const std::string& name : split(words, ',')) {
+      if (std::find(names.begin() + 1, names.end(), name) == names.end()) refuse();
+      preference.first.push_back(parse_transport(name));
+    }
+  }
+  return preference;
 }
 
 std::string_view Routing::obstacle(Transport transport, int a, int b) const {
@@ -43,6 +66,11 @@ std::string_view Routing::obstacle(Transport transport, int a, int b) const {
   if (copies && no_access.contains(std::minmax(a, b))) {
     return "their GPUs have no peer access";
   }
+  // Whichever of NCCL and MPI comes first takes all that the other could, except inside a process.
+  if (transport == Transport::nccl && !withdrawn.contains(Transport::mpi) &&
+      std::ranges::find(order, Transport::mpi) < std::ranges::find(order, transport)) {
+    return "mpi comes first, and the two at once can deadlock";
+  }
   const auto found = withdrawn.find(transport);
   return found != withdrawn.end() ? std::string_view(found->second) : std::string_view();
 }
@@ -50,11 +78,7 @@ std::string_view Routing::obstacle(Transport transport, int a, int b) const {
 Transport Routing::route(int a, int b) const {
   if (a == b) return Transport::p2p;
   if (demand == Transport::automatic) {
-    // NCCL, when it works, takes every pair that MPI could: the two at once can deadlock.
-    for (const auto choice : {Transport::p2p, Transport::ipc, Transport::nccl, Transport::mpi}) {
-      if (obstacle(choice, a, b).empty()) return choice;
-    }
-    return Transport::staged;
+    return *std::ranges::find_if(order, [&](Transport t) { return obstacle(t, a, b).empty(); });
   }
   const bool between_processes = demand == Transport::ipc || demand == Transport::mpi;
   if (between_processes && sites[a].process == sites[b].process) {
@@ -65,6 +89,25 @@ Transport Routing::route(int a, int b) const {
          " and ", b, ": ", reason);
   }
   return demand;
+}
+
+std::string Routing::explain(int a, int b) const {
+  if (a == b) return "the endpoint is its own peer";
+  const Transport taken = route(a, b);
+  if (demand != Transport::automatic) {
+    return text(to_string(demand), " was demanded",
+                taken == demand ? "" : ", but they are in one process");
+  }
+  std::string words =
+      why_order.empty() ? "the first in auto's order that can join them" : why_order;
+  for (auto passed = order.begin(); *passed != taken; ++passed) {
+    words += text("; not ", to_string(*passed), ": ", obstacle(*passed, a, b));
+  }
+  return words;
+}
+
+void Routing::prefer(const std::vector<Transport>& first) {
+  std::ranges::stable_sort(order, {}, [&](Transport t) { return std::ranges::find(first, t); });
 }
 
 std::vector<Transport> Routing::in_use(bool devices_only) const {

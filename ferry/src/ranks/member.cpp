@@ -87,6 +87,7 @@ void Member::wait(const char* what, const std::function<bool()>& done) {
     }
   } catch (const std::exception& error) {
     wire_->report_failure(error.what());
+    handle_failure();
     throw;
   }
 }
@@ -104,11 +105,30 @@ bool Member::in_step() noexcept {
 void Member::fall_out_of_step() noexcept {
   out_of_step_ = true;
   wire_->leave_early();
+  handle_failure();
 }
 
 void Member::require_in_step() {
   if (out_of_step_) wire_->report_failure(text("rank ", rank_, " stopped after an error"));
-  wire_->check();
+  try {
+    wire_->check();
+  } catch (const Error&) {
+    handle_failure();
+    throw;
+  }
+}
+
+Member::FailureHandler Member::on_failure(std::function<void()> handler) {
+  std::erase_if(failure_handlers_, [](const auto& known) { return known.expired(); });
+  auto kept = std::make_shared<const std::function<void()>>(std::move(handler));
+  failure_handlers_.push_back(kept);
+  return kept;
+}
+
+void Member::handle_failure() noexcept {
+  for (const auto& known : std::exchange(failure_handlers_, {})) {
+    if (const FailureHandler handler = known.lock()) (*handler)();
+  }
 }
 
 }  // namespace ferry

@@ -52,6 +52,12 @@ class Member {
   /// Throws if this rank or any other has failed.
   void require_in_step();
 
+  /// For as long as the result lives, `handler` runs when this rank learns that the group has
+  /// failed. It ends device work that would otherwise wait for a peer for ever, and does not throw.
+  using FailureHandler = std::shared_ptr<const std::function<void()>>;
+  [[nodiscard]] FailureHandler on_failure(std::function<void()> handler);
+  void handle_failure() noexcept;
+
   std::chrono::duration<double> timeout;
 
  private:
@@ -59,6 +65,7 @@ class Member {
 
   std::shared_ptr<Wire> wire_;
   std::vector<Seat> seats_;
+  std::vector<FailureHandler::weak_type> failure_handlers_;
   int rank_;
   int exceptions_at_start_ = std::uncaught_exceptions();
   bool agreed_failure_ = false;

@@ -35,3 +35,9 @@ CHECK_FIELD(LaunchConfig, attributes, CUlaunchConfig, attrs)
 CHECK_FIELD(LaunchConfig, attribute_count, CUlaunchConfig, numAttrs)
 CHECK_FIELD(LaunchAttribute, value, CUlaunchAttribute, value)
 static_assert(sizeof(LaunchAttribute) == sizeof(CUlaunchAttribute));
+
+CHECK_FIELD(MemoryOperation, address, CUstreamBatchMemOpParams, waitValue.address)
+CHECK_FIELD(MemoryOperation, value, CUstreamBatchMemOpParams, waitValue.value64)
+CHECK_FIELD(MemoryOperation, value, CUstreamBatchMemOpParams, writeValue.value)
+CHECK_FIELD(MemoryOperation, flags, CUstreamBatchMemOpParams, waitValue.flags)
+static_assert(sizeof(MemoryOperation) == sizeof(CUstreamBatchMemOpParams));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #define __global__  // NOLINT(bugprone-reserved-identifier)
+#define __device__  // NOLINT(bugprone-reserved-identifier)
 
 struct Index {
   unsigned x, y, z;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 
@@ -55,6 +56,11 @@ using namespace host_driver;
 Result cuModuleLoadData(Handle* module, const void* image) {
   return call([&](Machine& m) {
     Context& context = m.current();
+    if (image != nullptr && std::strncmp(static_cast<const char*>(image), "\n.version", 9) == 0) {
+      require(std::getenv("CUDA_DISABLE_PTX_JIT") == nullptr, not_supported);
+      *module = m.modules.add({&context, nullptr, -1, {}});
+      return;
+    }
     const auto size = static_cast<ssize_t>(shared_object_size(image));
     // The file stays open while the module is loaded: the loader tells libraries apart by name.
     const int file = memfd_create("module", MFD_CLOEXEC);
@@ -69,11 +75,13 @@ Result cuModuleLoadData(Handle* module, const void* image) {
 Result cuModuleUnload(Handle handle) {
   return call([&](Machine& m) {
     const Module& module = *m.modules.at(handle);
-    for (const auto& [launch, function] : module.functions) m.functions.objects.erase(function);
-    dlclose(module.library);
-    // A library with unique symbols cannot be unloaded, and then its name must not be reused.
-    const std::string path = "/proc/self/fd/" + std::to_string(module.file);
-    if (dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr) close(module.file);
+    for (const auto& [name, function] : module.functions) m.functions.objects.erase(function);
+    if (module.library != nullptr) {
+      dlclose(module.library);
+      // A library with unique symbols cannot be unloaded, and then its name must not be reused.
+      const std::string path = "/proc/self/fd/" + std::to_string(module.file);
+      if (dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD) == nullptr) close(module.file);
+    }
     m.modules.objects.erase(handle);
   });
 }
@@ -82,11 +90,16 @@ Result cuModuleGetFunction(Handle* function, Handle handle, const char* name) {
   return call([&](Machine& m) {
     Module& module = *m.modules.at(handle);
     require(module.context == &m.current(), invalid_handle);
-    auto* launch = reinterpret_cast<Function::Launch*>(
-        dlsym(module.library, (std::string(name) + "_launch").c_str()));
-    require(launch != nullptr, not_found);
-    Handle& known = module.functions[launch];
-    if (known == nullptr) known = m.functions.add({module.context, launch});
+    Function found{module.context};
+    if (module.library != nullptr) {
+      found.launch = reinterpret_cast<Function::Launch*>(
+          dlsym(module.library, (std::string(name) + "_launch").c_str()));
+    } else {
+      found.bind = own_kernel(name);
+    }
+    require(found.launch != nullptr || found.bind, not_found);
+    Handle& known = module.functions[name];
+    if (known == nullptr) known = m.functions.add(found);
     *function = known;
   });
 }
@@ -134,6 +147,8 @@ Result cuLaunchKernelEx(const LaunchConfig* config, Handle handle, void** argume
     const Function& function = *m.functions.at(handle);
     require(function.context == &m.current(), invalid_handle);
     check_shape(m, *config, function);
+    if (function.bind)
+      return m.own_stream(config->stream)->add({function.bind(*config, arguments)});
     // The sizes of the arguments are unknown, so they cannot be kept and the kernel runs now.
     m.own_stream(config->stream)->drain();
     protect_foreign_memory(m, PROT_NONE);

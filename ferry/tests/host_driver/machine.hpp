@@ -13,6 +13,8 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "cuda/abi.hpp"
@@ -22,6 +24,15 @@ using namespace ferry::cuda;  // NOLINT(google-global-names-in-headers): the ent
 #define FERRY_DECLARE_EXPORT(name, symbol, ...) \
   extern "C" __attribute__((visibility("default"))) Result symbol(__VA_ARGS__);
 FERRY_CUDA_ENTRY_POINTS(FERRY_DECLARE_EXPORT)
+// ferry calls none of these, but its callers do.
+FERRY_DECLARE_EXPORT(, cuMemAllocAsync, Address*, size_t, Handle)
+FERRY_DECLARE_EXPORT(, cuMemAllocManaged, Address*, size_t, unsigned)
+FERRY_DECLARE_EXPORT(, cuStreamBeginCapture_v2, Handle, int)
+FERRY_DECLARE_EXPORT(, cuStreamEndCapture, Handle, Handle*)
+FERRY_DECLARE_EXPORT(, cuGraphInstantiateWithFlags, Handle*, Handle, unsigned long long)
+FERRY_DECLARE_EXPORT(, cuGraphLaunch, Handle, Handle)
+FERRY_DECLARE_EXPORT(, cuGraphDestroy, Handle)
+FERRY_DECLARE_EXPORT(, cuGraphExecDestroy, Handle)
 #undef FERRY_DECLARE_EXPORT
 
 namespace host_driver {
@@ -37,15 +48,30 @@ inline void require(bool condition, Result otherwise) {
 
 struct Context;
 
+struct Work {
+  std::function<void()> run;
+  std::function<bool()> ready = nullptr;  ///< For work that waits: whether it may run now.
+  bool uses_flag = false;
+};
+
+using Graph = std::vector<Work>;
+
 /// Work waits here until something depends on it, so that a missing wait gives a wrong result.
 struct Stream {
+  void add(Work work);
+  /// Runs as far as it can without waiting for another process. True if it got there.
+  bool try_until(std::uint64_t position);
+  /// Lets other threads use the driver while it waits.
   void run_until(std::uint64_t position);
   void drain() { run_until(end()); }
   [[nodiscard]] std::uint64_t end() const { return finished + queue.size(); }
 
   Context* context = nullptr;
-  std::deque<std::function<void()>> queue;
+  std::deque<Work> queue{};
   std::uint64_t finished = 0;
+  std::shared_ptr<Graph> capture{};
+  /// Another process may be waiting for this stream's flags, so a thread keeps it running.
+  bool runs_alone = false;
 };
 
 struct Context {
@@ -61,20 +87,26 @@ struct Event {
   std::shared_ptr<Stream> stream;
   std::uint64_t position = 0;
   std::shared_ptr<double> milliseconds;
+  std::shared_ptr<Graph> capture{};  ///< The graph that holds its latest record, if one does.
 };
 
 struct Function {
   using Launch = void(const unsigned* grid, const unsigned* block, unsigned shared, void** params);
+  using Bind = std::function<std::function<void()>(const LaunchConfig&, void** params)>;
   Context* context = nullptr;
   Launch* launch = nullptr;
+  Bind bind{};  ///< In place of `launch`, for one of ferry's own kernels.
   int shared_limit = 48 << 10;
 };
 
+/// Null if ferry has no kernel of that name.
+Function::Bind own_kernel(std::string_view name);
+
 struct Module {
   Context* context = nullptr;
-  void* library = nullptr;
+  void* library = nullptr;  ///< Null for PTX.
   int file = -1;
-  std::map<Function::Launch*, Handle> functions;
+  std::map<std::string, Handle> functions;
 };
 
 enum class Origin { device, imported, pinned, registered };
@@ -92,6 +124,7 @@ struct Allocation {
   size_t page_bytes = 0;
   int shared_file = -1;
   int opened = 1;
+  bool pooled = false;  ///< Pool or managed memory, which CUDA IPC cannot share.
   IpcHandle handle{};
 };
 
@@ -140,12 +173,14 @@ struct Machine {
   bool peer_access = true;
   bool ipc = true;
   bool overcommit = false;
+  bool has_runner = false;
   std::vector<Device> devices;
   Table<Context> contexts;
   Table<Stream> streams;
   Table<Event> events;
   Table<Module> modules;
   Table<Function> functions;
+  Table<Graph> graphs;
   std::map<const std::byte*, Allocation> allocations;
 };
 

@@ -111,6 +111,16 @@ Result cuMemAlloc_v2(Address* address, size_t bytes) {
   });
 }
 
+Result cuMemAllocAsync(Address* address, size_t bytes, Handle /*stream*/) {
+  const Result result = cuMemAlloc_v2(address, bytes);
+  return result != success ? result : call([&](Machine& m) { m.find(*address)->pooled = true; });
+}
+
+/// All that matters of managed memory here is that it cannot be exported, like a pool's.
+Result cuMemAllocManaged(Address* address, size_t bytes, unsigned /*flags*/) {
+  return cuMemAllocAsync(address, bytes, nullptr);
+}
+
 Result cuMemFree_v2(Address address) {
   return call([&](Machine& m) {
     m.current();
@@ -155,8 +165,10 @@ Result cuMemHostUnregister(void* address) {
 Result cuPointerGetAttribute(void* value, int which, const void* address) {
   return call([&](Machine& m) {
     const Allocation* allocation = m.find(address);
-    require(allocation != nullptr && which == pointer_memory_type, invalid_value);
-    *static_cast<unsigned*>(value) = allocation->on_device() ? memory_device : memory_host;
+    require(allocation != nullptr && (which == pointer_memory_type || which == pointer_device),
+            invalid_value);
+    const int type = allocation->on_device() ? memory_device : memory_host;
+    *static_cast<int*>(value) = which == pointer_device ? allocation->context->device : type;
   });
 }
 
@@ -171,13 +183,13 @@ Result cuMemcpy2DAsync_v2(const Copy2D* shape, Handle handle) {
       const size_t span = (shape->height - 1) * side.pitch + shape->width;
       pageable |= checked(m, side.address, span) == nullptr;
     }
-    stream->queue.emplace_back([copy = *shape] {
+    stream->add({[copy = *shape] {
       auto* to = static_cast<std::byte*>(const_cast<void*>(copy.destination.address));
       const auto* from = static_cast<const std::byte*>(copy.source.address);
       for (size_t row = 0; row < copy.height; ++row) {
         std::memmove(to + row * copy.destination.pitch, from + row * copy.source.pitch, copy.width);
       }
-    });
+    }});
     if (pageable) stream->drain();
   });
 }
@@ -192,8 +204,8 @@ Result cuMemsetD32Async(Address address, unsigned value, size_t count, Handle st
     const Allocation* allocation = checked(m, address, count * sizeof value);
     require(allocation != nullptr && reachable(m.current(), *allocation), invalid_value);
     require(reinterpret_cast<std::uintptr_t>(address) % sizeof value == 0, invalid_value);
-    m.own_stream(stream)->queue.emplace_back(
-        [=] { std::fill_n(static_cast<unsigned*>(address), count, value); });
+    m.own_stream(stream)->add(
+        {[=] { std::fill_n(static_cast<unsigned*>(address), count, value); }});
   });
 }
 
@@ -201,6 +213,7 @@ Result cuIpcGetMemHandle(IpcHandle* handle, Address address) {
   return call([&](Machine& m) {
     Allocation& allocation = starting_at(m, address, Origin::device, invalid_value);
     require(allocation.context == &m.current(), invalid_context);
+    require(!allocation.pooled, invalid_value);
     if (allocation.shared_file < 0) {
       const int file = allocation.shared_file = memfd_create("device memory", MFD_CLOEXEC);
       for (size_t done = 0; done < allocation.page_bytes;) {

@@ -1,4 +1,5 @@
 // A job that goes wrong in the way its argument names, while the other ranks wait in an exchange.
+// With a second argument, the exchange is between GPUs.
 
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include <thread>
 
 #include "ferry/exchange.hpp"
+#include "ferry/memory.hpp"
 
 namespace {
 
@@ -31,14 +33,24 @@ void misbehave(const ferry::Communicator& ranks, const std::string& way) {
   if (way == "stall" && last) std::this_thread::sleep_for(std::chrono::hours(1));
 }
 
-void run(const ferry::Communicator& ranks, const std::string& way) {
-  const ferry::Fabric fabric(ranks, {std::nullopt});
-  int sent = 0;
-  int received = 0;
+void run(const ferry::Communicator& ranks, const std::string& way, bool on_gpus) {
+  std::optional<ferry::Context> context;
+  std::optional<ferry::Stream> stream;
+  ferry::DeviceBuffer device;
+  std::array<std::byte, 8> host{};
+  if (on_gpus) {
+    const auto driver = ferry::Driver::load();
+    stream.emplace(context.emplace(driver, ranks.rank() % driver.device_count()));
+    device = ferry::DeviceBuffer(*context, host.size());
+  }
+  std::byte* data = on_gpus ? device.data() : host.data();
+  const ferry::Fabric fabric(ranks, {context});
   const int next = (ranks.rank() + 1) % ranks.size();
   const int previous = (ranks.rank() + ranks.size() - 1) % ranks.size();
   ferry::Exchange ring(
-      fabric, {{nullptr, {{next, &sent, sizeof sent}}, {{previous, &received, sizeof received}}}});
+      fabric, {{stream ? &*stream : nullptr, {{next, data, 4}}, {{previous, data + 4, 4}}}});
+  // Freeing this waits for every stream, so it hangs if one is still waiting for the failed rank.
+  const auto freed_first = on_gpus ? ferry::DeviceBuffer(*context, 1) : ferry::DeviceBuffer();
   ring.run();
   if (way == "stall") ranks.set_timeout(std::chrono::seconds(1));
   misbehave(ranks, way);
@@ -51,7 +63,7 @@ void run(const ferry::Communicator& ranks, const std::string& way) {
 int main(int argc, char** argv) {
   const auto ranks = ferry::Communicator::world();
   try {
-    run(ranks, argc > 1 ? argv[1] : "");
+    run(ranks, argc > 1 ? argv[1] : "", argc > 2);
   } catch (const std::exception& error) {
     ranks.abort(std::string("stopped: ") + error.what(), 3);
   }

@@ -23,3 +23,8 @@ def test_the_same_job_ends_well_when_nothing_fails(run, built, mpirun):
 
 def test_time_for_which_the_job_is_suspended_is_not_waiting(run, built):
     run(built("OPENMPI"), "-n", 2, built("FAILING_RANK"), "suspend")
+
+
+def test_streams_that_wait_for_a_stalled_rank_are_let_go(run, built):
+    result = run(built("OPENMPI"), "-n", 2, built("FAILING_RANK"), "stall", "gpus", check=False)
+    assert "stopped: rank 0 waited 1 s" in result.stderr

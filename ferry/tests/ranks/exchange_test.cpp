@@ -1,33 +1,15 @@
 #include "ferry/exchange.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "ferry/window.hpp"
-#include "support/site.hpp"
+#include "support/endpoints.hpp"
 
 namespace ferry::test {
 namespace {
 
-using Endpoints = std::vector<std::optional<Context>>;
 using testing::Contains;
 using testing::ElementsAre;
-
-enum class Where { host, primary, isolated, mixed };
-
-/// Endpoints dealt round the GPUs.
-Endpoints endpoints(const Communicator& ranks, int count, Where where) {
-  Endpoints result(count);
-  for (int i = 0; i < count; ++i) {
-    if (where == Where::host || (where == Where::mixed && i % 2 == 1)) continue;
-    const Driver driver = Driver::load();
-    result[i].emplace(driver, (ranks.local_rank() * count + i) % driver.device_count(),
-                      where == Where::isolated ? ContextKind::isolated : ContextKind::primary);
-  }
-  return result;
-}
-
-std::vector<Site> sites_of(const Endpoints& contexts) { return {contexts.begin(), contexts.end()}; }
 
 /// Between each pair go four blocks: strided or contiguous at either end.
 class AllToAll {
@@ -37,13 +19,13 @@ class AllToAll {
   static constexpr std::size_t area = 1100 * runs;
   static constexpr int kinds = 4;
 
-  AllToAll(const Fabric& fabric, const Endpoints& contexts)
+  AllToAll(const Fabric& fabric, const Endpoints& contexts, bool pack)
       : fabric_(fabric), sites_(sites_of(contexts)), bytes_(area * kinds * fabric.size()) {
     std::vector<Plan> plans;
     for (Site& site : sites_) {
       sent_.push_back(site.allocate(bytes_));
       received_.push_back(site.allocate(bytes_));
-      Plan& plan = plans.emplace_back(Plan{site.stream(), {}, {}});
+      Plan& plan = plans.emplace_back(Plan{site.stream(), {}, {}, {}, pack});
       for (int block = 0; block < kinds * fabric.size(); ++block) {
         const int peer = block / kinds;
         plan.sends.push_back({peer, sent_.back() + block * area, run, runs, source_pitch(block)});
@@ -105,12 +87,13 @@ class AllToAll {
   std::optional<Exchange> exchange_;
 };
 
-/// Two exchanges at once, finished in different orders, in chunks that cut runs apart or join them.
+/// Two exchanges at once, one of them packed, finished in different orders, in chunks that cut runs
+/// apart or join them.
 void check_exchanges(const Communicator& ranks, const Endpoints& contexts, Transport transport,
                      std::size_t chunk_bytes = 2500) {
   const Fabric fabric(ranks, contexts, {transport, chunk_bytes});
-  AllToAll first(fabric, contexts);
-  AllToAll second(fabric, contexts);
+  AllToAll first(fabric, contexts, false);
+  AllToAll second(fabric, contexts, true);
   for (int round = 0; round < 6; round += 2) {
     first.start(round);
     second.start(round + 1);
@@ -284,20 +267,6 @@ TEST(DeviceExchange, HostMemoryAndForeignStreamsAreRefused) {
                     [&] { Exchange(fabric, {{&stream, {{0, host.data(), 8}}, {}}}); }));
 }
 
-/// The transport that FERRY_TEST_TRANSPORT names, which the test's environment makes available.
-class Demanded : public testing::Test {
- protected:
-  void SetUp() override {
-    const char* name = std::getenv("FERRY_TEST_TRANSPORT");
-    if (name == nullptr) GTEST_SKIP() << "FERRY_TEST_TRANSPORT is not set";
-    transport = parse_transport(name);
-    contexts = endpoints(world(), world().size() == 1 ? 2 : 1, Where::primary);
-  }
-
-  Transport transport = Transport::automatic;
-  Endpoints contexts;
-};
-
 TEST_F(Demanded, CarriesEveryKindOfBlock) { check_exchanges(world(), contexts, transport, 300); }
 
 /// Samples differ all along it, so a size or an offset cut to 32 bits shows.
@@ -334,15 +303,6 @@ TEST_F(LargeDemanded, CarriesMoreThanTwoGibibytes) { check_large_message(context
 
 TEST(LargeHostExchange, CarriesMoreThanTwoGibibytes) {
   check_large_message(Endpoints(2), Transport::automatic);
-}
-
-/// A driver of which one entry point is replaced, on one rank.
-Endpoints with_fault(const char* broken, void* replacement) {
-  const Driver driver([=, system = Driver::system_resolver()](const char* symbol) {
-    const bool here = world().rank() == world().size() - 1 && std::string_view(symbol) == broken;
-    return here ? replacement : system(symbol);
-  });
-  return {Context(driver, 0)};
 }
 
 int refuse() { return 1; }

@@ -18,20 +18,24 @@ namespace {
 constexpr std::size_t batch_bytes = std::size_t{256} << 20;
 constexpr std::size_t batch_limit = 16;
 constexpr std::size_t size_step = 16;
+constexpr std::size_t largest_edge = 1024;
 constexpr const char* counting_rule = "A GB is 1e9 bytes, and each byte moved is counted once.";
 
 struct Group {
   const char* name;
   bool needs_gpu;
-  void (*run)(Bench&);  ///< On rank 0. Null for the transports, in which all ranks take part.
+  void (*run)(Bench&);  ///< On rank 0. Null if all ranks take part.
+  void (*run_together)(Bench&, const Communicator&, int peer) = nullptr;
 };
 
-constexpr std::array<Group, 6> groups{{{"host", false, bench_host},
+// The last group runs only when it is named.
+constexpr std::array<Group, 7> groups{{{"host", false, bench_host},
                                        {"pinned", true, bench_pinned},
                                        {"pageable", true, bench_pageable},
                                        {"device", true, bench_device},
-                                       {"transport", false, nullptr},
-                                       {"storage", false, bench_storage}}};
+                                       {"transport", false, nullptr, bench_transports},
+                                       {"storage", false, bench_storage},
+                                       {"halo", false, nullptr, bench_halo}}};
 
 Spread spread_of(std::vector<double> values) {
   std::ranges::sort(values);
@@ -40,7 +44,7 @@ Spread spread_of(std::vector<double> values) {
 }
 
 std::vector<Group> chosen_groups(const Arguments& arguments) {
-  if (!arguments.has("only")) return {groups.begin(), groups.end()};
+  if (!arguments.has("only")) return {groups.begin(), groups.end() - 1};
   std::vector<Group> chosen;
   for (const std::string& name : split(join(arguments.all("only"), ","), ',')) {
     const auto* group =
@@ -79,7 +83,8 @@ void print_text(const Bench& bench) {
     return fmt::format("{:.4g}", bytes_a_second / 1e9);
   };
   for (const Measurement& m : bench.results) {
-    table.push_back({m.group, m.path, spell(m.bytes), fmt::format("{:.1f}", m.seconds.median * 1e6),
+    table.push_back({m.group, m.layout.empty() ? m.path : text(m.path, ", ", m.layout),
+                     spell(m.bytes), fmt::format("{:.1f}", m.seconds.median * 1e6),
                      rate(m.rate.median), rate(m.rate.least), rate(m.rate.most)});
   }
   print_table(table);
@@ -99,6 +104,7 @@ Json to_document(const Bench& bench) {
                        {"bytes", m.bytes},
                        {"microseconds", spread(m.seconds, 1e6)},
                        {"gigabytes_per_second", spread(m.rate, 1e-9)}});
+    if (!m.layout.empty()) results.back()["layout"] = m.layout;
   }
   Json skipped = Json::array();
   for (const auto& [path, reason] : bench.skipped)
@@ -123,7 +129,7 @@ void run_groups(Bench& bench, const Communicator& ranks, const std::vector<Group
   });
   for (const Group& group : chosen) {
     if (group.run == nullptr) {
-      bench_transports(bench, ranks, peer);
+      group.run_together(bench, ranks, peer);
     } else if (group.needs_gpu && !placement.ranks[0].gpu) {
       bench.skipped.push_back({group.name, survey.obstacle});
     } else {
@@ -138,6 +144,8 @@ int run_bench(const Arguments& arguments) {
   Bench bench;
   bench.sizes = chosen_sizes(arguments);
   bench.samples = arguments.number("samples", 1).value_or(7);
+  bench.edge = arguments.number("edge", 1).value_or(256);
+  if (bench.edge > largest_edge) throw UsageError(text("--edge is at most ", largest_edge));
   bench.directory = arguments.value("directory").value_or(".");
   const std::vector<Group> chosen = chosen_groups(arguments);
   const std::optional<int> wanted_peer = arguments.number("peer", 1);
@@ -175,7 +183,7 @@ void Bench::measure(const std::string& group, const std::string& path, std::size
     seconds.push_back(time_each(1));
     rates.push_back(static_cast<double>(bytes) / (batch > 1 ? time_each(batch) : seconds.back()));
   }
-  results.push_back({group, path, bytes, spread_of(seconds), spread_of(rates)});
+  results.push_back({group, path, bytes, spread_of(seconds), spread_of(rates), ""});
 }
 
 Subcommand bench_command() {
@@ -184,9 +192,10 @@ Subcommand bench_command() {
           false,
           {{"json", nullptr, "print JSON"},
            {"only", "GROUP,...",
-            "host, pinned, pageable, device, transport, storage; --only may be left out"},
+            "host, pinned, pageable, device, transport, storage, halo; --only may be left out"},
            {"min-bytes", "SIZE", "default: 4K"},
            {"max-bytes", "SIZE", "default: 256M"},
+           {"edge", "N", "the points along each edge of the halo's cube; default: 256"},
            {"samples", "N", "default: 7"},
            {"peer", "RANK", "the rank that trades with rank 0; default: the last"},
            {"directory", "PATH", "where storage is measured; default: here"}},

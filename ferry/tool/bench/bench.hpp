@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ferry/communicator.hpp"
-#include "ferry/context.hpp"
+#include "ferry/fabric.hpp"
 
 namespace ferry::tool {
 
@@ -21,8 +20,9 @@ struct Measurement {
   std::string group;
   std::string path;
   std::size_t bytes = 0;
-  Spread seconds;  ///< Of one transfer, from its start until the host knows that it is over.
-  Spread rate;     ///< Bytes a second, of transfers back to back.
+  Spread seconds;      ///< Of one transfer, from its start until the host knows that it is over.
+  Spread rate;         ///< Bytes a second, of transfers back to back.
+  std::string layout;  ///< How a halo was described. Empty in the other groups.
 };
 
 struct Skipped {
@@ -44,6 +44,7 @@ struct Bench {
                const Job& job);
 
   std::vector<std::size_t> sizes;
+  std::size_t edge = 0;  ///< Of the cube whose halo is timed, in points.
   int samples = 0;
   std::string directory;
   std::optional<Context> context;
@@ -60,5 +61,18 @@ void bench_device(Bench& bench);
 void bench_storage(Bench& bench);
 /// Collective.
 void bench_transports(Bench& bench, const Communicator& ranks, int peer);
+/// Collective.
+void bench_halo(Bench& bench, const Communicator& ranks, int peer);
+
+using Endpoints = std::vector<std::optional<Context>>;
+/// Measures on a fabric of two endpoints, given this rank's and a name for the path.
+using PairTrial = void (*)(Bench&, const Fabric&, const Endpoints&, const std::string& path);
+
+/// Collective. Runs `trial` over each transport that can join rank 0 and `peer`, and over p2p
+/// inside rank 0, for device or for host memory.
+void over_transports(Bench& bench, const Communicator& ranks, int peer, bool on_devices,
+                     PairTrial trial);
+/// Collective.
+[[nodiscard]] bool both_have_gpus(const Bench& bench, const Communicator& ranks, int peer);
 
 }  // namespace ferry::tool

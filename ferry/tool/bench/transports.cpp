@@ -6,8 +6,6 @@
 namespace ferry::tool {
 namespace {
 
-using Endpoints = std::vector<std::optional<Context>>;
-
 /// An endpoint that sends from one buffer and receives into another.
 struct Player {
   Player(const std::optional<Context>& context, std::size_t bytes)
@@ -63,7 +61,7 @@ void ping_pong(Bench& bench, const Fabric& fabric, const Endpoints& endpoints,
 }
 
 void attempt(Bench& bench, const Communicator& ranks, const Endpoints& endpoints,
-             Transport transport, const char* memory) {
+             Transport transport, const char* memory, PairTrial trial) {
   const std::string path = text(to_string(transport), ", ", memory);
   std::optional<Fabric> fabric;
   try {
@@ -73,7 +71,7 @@ void attempt(Bench& bench, const Communicator& ranks, const Endpoints& endpoints
     bench.skipped.push_back({path, error.what()});
     return;
   }
-  ping_pong(bench, *fabric, endpoints, path);
+  trial(bench, *fabric, endpoints, path);
   if (fabric->shares_gpu()) {
     bench.notes.push_back(
         text(path, ": both ends share one GPU, so this is no measure of a link between two."));
@@ -87,32 +85,37 @@ Endpoints pair_in_process(const Context& first) {
 
 }  // namespace
 
-void bench_transports(Bench& bench, const Communicator& ranks, int peer) {
-  const bool alone = ranks.size() == 1;
-  const std::size_t mine = alone ? 2 : ranks.rank() == 0 || ranks.rank() == peer ? 1 : 0;
+bool both_have_gpus(const Bench& bench, const Communicator& ranks, int peer) {
   const std::vector<int> has_gpu = ranks.all_gather_value(bench.context ? 1 : 0);
+  return has_gpu[0] != 0 && has_gpu[peer] != 0;
+}
+
+void over_transports(Bench& bench, const Communicator& ranks, int peer, bool on_devices,
+                     PairTrial trial) {
+  using enum Transport;
+  const char* memory = on_devices ? "device" : "host";
+  const std::optional<Context> context = on_devices ? bench.context : std::nullopt;
+  const auto pair = [&] { return context ? pair_in_process(*context) : Endpoints(2); };
+  ranks.together([&] {
+    if (ranks.rank() == 0) attempt(bench, Communicator::self(), pair(), p2p, memory, trial);
+  });
+  const bool takes_part = ranks.rank() == 0 || ranks.rank() == peer;
+  const Endpoints mine = ranks.size() == 1 ? pair() : Endpoints(takes_part ? 1 : 0, context);
+  for (const Transport transport : {ipc, mpi, nccl, staged}) {
+    if (on_devices || transport == mpi || transport == staged)
+      attempt(bench, ranks, mine, transport, memory, trial);
+  }
+}
+
+void bench_transports(Bench& bench, const Communicator& ranks, int peer) {
   bench.notes.push_back(
       text("A transport's time is half a round trip between ",
-           alone ? "two endpoints of one process." : text("ranks 0 and ", peer, '.')));
-
-  ranks.together([&] {
-    if (ranks.rank() != 0) return;
-    attempt(bench, Communicator::self(), Endpoints(2), Transport::p2p, "host");
-    if (!bench.context) return;
-    attempt(bench, Communicator::self(), pair_in_process(*bench.context), Transport::p2p, "device");
-  });
-  for (const Transport transport : {Transport::mpi, Transport::staged}) {
-    attempt(bench, ranks, Endpoints(mine), transport, "host");
-  }
-  if (has_gpu[0] == 0 || has_gpu[peer] == 0) {
+           ranks.size() == 1 ? "two endpoints of one process." : text("ranks 0 and ", peer, '.')));
+  over_transports(bench, ranks, peer, false, ping_pong);
+  if (both_have_gpus(bench, ranks, peer)) {
+    over_transports(bench, ranks, peer, true, ping_pong);
+  } else {
     bench.skipped.push_back({"transports of device memory", "both ends need a GPU"});
-    return;
-  }
-  const Endpoints devices =
-      alone ? pair_in_process(bench.context.value()) : Endpoints(mine, bench.context);
-  for (const auto transport :
-       {Transport::ipc, Transport::mpi, Transport::nccl, Transport::staged}) {
-    attempt(bench, ranks, devices, transport, "device");
   }
 }
 

@@ -1,0 +1,46 @@
+#include <algorithm>
+#include <chrono>
+#include <deque>
+
+#include "exchange/exchange_state.hpp"
+#include "exchange/probe.hpp"
+#include "ferry/reduction.hpp"
+
+namespace ferry {
+
+double time_routes(const std::shared_ptr<Network>& network, std::size_t bytes) {
+  constexpr int samples = 5;
+  constexpr int rounds = 4;
+  const int size = network->routing.size();
+  std::deque<Stream> streams;
+  std::deque<Scratch> buffers;
+  std::vector<Plan> plans;
+  network->ranks.together([&] {
+    for (int endpoint = network->first_local; network->is_local(endpoint); ++endpoint) {
+      const Engines* engines = network->engines(endpoint);
+      std::byte* out = buffers.emplace_back(engines, bytes).data();
+      std::byte* in = buffers.emplace_back(engines, bytes).data();
+      plans.push_back({engines != nullptr ? &streams.emplace_back(engines->context) : nullptr,
+                       {{(endpoint + 1) % size, out, bytes}},
+                       {{(endpoint + size - 1) % size, in, bytes}}});
+    }
+  });
+  Exchange::State ring(network, plans, Substitution::allowed);
+  std::vector<double> seconds(samples);
+  for (double& taken : seconds) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int round = 0; round < rounds; ++round) {
+      ring.start();
+      ring.finish();
+    }
+    network->wait("a timed exchange", [&] { return std::ranges::all_of(streams, &Stream::done); });
+    taken =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / rounds;
+  }
+  // The median of the slowest rank's times leaves out the first sample's connecting.
+  all_reduce(network->ranks, seconds.data(), samples, NumberType::float64, Operation::maximum);
+  std::ranges::sort(seconds);
+  return seconds[samples / 2];
+}
+
+}  // namespace ferry
