@@ -3,6 +3,7 @@
 #include <ferry/fabric.hpp>
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,9 @@ class Coupling {
   }
 
   virtual void run(const PencilStage& stage) = 0;
+
+  /// The transports by which this rank's slabs reach other slabs. Not collective.
+  [[nodiscard]] virtual std::set<ferry::Transport> transports() const { return {}; }
 
  protected:
   void run_part(PencilStage stage, int part) const {

@@ -43,8 +43,12 @@ class DirectCoupling final : public Coupling {
     meet();
   }
 
+  [[nodiscard]] std::set<ferry::Transport> transports() const override { return transports_; }
+
  private:
   void share(const ferry::Fabric& fabric) {
+    // A window has no fallback: it takes the fabric's routes or throws.
+    for (const ferry::Transport route : fabric.transports()) transports_.insert(route);
     for (int field = 0; field < work_field_count; ++field) {
       std::vector<void*> buffers;
       for (const Slab& slab : slabs_) buffers.push_back(slab.view().work[field]);
@@ -61,6 +65,7 @@ class DirectCoupling final : public Coupling {
     if (signal_) timed([&signal = *signal_] { signal.barrier(); });
   }
 
+  std::set<ferry::Transport> transports_;
   std::vector<ferry::Window> windows_;
   std::optional<ferry::Signal> signal_;
 };

@@ -66,6 +66,16 @@ class ExchangeCoupling final : public Coupling {
     for (int part = std::max(0, parts - 2); returns_ && part < parts; ++part) arrive(back, part);
   }
 
+  [[nodiscard]] std::set<ferry::Transport> transports() const override {
+    std::set<ferry::Transport> taken;
+    for (const auto& [journey, parts] : exchanges_) {
+      for (const ferry::Exchange& exchange : parts) {
+        for (const ferry::Transport transport : exchange.transports()) taken.insert(transport);
+      }
+    }
+    return taken;
+  }
+
  private:
   struct Share {
     PencilPlan plan;
@@ -165,7 +175,7 @@ class ExchangeCoupling final : public Coupling {
 
   [[nodiscard]] ferry::Plan transfers(std::size_t local, Index part, Journey journey) const {
     const Share& share = shares_[local];
-    ferry::Plan plan{.stream = slabs_[local].backend().stream()};
+    ferry::Plan plan{.stream = slabs_[local].backend().stream(), .pack = false};
     for (const auto& [block, packed] : parcels(local, part, journey)) {
       plan.sends.push_back(packs_ ? ferry::Block{block.peer, packed, block.bytes * block.count}
                                   : block);

@@ -31,6 +31,18 @@ Range signal_span(std::span<const Slab> slabs, const Source& source) {
   return span;
 }
 
+/// Collective. The transports that any rank takes.
+std::vector<ferry::Transport> gather_transports(const ferry::Communicator& ranks,
+                                                const std::set<ferry::Transport>& mine) {
+  std::string codes;
+  for (const ferry::Transport transport : mine) codes.push_back(static_cast<char>(transport));
+  std::set<ferry::Transport> all;
+  for (const std::string& theirs : ranks.all_gather(codes)) {
+    for (const char code : theirs) all.insert(static_cast<ferry::Transport>(code));
+  }
+  return {all.begin(), all.end()};
+}
+
 }  // namespace
 
 Simulation::Simulation(const Problem& problem, const Recording& recording, ProblemData& data,
@@ -180,7 +192,7 @@ void Simulation::conclude(ResultSink* sink) {
 Traffic Simulation::traffic() const {
   Traffic traffic{.streaming_seconds = streaming_seconds_};
   if (fabric_) {
-    traffic.transports = fabric_->transports();
+    traffic.transports = gather_transports(ranks_, coupling_->transports());
     traffic.fallbacks = fabric_->fallbacks();
   }
   double waited = 0;
