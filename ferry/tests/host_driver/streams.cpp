@@ -171,8 +171,7 @@ Result cuStreamBatchMemOp_v2(Handle stream, unsigned count, MemoryOperation* ope
 }
 
 Result cuLaunchHostFunc(Handle stream, HostFunction function, void* data) {
-  return call(
-      [&](Machine& m) { m.own_stream(stream)->queue.emplace_back([=] { function(data); }); });
+  return call([&](Machine& m) { m.own_stream(stream)->add({[=] { function(data); }}); });
 }
 
 Result cuEventCreate(Handle* event, unsigned flags) {
