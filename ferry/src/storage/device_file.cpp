@@ -154,8 +154,7 @@ void DeviceFile::move_on_host(const FileLayout& layout, std::size_t start, Span<
     const bool bulk = part.bytes >= least_bulk_bytes;
     if (writing) {
       file_.write(bytes, part.offset);
-      // The disk starts on this chunk while others are copied, and not only at the flush.
-      if (bulk) file_.start_flush(part.offset, part.bytes);
+      if (bulk) write_back_.start(part);
     } else {
       // What the page cache lacks comes straight from the disk, which is faster than through it.
       const bool cold = bulk && unbuffered_ && !file_.cached(part.offset, part.bytes);

@@ -6,6 +6,7 @@
 
 #include "storage/layout.hpp"
 #include "storage/storage_state.hpp"
+#include "storage/write_back.hpp"
 
 namespace ferry {
 
@@ -50,6 +51,7 @@ class DeviceFile {
 
   std::shared_ptr<Storage::State> storage_;
   const PosixFile& file_;
+  mutable WriteBack write_back_{file_};
   std::optional<PosixFile> unbuffered_;
   std::shared_ptr<void> handle_;
   std::string refusal_;  ///< Why cuFile is not used.

@@ -26,7 +26,7 @@ class PosixFile {
   [[nodiscard]] bool cached(std::uint64_t offset, std::size_t bytes) const;
 
   void clear() const;
-  /// Has the system begin to write a range to the disk, without waiting for it.
+  /// Queues a range for the disk. It waits for room in the queue, but not for the writing.
   void start_flush(std::uint64_t offset, std::size_t bytes) const;
   void flush() const;
   [[nodiscard]] std::uint64_t size() const;
