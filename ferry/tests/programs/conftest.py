@@ -53,3 +53,10 @@ def family(request):
 @pytest.fixture
 def mpirun(family):
     return setting(family.upper())
+
+
+@pytest.fixture
+def prefix(run, built, tmp_path):
+    """An install of ferry that has been moved."""
+    run(built("CMAKE"), "--install", built("BUILD"), "--prefix", "first", "--component", "ferry")
+    return (tmp_path / "first").rename(tmp_path / "moved")

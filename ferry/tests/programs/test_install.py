@@ -10,12 +10,6 @@ import pytest
 TESTS = pathlib.Path(__file__).parents[1]
 
 
-@pytest.fixture
-def prefix(run, built, tmp_path):
-    run(built("CMAKE"), "--install", built("BUILD"), "--prefix", "first", "--component", "ferry")
-    return (tmp_path / "first").rename(tmp_path / "moved")
-
-
 def flags(run, prefix, package):
     if not shutil.which("pkg-config"):
         pytest.skip("there is no pkg-config")
