@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include "exchange/link.hpp"
 #include "ferry/storage.hpp"
 #include "storage/requests.hpp"
 
@@ -18,12 +19,19 @@ struct File::State {
     return {static_cast<std::byte*>(const_cast<void*>(memory)), FileLayout(ranges), writing};
   }
 
+  void refuse_capture(const Stream& stream) const {
+    if (!is_capturing(stream)) return;
+    fail(Failure::unavailable, "a CUDA graph cannot capture a transfer of the file ", file.name());
+  }
+
   void transfer(const Stream& after, const FileTransfer& transfer) {
+    refuse_capture(after);
     requests->wait();
     device->transfer(after, transfer);
   }
 
   FileRequest start(const Stream& stream, FileTransfer transfer, FileOrder order) {
+    refuse_capture(stream);
     return order == FileOrder::in_stream
                ? requests->start_in_stream(stream, std::move(transfer))
                : requests->start_in_background(stream, std::move(transfer));

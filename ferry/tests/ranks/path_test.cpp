@@ -4,6 +4,7 @@
 
 #include "cuda/abi.hpp"
 #include "ferry/exchange.hpp"
+#include "ferry/storage.hpp"
 #include "support/endpoints.hpp"
 
 namespace ferry::test {
@@ -216,6 +217,20 @@ void check_replays(const Fabric& fabric, const Endpoints& contexts) {
 TEST(DeviceExchange, AGraphReplaysCopiesInsideARank) {
   const Endpoints contexts = endpoints(world(), 1, Where::primary);
   check_replays(Fabric(Communicator::self(), contexts), contexts);
+}
+
+TEST(DeviceExchange, AGraphRefusesAFileInPlainWords) {
+  Site site(endpoints(world(), 1, Where::primary).front());
+  const Stream& stream = *site.stream();
+  File file(Storage(stream.context(), {StorageMode::staged}), "/dev/null", Access::update);
+  std::byte* device = site.allocate(8);
+  const CapturedGraph empty(stream, [&] {
+    EXPECT_TRUE(
+        fails(Failure::unavailable, "cannot capture", [&] { file.write(stream, device, {0, 8}); }));
+    EXPECT_TRUE(fails(Failure::unavailable, "cannot capture",
+                      [&] { file.start_write(stream, device, {0, 8}, FileOrder::in_stream); }));
+  });
+  file.write(stream, device, {0, 8});
 }
 
 TEST_F(Paths, AGraphReplaysIpcThatIsOrderedOnTheDevices) {
