@@ -95,14 +95,20 @@ endif()
 if(TARGET ferry_tool)
   list(APPEND program_environment FERRY_TEST_TOOL=$<TARGET_FILE:ferry_tool>)
 endif()
-foreach(topic examples failures halos install job manual tool)
+foreach(topic examples failures halos install job manual nvcc tool)
   add_test(NAME ferry.${topic} COMMAND python3 -m pytest -q -ra -p no:cacheprovider
                                        ${CMAKE_CURRENT_SOURCE_DIR}/programs/test_${topic}.py)
   set_tests_properties(ferry.${topic} PROPERTIES ENVIRONMENT "${program_environment}" TIMEOUT 300)
 endforeach()
+set_tests_properties(ferry.nvcc PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED .* there is no nvcc")
+if(CUDAToolkit_NVCC_EXECUTABLE)
+  cmake_path(GET CUDAToolkit_NVCC_EXECUTABLE PARENT_PATH nvcc_folder)
+  set_tests_properties(ferry.nvcc PROPERTIES ENVIRONMENT_MODIFICATION
+                                             PATH=path_list_append:${nvcc_folder})
+endif()
 # A client built in the ordinary way cannot link a library that has a sanitizer in it.
 if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
-  set_tests_properties(ferry.install ferry.manual PROPERTIES DISABLED ON)
+  set_tests_properties(ferry.install ferry.manual ferry.nvcc PROPERTIES DISABLED ON)
 endif()
 
 # These need root or a download, so they are targets and not tests.

@@ -15,6 +15,9 @@ int main(void) {
   ferry_exchange_start(ring);
   ferry_exchange_finish(ring);
 
+#include "c/halos-paths-and-reductions.c"
+  assert(part.size[0] * part.size[1] * size == 64 * 48);
+
   char name[32];
   snprintf(name, sizeof name, "rank-%d.bin", me);
 #include "c/events-and-files.c"
@@ -29,6 +32,8 @@ int main(void) {
   ferry_file_close(file);
   ferry_event_destroy(after);
   ferry_event_destroy(before);
+  ferry_exchange_destroy(halo);
+  ferry_grid_destroy(grid);
   ferry_exchange_destroy(ring);
   ferry_fabric_destroy(fabric);
   ferry_stream_destroy(stream);

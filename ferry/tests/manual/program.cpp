@@ -3,8 +3,10 @@
 
 #include <cassert>
 #include <ferry/exchange.hpp>
+#include <ferry/grid.hpp>
 #include <ferry/memory.hpp>
 #include <ferry/placement.hpp>
+#include <ferry/reduction.hpp>
 #include <ferry/storage.hpp>
 #include <ferry/window.hpp>
 #include <filesystem>
@@ -54,6 +56,50 @@ void exchanges(const ferry::Communicator& ranks, const ferry::Stream& stream) {
   fabric.synchronize(stream);
 }
 
+void halos(const ferry::Fabric& fabric, const ferry::Stream& stream) {
+  const ferry::Context& context = stream.context();
+  const int me = fabric.first_local();
+#include "halos/a-cartesian-grid.cpp"
+  assert(part.elements() == (32 + 4) * (48 + 4) || part.elements() == (64 + 4) * (24 + 4));
+#include "paths/which-path-an-exchange-took.cpp"
+  fabric.synchronize(stream);
+}
+
+void columns_and_swaps(const ferry::Fabric& fabric, const ferry::Stream& stream) {
+  const int me = fabric.first_local();
+  constexpr std::size_t nx = 4;
+  constexpr std::size_t ny = 3;
+  const std::vector<double> mine((nx + 2) * (ny + 2), me);
+  const std::size_t array_bytes = mine.size() * sizeof(double);
+  const ferry::DeviceBuffer arrays(stream.context(), 2 * array_bytes);
+  auto* u = reinterpret_cast<double*>(arrays.data());
+  double* next = u + mine.size();
+  const std::size_t inner_halo = (nx + 2) + (me == 0 ? nx + 1 : 0);
+  stream.copy(u, mine.data(), array_bytes);
+  {
+#include "halos/subarrays-tags-and-missing-neighbours.cpp"
+    halo.run();
+    assert(value_at<double>(stream, u + inner_halo) == 1 - me);
+  }
+  const ferry::Grid grid({{.points = 2 * nx, .ranks = 2}, {.points = ny}}, 2);
+  const auto sweep = [&](const ferry::Stream& queue, double* to, const double* from) {
+    assert(value_at<double>(queue, from + inner_halo) == 1 - me);
+    queue.copy(to, mine.data(), array_bytes);
+  };
+#include "halos/swapping-buffers.cpp"
+  fabric.synchronize(stream);
+}
+
+void reductions(const ferry::Fabric& fabric, const ferry::Stream& stream) {
+  const ferry::Communicator& ranks = fabric.communicator();
+  const double residual = ranks.rank() + 1;
+  const ferry::DeviceBuffer value(stream.context(), sizeof residual);
+  void* device_value = value.data();
+  stream.copy(device_value, &residual, sizeof residual);
+#include "halos/reductions.cpp"
+  assert(total == 3 && value_at<double>(stream, device_value) == 2);
+}
+
 void files(const ferry::Communicator& ranks, const ferry::Stream& stream) {
   const std::string folder = "rank-" + std::to_string(ranks.rank());
   std::filesystem::create_directory(folder);
@@ -89,8 +135,12 @@ int main() {
     assert(same == *gpu);
     const ferry::Stream stream(*gpu);
     exchanges(ranks, stream);
+    const ferry::Fabric fabric(ranks, {gpu});
+    halos(fabric, stream);
+    columns_and_swaps(fabric, stream);
+    reductions(fabric, stream);
     files(ranks, stream);
   }
-  assert(gpu || ranks.size() == 1);  // The test gives GPUs to its runs of several ranks.
+  assert(ranks.size() == (gpu ? 2 : 1));  // The test runs two ranks with GPUs, and one without.
   std::cout << "passed\n";
 }

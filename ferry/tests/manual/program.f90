@@ -1,6 +1,7 @@
 ! Runs the manual's Fortran listings, which programs/test_manual.py writes out, and checks their effect.
 program manual
   include "fortran/ferry-in-fortran.fortran"
+  call halos()
   call files("rank-" // achar(iachar("0") + ferry_comm_rank(ranks)) // ".bin")
   call ferry_deallocate_pinned(context, field)
   call ferry_destroy(stream)
@@ -9,6 +10,19 @@ program manual
   print "(a)", "passed"
 
 contains
+
+  subroutine halos()
+    type(ferry_fabric) :: fabric
+    call ferry_fabric_create(ranks, context, fabric)
+    block
+      include "fortran/halos-paths-and-reductions.fortran"
+      if (residual /= ferry_comm_size(ranks)) error stop "the sum is wrong"
+      call ferry_fabric_synchronize(fabric, stream)
+      call ferry_destroy(halo)
+      call ferry_destroy(grid)
+    end block
+    call ferry_destroy(fabric)
+  end subroutine
 
   subroutine files(name)
     character(*), intent(in) :: name

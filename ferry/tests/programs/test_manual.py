@@ -1,75 +1,18 @@
 """The manual's listings are built by the manual's own commands, and run.
 
-A listing is named after its page and heading, as in `cpp/ranks-and-gpus.cpp`; a heading's second
-in that language is `cpp/ranks-and-gpus-2.cpp`. The programs in ../manual include the listings that
-are fragments, and check what they do. The programs in ../released hold those of ferry 0.1.0.
+The programs in ../manual include the listings that are fragments, and check what they do. The
+programs in ../released hold those of ferry 0.1.0.
 """
 
 import os
 import re
 import shutil
 from collections import Counter
-from pathlib import Path
 
 import pytest
+from listings import LISTINGS, PROJECT, TESTS, need
 
-TESTS = Path(__file__).parents[1]
-EXAMPLES = TESTS.parent / "examples"
-
-
-def read_listings():
-    found, seen = {}, Counter()
-    for page in sorted((TESTS.parents[1] / "docs/ferry").glob("*.md")):
-        parts = re.findall(r"^#+ ([^\n]*)|^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
-        for heading, language, code in parts:
-            if heading:
-                stem = f"{page.stem}/{'-'.join(re.findall('[a-z0-9]+', heading.lower()))}"
-                continue
-            seen[stem, language] += 1
-            number = f"-{seen[stem, language]}" if seen[stem, language] > 1 else ""
-            found[f"{stem}{number}.{language}"] = code
-    return found
-
-
-LISTINGS = read_listings()
-COMMANDS = {
-    "c": "c/ferry-in-c.sh",
-    "cpp": "linking/pkg-config.sh",
-    "cu": "linking/pkg-config-2.sh",
-    "f90": "fortran/ferry-in-fortran.sh",
-}
 SCRIPTS = {"python3": "linking/python-and-julia.python", "julia": "linking/python-and-julia.julia"}
-PROJECT = "linking/cmake.cmake"
-
-
-def need(program):
-    if not shutil.which(program):
-        pytest.skip(f"there is no {program}")
-
-
-@pytest.fixture
-def site(prefix, tmp_path):
-    """Writes out the listings, and gives the variables that the manual has a user set."""
-    for name, code in LISTINGS.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(code)
-    return {"PKG_CONFIG_PATH": next(prefix.rglob("pkgconfig")), "CMAKE_PREFIX_PATH": prefix}
-
-
-@pytest.fixture
-def build(run, site, tmp_path):
-    """Makes a.out by the manual's command for the source's language."""
-
-    def build_source(source, options=""):
-        command = LISTINGS[COMMANDS[source.suffix[1:]]].strip()
-        need("pkg-config")
-        need(command.split()[0])
-        if source.suffix == ".f90" and not (site["PKG_CONFIG_PATH"] / "ferry-fortran.pc").exists():
-            pytest.skip("the Fortran module was not built")
-        shutil.copy(source, tmp_path / f"program{source.suffix}")
-        run("sh", "-c", f"{command} {options}", **site)
-
-    return build_source
 
 
 def test_no_listing_of_code_is_left_out():
@@ -125,20 +68,3 @@ def test_the_tools_listings_run(run, built, prefix, tmp_path):
     assert (tmp_path / "job.sh").read_text().endswith(" ./solver -i 'my input.h5'\n")
     gpus = run("sh", "-ec", LISTINGS["tool/ferry-run.sh"], PATH=path).stdout.split()
     assert sorted(Counter(gpus).values()) == [4, 4]
-
-
-@pytest.mark.parametrize("route", ["pkg-config", "find_package"])
-def test_the_cuda_example_builds(run, built, build, site, tmp_path, route):
-    need("nvcc")
-    shutil.copy(EXAMPLES / "jacobi.cuh", tmp_path)
-    if route == "pkg-config":
-        build(EXAMPLES / "jacobi.cu")
-    else:
-        shutil.copy(EXAMPLES / "jacobi.cu", tmp_path / "program.cu")
-        (tmp_path / "CMakeLists.txt").write_text(LISTINGS[PROJECT])
-        run(built("CMAKE"), "-B", "build", **site)
-        run(built("CMAKE"), "--build", "build")
-    # The host driver cannot run nvcc's kernels, so the program is taken as far as ferry's refusal.
-    result = run("./a.out" if route == "pkg-config" else "build/program", gpus=0, check=False)
-    assert result.returncode == 1
-    assert re.match(r"ferry_jacobi: .*GPU", result.stderr)
