@@ -12,6 +12,11 @@ double time_routes(const std::shared_ptr<Network>& network, std::size_t bytes) {
   constexpr int samples = 5;
   constexpr int rounds = 4;
   const int size = network->routing.size();
+  // Two blocks are packed as a halo is. Bare copies would flatter the transports that need no
+  // kernel, wherever ranks take turns on a GPU.
+  const auto halves = [&](int peer, std::byte* data) -> std::vector<Block> {
+    return {{peer, data, bytes / 2}, {peer, data + bytes / 2, bytes - bytes / 2}};
+  };
   std::deque<Stream> streams;
   std::deque<Scratch> buffers;
   std::vector<Plan> plans;
@@ -21,8 +26,8 @@ double time_routes(const std::shared_ptr<Network>& network, std::size_t bytes) {
       std::byte* out = buffers.emplace_back(engines, bytes).data();
       std::byte* in = buffers.emplace_back(engines, bytes).data();
       plans.push_back({engines != nullptr ? &streams.emplace_back(engines->context) : nullptr,
-                       {{(endpoint + 1) % size, out, bytes}},
-                       {{(endpoint + size - 1) % size, in, bytes}}});
+                       halves((endpoint + 1) % size, out),
+                       halves((endpoint + size - 1) % size, in)});
     }
   });
   Exchange::State ring(network, plans, Substitution::allowed);
