@@ -58,7 +58,8 @@ struct Slot {
 class MessageLink final : public Link {
  public:
   MessageLink(const Network& network, const Leg& leg)
-      : wire_(network.member().wire()),
+      : member_(network.member()),
+        wire_(member_.wire()),
         process_(network.site(leg.peer).process),
         leg_(leg),
         engines_(leg.port->engines),
@@ -106,6 +107,7 @@ class MessageLink final : public Link {
       }
       while (retired_ < relayed_ && (sending ? delivered(retired_) : copied(retired_))) ++retired_;
       moved = begun_ + relayed_ + retired_ != before;
+      if (moved) member_.keep_polling();
     }
     return retired_ == pieces_.size();
   }
@@ -145,6 +147,7 @@ class MessageLink final : public Link {
   }
   bool delivered(std::size_t index) { return slot(index).request.done(); }
 
+  Member& member_;
   Wire& wire_;
   int process_;
   const Leg& leg_;

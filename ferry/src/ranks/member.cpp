@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 // Short waits only yield, for latency; long ones sleep, to leave the core to others.
 constexpr auto patience = 300us;
 constexpr auto nap = 50us;
+// Long enough for a chunk of a staged transfer to cross a slow network.
+constexpr auto polling_time = 5ms;
 
 std::chrono::duration<double> initial_timeout() {
   const char* setting = std::getenv("FERRY_TIMEOUT");
@@ -83,7 +85,8 @@ void Member::wait(const char* what, const std::function<bool()>& done) {
         fail(Failure::timeout, "rank ", rank_, " waited ", std::lround(std::ceil(timeout.count())),
              " s for ", what, "; if that is no fault, raise FERRY_TIMEOUT");
       }
-      waited < patience ? std::this_thread::yield() : std::this_thread::sleep_for(nap);
+      const bool awake = waited < patience || std::chrono::steady_clock::now() < polls_until_;
+      awake ? std::this_thread::yield() : std::this_thread::sleep_for(nap);
     }
   } catch (const std::exception& error) {
     wire_->report_failure(error.what());
@@ -96,6 +99,8 @@ void Member::wait(const char* what, std::vector<Request>& requests) {
   wait(what, [&] { return std::ranges::all_of(requests, [](Request& r) { return r.done(); }); });
   requests.clear();
 }
+
+void Member::keep_polling() { polls_until_ = std::chrono::steady_clock::now() + polling_time; }
 
 bool Member::in_step() noexcept {
   if (std::uncaught_exceptions() > exceptions_at_start_ && !agreed_failure_) fall_out_of_step();

@@ -42,6 +42,9 @@ class Member {
   /// Polls `done` until it is true, a rank fails or time runs out. `what` follows "waited for".
   void wait(const char* what, const std::function<bool()>& done);
   void wait(const char* what, std::vector<Request>& requests);
+  /// Keeps `wait` from sleeping for the next few milliseconds. MPI may move a message only a few
+  /// fragments on at each poll, so sleeping while data flows makes a transfer several times slower.
+  void keep_polling();
 
   /// Says that all ranks are about to throw the same error, so they are still in step.
   void note_agreed_failure() { agreed_failure_ = true; }
@@ -66,6 +69,7 @@ class Member {
   std::shared_ptr<Wire> wire_;
   std::vector<Seat> seats_;
   std::vector<FailureHandler::weak_type> failure_handlers_;
+  std::chrono::steady_clock::time_point polls_until_;
   int rank_;
   int exceptions_at_start_ = std::uncaught_exceptions();
   bool agreed_failure_ = false;
