@@ -35,6 +35,22 @@ def test_the_listings_of_the_first_release_still_run(run, built, build, language
     assert run(built("MPICH"), "-n", 2, "./a.out").stdout.count("passed") == 2
 
 
+def test_the_port_keeps_the_neighbours_of_an_mpi_code(run, built, site, tmp_path):
+    wrapper = built("MPICH").replace("mpirun", "mpicxx")
+    need("pkg-config")
+    need(wrapper)
+    shutil.copy(TESTS / "manual" / "port.cpp", tmp_path)
+    run("sh", "-c", '"$0" port.cpp $(pkg-config --cflags --libs ferry)', wrapper, **site)
+    assert run(built("MPICH"), "-n", 4, "./a.out").stdout.count("passed") == 4
+
+
+@pytest.mark.parametrize("name", ["jacobi.cu", "jacobi_mpi.cu"])
+def test_the_manual_gives_the_lengths_of_the_twin_solvers(name):
+    lines = len((TESTS.parent / "examples" / name).read_text().splitlines())
+    page = (TESTS.parents[1] / "docs/ferry/README.md").read_text()
+    assert re.search(rf"^\| \[{name}\].*\| (\d+) \|$", page, re.M)[1] == str(lines)
+
+
 def test_the_openacc_listing_runs_on_the_host(run, build):
     build(TESTS / "manual" / "openacc.f90", "-fopenacc -foffload=disable")
     assert run("./a.out", gpus=0).stdout == "passed\n"
