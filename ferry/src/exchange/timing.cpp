@@ -12,8 +12,8 @@ double time_routes(const std::shared_ptr<Network>& network, std::size_t bytes) {
   constexpr int samples = 5;
   constexpr int rounds = 4;
   const int size = network->routing.size();
-  // Two blocks are packed as a halo is. Bare copies would flatter the transports that need no
-  // kernel, wherever ranks take turns on a GPU.
+  // Two blocks are packed as a halo is, so the time includes waiting for kernels, and for a turn
+  // on a shared GPU.
   const auto halves = [&](int peer, std::byte* data) -> std::vector<Block> {
     return {{peer, data, bytes / 2}, {peer, data + bytes / 2, bytes - bytes / 2}};
   };

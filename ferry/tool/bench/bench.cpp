@@ -43,6 +43,16 @@ Spread spread_of(std::vector<double> values) {
   return {values.front(), median, values.back()};
 }
 
+/// The seconds that each transfer takes when the job is repeated back to back.
+double time_each(const Bench::Job& job, std::size_t repeats) {
+  if (job.prepare) job.prepare();
+  const auto start = std::chrono::steady_clock::now();
+  for (std::size_t i = 0; i < repeats; ++i) job.transfer();
+  job.settle();
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+  return taken.count() / static_cast<double>(repeats * job.legs);
+}
+
 std::vector<Group> chosen_groups(const Arguments& arguments) {
   if (!arguments.has("only")) return {groups.begin(), groups.end() - 1};
   std::vector<Group> chosen;
@@ -165,25 +175,30 @@ int run_bench(const Arguments& arguments) {
 
 void Bench::measure(const std::string& group, const std::string& path, std::size_t bytes,
                     const Job& job) {
-  const auto time_each = [&](std::size_t repeats) {
-    if (job.prepare) job.prepare();
-    const auto start = std::chrono::steady_clock::now();
-    for (std::size_t i = 0; i < repeats; ++i) job.transfer();
-    job.settle();
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    return taken.count() / static_cast<double>(repeats * job.legs);
-  };
-  // A transfer that needs preparing cannot run back to back.
-  const std::size_t batch =
-      job.prepare ? 1 : std::clamp<std::size_t>(batch_bytes / bytes, 1, batch_limit);
-  time_each(1);
-  std::vector<double> seconds;
-  std::vector<double> rates;
+  compare(group, path, bytes, {job});
+}
+
+void Bench::compare(const std::string& group, const std::string& path, std::size_t bytes,
+                    const std::vector<Job>& jobs) {
+  for (const Job& job : jobs) time_each(job, 1);
+  std::vector<std::vector<double>> seconds(jobs.size());
+  std::vector<std::vector<double>> rates(jobs.size());
   for (int sample = 0; sample < samples; ++sample) {
-    seconds.push_back(time_each(1));
-    rates.push_back(static_cast<double>(bytes) / (batch > 1 ? time_each(batch) : seconds.back()));
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      const Job& job = jobs[i];
+      double alone = 0;
+      for (int round = 0; round < job.rounds; ++round) alone += time_each(job, 1) / job.rounds;
+      // A transfer that needs preparing cannot run back to back.
+      const std::size_t batch =
+          job.prepare ? 1 : std::clamp<std::size_t>(batch_bytes / bytes, 1, batch_limit);
+      seconds[i].push_back(alone);
+      rates[i].push_back(static_cast<double>(bytes) / (batch > 1 ? time_each(job, batch) : alone));
+    }
   }
-  results.push_back({group, path, bytes, spread_of(seconds), spread_of(rates), ""});
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    results.push_back(
+        {group, path, bytes, spread_of(seconds[i]), spread_of(rates[i]), jobs[i].layout});
+  }
 }
 
 Subcommand bench_command() {

@@ -39,9 +39,15 @@ struct Bench {
     std::function<void()> settle = [] {};
     std::function<void()> prepare = nullptr;
     int legs = 1;
+    const char* layout = "";
+    int rounds = 1;  ///< A sample of the time is the mean of this many, each settled in turn.
   };
   void measure(const std::string& group, const std::string& path, std::size_t bytes,
                const Job& job);
+  /// Measures jobs that are to be compared. They take turns at each sample, so that a machine
+  /// whose speed drifts slows them alike.
+  void compare(const std::string& group, const std::string& path, std::size_t bytes,
+               const std::vector<Job>& jobs);
 
   std::vector<std::size_t> sizes;
   std::size_t edge = 0;  ///< Of the cube whose halo is timed, in points.

@@ -14,7 +14,9 @@ namespace ferry::tool {
 namespace {
 
 constexpr int faces = 6;
-constexpr std::array<std::string_view, 3> layouts{"subarray", "blocks", "packed"};
+/// Both ends send at once, so one round alone also times how far apart they happened to start.
+constexpr int rounds_in_a_sample = 16;
+constexpr std::array layouts{"subarray", "blocks", "packed"};
 
 constexpr const char* faces_ptx =
 #include "bench/faces.ptx.inc"
@@ -161,33 +163,40 @@ void trade_faces(Bench& bench, const Fabric& fabric, const Endpoints& endpoints,
     int endpoint = fabric.first_local();
     for (const auto& context : endpoints) cubes.emplace_back(context, endpoint++, bench.edge);
   });
-  for (const std::string_view layout : layouts) {
-    std::vector<Plan> plans;
-    for (Cube& cube : cubes) {
-      cube.fill();
-      plans.push_back(cube.plan(layout));
+  const auto settle = [&] {
+    for (const Cube& cube : cubes) {
+      if (cube.stream() != nullptr) fabric.synchronize(*cube.stream());
     }
-    Exchange exchange(fabric, plans);
-    const auto by_hand = [&](bool unpack) {
-      if (layout != "packed") return;
-      for (Cube& cube : cubes) cube.move_by_hand(unpack);
-    };
-    const auto transfer = [&] {
-      by_hand(false);
+  };
+  std::deque<Exchange> exchanges;
+  std::vector<Bench::Job> jobs;
+  for (const char* layout : layouts) {
+    std::vector<Plan> plans;
+    plans.reserve(cubes.size());
+    for (Cube& cube : cubes) plans.push_back(cube.plan(layout));
+    const auto transfer = [&cubes, &exchange = exchanges.emplace_back(fabric, plans),
+                           by_hand = std::string_view(layout) == "packed"] {
+      for (Cube& cube : cubes) {
+        if (by_hand) cube.move_by_hand(false);
+      }
       exchange.run();
-      by_hand(true);
-    };
-    const auto settle = [&] {
-      for (const Cube& cube : cubes) {
-        if (cube.stream() != nullptr) fabric.synchronize(*cube.stream());
+      for (Cube& cube : cubes) {
+        if (by_hand) cube.move_by_hand(true);
       }
     };
-    const std::string path(cubes.empty() ? "" : to_string(exchange.paths().front().transport));
-    bench.measure("halo", path, faces * bench.edge * bench.edge * sizeof(float),
-                  {transfer, settle});
-    bench.results.back().layout = layout;
+    jobs.push_back(
+        {.transfer = transfer, .settle = settle, .layout = layout, .rounds = rounds_in_a_sample});
+  }
+  for (Cube& cube : cubes) cube.fill();
+  // The fabric's transport is a demand, so all layouts take the same one.
+  const std::string path(cubes.empty() ? "" : to_string(exchanges[0].paths().front().transport));
+  bench.compare("halo", path, faces * bench.edge * bench.edge * sizeof(float), jobs);
+  for (const Bench::Job& job : jobs) {
+    for (Cube& cube : cubes) cube.fill();
+    job.transfer();
+    settle();
     ranks.together([&] {
-      for (Cube& cube : cubes) cube.verify(text(label, " as ", layout));
+      for (Cube& cube : cubes) cube.verify(text(label, " as ", job.layout));
     });
   }
 }
