@@ -91,6 +91,7 @@ class Communicator {
   [[nodiscard]] std::vector<T> gather_values(Span<const T> values, int root = 0) const {
     return concatenate<T>(gather(pack(values), root));
   }
+  // NOLINTNEXTLINE(readability-redundant-typename): C++17 needs it
   template <typename Array, typename T = typename Array::value_type>
   [[nodiscard]] std::vector<T> gather_values(const Array& values, int root = 0) const {
     return gather_values<T>(Span<const T>(values), root);

@@ -9,7 +9,17 @@ namespace ferry {
 
 bool FileRequest::State::done() const {
   return passed ? passed->done()
-                : outcome.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+                : ended.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
+void FileRequest::State::attempt(const std::function<void()>& work) noexcept {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    const auto* known = dynamic_cast<const Error*>(&error);
+    failure = known != nullptr ? known->failure() : Failure::io;
+    message = error.what();
+  }
 }
 
 bool FileRequest::done() const { return !state_ || state_->done(); }
@@ -17,7 +27,8 @@ bool FileRequest::done() const { return !state_ || state_->done(); }
 void FileRequest::wait() const {
   if (!state_) return;
   state_->reported = true;
-  state_->outcome.get();
+  state_->ended.wait();
+  if (state_->failure) throw Error(*state_->failure, state_->message);
 }
 
 FileRequest Requests::start_in_background(const Stream& after, FileTransfer transfer) {
@@ -30,10 +41,13 @@ FileRequest Requests::start_in_background(const Stream& after, FileTransfer tran
   const auto ready = std::make_shared<Event>(after.context());
   ready->record(after);
   const auto request = std::make_shared<FileRequest::State>();
-  request->outcome = background_->push([this, ready, transfer = std::move(transfer)] {
-    ready->synchronize();
-    file_.transfer(*background_stream_, transfer);
-  });
+  request->ended =
+      background_->push([this, &state = *request, ready, transfer = std::move(transfer)] {
+        state.attempt([&] {
+          ready->synchronize();
+          file_.transfer(*background_stream_, transfer);
+        });
+      });
   return FileRequest(running_.emplace_back(request));
 }
 
@@ -46,10 +60,13 @@ FileRequest Requests::start_in_stream(const Stream& stream, FileTransfer transfe
   const Event& passed = request->passed.emplace(stream.context());
   auto conclude = queue_in_stream(file_, stream, std::move(transfer), staging_);
   // Whoever first waits for the request runs this.
-  request->outcome = std::async(std::launch::deferred, [&passed, conclude = std::move(conclude)] {
-    passed.synchronize();
-    conclude();
-  });
+  request->ended = std::async(std::launch::deferred,
+                              [&state = *request, &passed, conclude = std::move(conclude)] {
+                                state.attempt([&] {
+                                  passed.synchronize();
+                                  conclude();
+                                });
+                              });
   running_.push_back(request);
   passed.record(stream);
   return FileRequest(request);
@@ -65,11 +82,8 @@ void Requests::prepare(bool in_stream) {
 void Requests::retire_first() {
   const Request request = std::move(running_.front());
   running_.pop_front();
-  try {
-    request->outcome.get();
-  } catch (...) {
-    if (!request->reported) failed_.push_back(request);
-  }
+  request->ended.wait();
+  if (request->failure && !request->reported) failed_.push_back(request);
 }
 
 void Requests::wait() {

@@ -14,8 +14,12 @@ namespace ferry {
 
 struct FileRequest::State {
   [[nodiscard]] bool done() const;
+  /// Runs `work`, and keeps its failure as plain data, so that threads share no exception object.
+  void attempt(const std::function<void()>& work) noexcept;
 
-  std::shared_future<void> outcome;
+  std::shared_future<void> ended;
+  std::optional<Failure> failure;  ///< Valid once the transfer has ended, as is `message`.
+  std::string message;
   std::optional<Event> passed;  ///< Follows a transfer that is in a stream.
   std::atomic<bool> reported = false;
 };
