@@ -27,8 +27,7 @@ struct Block {
   std::size_t pitch = 0;
   int tag = 0;  ///< A send meets only a receive with the same tag.
   /// Further axes along which the runs repeat, the fastest first. `subarray` fills them in.
-  std::vector<Stride>
-      outer{};  // NOLINT(readability-redundant-member-init): callers may leave it out
+  std::vector<Stride> outer{};
 };
 
 /// A box inside an array of any number of axes. The first axis is the one whose elements are
@@ -54,7 +53,7 @@ struct Plan {
   std::vector<Block> receives;
   /// For a code that swaps buffers: arrays of one layout, in the first of which all blocks lie.
   /// `Exchange::start(buffer)` then works on any of them. All plans list the same number.
-  std::vector<void*> buffers{};  // NOLINT(readability-redundant-member-init): as above
+  std::vector<void*> buffers{};
   /// Small or finely strided blocks for one peer are packed into one message, in a buffer that the
   /// exchange keeps. With false that happens only where no other way would keep the transport.
   bool pack = true;

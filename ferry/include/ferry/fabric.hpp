@@ -33,7 +33,7 @@ struct FabricOptions {
   std::size_t chunk_bytes = std::size_t{2} << 20;
   /// Steers `automatic`, in place of FERRY_TRANSPORT. A list such as "mpi,staged" is tried first.
   /// "fastest" or "fastest:BYTES" times the transports with messages of 256 KiB or that size.
-  std::string preference{};  // NOLINT(readability-redundant-member-init): callers may leave it out
+  std::string preference{};
 };
 
 /// A transport that would have been used, and why it is not.

@@ -13,6 +13,11 @@ const T& entry(const std::vector<T>& list, int index, const char* what) {
   return list[index];
 }
 
+const char* c_name(Transport transport) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are literals
+  return to_string(transport).data();
+}
+
 }  // namespace
 
 ferry_exchange::ferry_exchange(const Fabric& fabric, const std::vector<Plan>& plans)
@@ -34,8 +39,8 @@ int ferry_exchange_path_count(const ferry_exchange* exchange) {
 ferry_status ferry_exchange_path(const ferry_exchange* exchange, int index, ferry_path* path) {
   return guarded([&] {
     const Path& p = entry(need(exchange, "the exchange").exchange.paths(), index, "path");
-    need(path, "the place for the path") = {p.from, p.to, p.packed ? 1 : 0,
-                                            to_string(p.transport).data(), p.reason.c_str()};
+    need(path, "the place for the path") = {p.from, p.to, p.packed ? 1 : 0, c_name(p.transport),
+                                            p.reason.c_str()};
   });
 }
 
@@ -51,7 +56,6 @@ ferry_status ferry_fabric_fallback(const ferry_fabric* fabric, int index,
                                    ferry_fallback* fallback) {
   return guarded([&] {
     const Fallback& f = entry(need(fabric, "the fabric").fabric.fallbacks(), index, "fallback");
-    need(fallback, "the place for the fallback") = {to_string(f.transport).data(),
-                                                    f.reason.c_str()};
+    need(fallback, "the place for the fallback") = {c_name(f.transport), f.reason.c_str()};
   });
 }

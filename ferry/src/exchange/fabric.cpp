@@ -133,7 +133,7 @@ void choose_fastest(const std::shared_ptr<Network>& network, std::size_t bytes) 
     if (seconds < least) best = routing.order;
     least = std::min(least, seconds);
   }
-  routing.order = best;
+  routing.order = std::move(best);
   routing.why_order = text("the fastest for ", bytes, " bytes (", join(times, ", "), ')');
 }
 

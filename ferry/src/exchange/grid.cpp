@@ -28,10 +28,11 @@ double traffic(const std::vector<Axis>& axes) {
 
 /// Tries every way to give `left` parts to the axes from `index` on. On a tie the earlier axes get
 /// fewer, because the faces of later axes are more nearly contiguous.
-// NOLINTNEXTLINE(misc-no-recursion): once for each axis
 void search(std::vector<Axis> axes, std::size_t index, int left, std::vector<Axis>& best) {
   if (index == axes.size()) {
-    if (left == 1 && (best.empty() || traffic(axes) < traffic(best) * (1 - 1e-9))) best = axes;
+    if (left == 1 && (best.empty() || traffic(axes) < traffic(best) * (1 - 1e-9))) {
+      best = std::move(axes);
+    }
     return;
   }
   const int wanted = axes[index].ranks;

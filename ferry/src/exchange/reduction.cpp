@@ -171,7 +171,10 @@ struct Reduction::State {
 
   void fold(Participant& me, int parts) const {
     if (parts == 0 || task.count == 0) return;
-    if (!me.fold || !me.stream) return task.fold_on_host(me.plan.output, me.inbox.data(), parts);
+    if (!me.fold || !me.stream) {
+      task.fold_on_host(me.plan.output, me.inbox.data(), parts);
+      return;
+    }
     const auto blocks = static_cast<unsigned>((task.count - 1) / kernels::block_threads + 1);
     (*me.fold)(*me.stream, {{blocks}, {kernels::block_threads}}, task.type, task.operation,
                me.plan.output, me.inbox.data(), task.count, parts);

@@ -147,8 +147,10 @@ Result cuLaunchKernelEx(const LaunchConfig* config, Handle handle, void** argume
     const Function& function = *m.functions.at(handle);
     require(function.context == &m.current(), invalid_handle);
     check_shape(m, *config, function);
-    if (function.bind)
-      return m.own_stream(config->stream)->add({function.bind(*config, arguments)});
+    if (function.bind) {
+      m.own_stream(config->stream)->add({function.bind(*config, arguments)});
+      return;
+    }
     // The sizes of the arguments are unknown, so they cannot be kept and the kernel runs now.
     m.own_stream(config->stream)->drain();
     protect_foreign_memory(m, PROT_NONE);

@@ -23,6 +23,7 @@ void poll(Stream& stream, std::uint64_t position) {
 /// A copy, because other threads may change the table while a stream waits.
 std::vector<std::shared_ptr<Stream>> all_streams(const Machine& m) {
   std::vector<std::shared_ptr<Stream>> streams;
+  streams.reserve(m.streams.objects.size() + m.contexts.objects.size());
   for (const auto& [handle, stream] : m.streams.objects) streams.push_back(stream);
   for (const auto& [handle, context] : m.contexts.objects)
     streams.push_back(context->default_stream);
@@ -66,7 +67,10 @@ Work work_for(const MemoryOperation& operation) {
 }  // namespace
 
 void Stream::add(Work work) {
-  if (capture) return capture->push_back(std::move(work));
+  if (capture) {
+    capture->push_back(std::move(work));
+    return;
+  }
   runs_alone |= work.uses_flag;
   queue.push_back(std::move(work));
   if (runs_alone) keep_running(machine());
@@ -191,7 +195,10 @@ Result cuEventRecord(Handle handle, Handle stream) {
     require(event.context == m.own_stream(stream)->context, invalid_handle);
     event.stream = m.own_stream(stream);
     event.capture = event.stream->capture;
-    if (event.capture) return require((event.flags & event_interprocess) == 0, illegal_in_capture);
+    if (event.capture) {
+      require((event.flags & event_interprocess) == 0, illegal_in_capture);
+      return;
+    }
     event.milliseconds = std::make_shared<double>();
     event.stream->add({[time = event.milliseconds] {
       const auto now = std::chrono::steady_clock::now().time_since_epoch();

@@ -17,6 +17,7 @@ void suspend(const std::vector<pid_t>& processes) {
   std::string all;
   for (const pid_t process : processes) all += ' ' + std::to_string(process);
   const std::string script = "sleep 0.1; kill -STOP" + all + "; sleep 2.5; kill -CONT" + all;
+  // NOLINTNEXTLINE(bugprone-command-processor): the script holds only the ranks' process numbers
   if (std::system(script.c_str()) != 0) throw std::runtime_error("the ranks were not suspended");
   std::this_thread::sleep_for(std::chrono::milliseconds(50));
 }

@@ -19,9 +19,8 @@ using testing::HasSubstr;
 struct Ring {
   static constexpr std::size_t bytes = 4000;
 
-  Ring(const Fabric& owner, const Endpoints& contexts, std::byte* memory = nullptr,
-       bool pack = true)
-      : fabric(owner),
+  Ring(Fabric owner, const Endpoints& contexts, std::byte* memory = nullptr, bool pack = true)
+      : fabric(std::move(owner)),
         site(contexts.at(0)),
         out(site.allocate(bytes)),
         in(memory != nullptr ? memory : site.allocate(bytes)),
@@ -242,7 +241,10 @@ TEST_F(Demanded, AGraphReplaysTheExchangeOrIsRefusedInPlainWords) {
   if (world().size() == 1) GTEST_SKIP() << "needs several ranks";
   const Setting setting("FERRY_IPC_ORDER", "host");
   const Fabric fabric(world(), contexts, {transport});
-  if (transport == Transport::nccl) return check_replays(fabric, contexts);
+  if (transport == Transport::nccl) {
+    check_replays(fabric, contexts);
+    return;
+  }
   Ring ring(fabric, contexts);
   EXPECT_THAT(ring.exchange.capture_obstacle(),
               HasSubstr("goes by " + std::string(to_string(transport))));

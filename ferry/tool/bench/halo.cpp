@@ -86,7 +86,8 @@ class Cube {
     }
     for (int face = 0; face < faces; ++face) {
       for_each_point(face_of(edge_, face, unpack), [&](std::size_t point) {
-        unpack ? host_[point] = *next++ : * next++ = host_[point];
+        float& slot = *next++;
+        (unpack ? host_[point] : slot) = unpack ? slot : host_[point];
       });
     }
   }
@@ -155,6 +156,10 @@ class Cube {
   std::optional<Kernel> kernel_;
 };
 
+void move_all_by_hand(std::deque<Cube>& cubes, bool unpack) {
+  for (Cube& cube : cubes) cube.move_by_hand(unpack);
+}
+
 void trade_faces(Bench& bench, const Fabric& fabric, const Endpoints& endpoints,
                  const std::string& label) {
   const Communicator& ranks = fabric.communicator();
@@ -176,13 +181,9 @@ void trade_faces(Bench& bench, const Fabric& fabric, const Endpoints& endpoints,
     for (Cube& cube : cubes) plans.push_back(cube.plan(layout));
     const auto transfer = [&cubes, &exchange = exchanges.emplace_back(fabric, plans),
                            by_hand = std::string_view(layout) == "packed"] {
-      for (Cube& cube : cubes) {
-        if (by_hand) cube.move_by_hand(false);
-      }
+      if (by_hand) move_all_by_hand(cubes, false);
       exchange.run();
-      for (Cube& cube : cubes) {
-        if (by_hand) cube.move_by_hand(true);
-      }
+      if (by_hand) move_all_by_hand(cubes, true);
     };
     jobs.push_back(
         {.transfer = transfer, .settle = settle, .layout = layout, .rounds = rounds_in_a_sample});

@@ -2,14 +2,18 @@
 
 #include "kernels.hpp"
 
-struct alignas(16) FerryWideUnit {
+namespace {
+
+struct alignas(16) WideUnit {
   unsigned long long low, high;
 };
 
 template <typename Unit>
-static __device__ void move_unit(char* to, const char* from) {
+__device__ void move_unit(char* to, const char* from) {
   *reinterpret_cast<Unit*>(to) = *reinterpret_cast<const Unit*>(from);
 }
+
+}  // namespace
 
 /// Copies boxes into their messages, or with `unpack` out of them.
 extern "C" __global__ void ferry_pack(const ferry::kernels::Tile* tiles, int unpack) {
@@ -27,7 +31,7 @@ extern "C" __global__ void ferry_pack(const ferry::kernels::Tile* tiles, int unp
   if (tile.unit_bytes == 2) move_unit<unsigned short>(to, from);
   if (tile.unit_bytes == 4) move_unit<unsigned>(to, from);
   if (tile.unit_bytes == 8) move_unit<unsigned long long>(to, from);
-  if (tile.unit_bytes == 16) move_unit<FerryWideUnit>(to, from);
+  if (tile.unit_bytes == 16) move_unit<WideUnit>(to, from);
 }
 
 extern "C" __global__ void ferry_fold(int type, int operation, void* output, const void* input,

@@ -1,4 +1,4 @@
-// Written by update_ptx.sh from sources with the SHA-256 55c1029bdc1b30b1bbb27eb47c67700df6c372362da810c6f4491eb8856b4264
+// Written by update_ptx.sh from sources with the SHA-256 714a1ea8cbabf2dafb4a68a2e1879b7aa9bcce4dfca304d064ffc85374e346e8
 R"ptx(
 .version 6.0
 .target sm_50
