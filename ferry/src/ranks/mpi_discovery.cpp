@@ -60,8 +60,8 @@ std::vector<std::string> library_candidates(const Launcher& launcher,
                                        "libmpi_gnu.so.12"};
   const bool mpich_first = launcher.mpi == MpiFamily::mpich;
   std::vector<std::string> names = mpich_first ? mpich : open_mpi;
-  // An MPI's own launcher starts only that family, but srun may start either.
-  if (!launcher.mpi || launcher.name == "srun") {
+  // An MPI's own launcher starts only that family, but srun and Flux may start either.
+  if (!launcher.mpi || launcher.starts_either_mpi) {
     const auto& others = mpich_first ? open_mpi : mpich;
     names.insert(names.end(), others.begin(), others.end());
   }
