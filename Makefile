@@ -40,7 +40,7 @@ pytest = SONOTILE_TEST_BINARY=$(BUILD)/bin/sonotile python3 -m pytest --numproce
 sanitized_tests := $(patsubst %,tests/python/test_%.py,bad_input cases check checkpoints command_line \
   instability ordinary_files output_file random_problems xdmf)
 sanitized_tests += $(addprefix tests/python/test_steady_state.py::, \
-  test_heating_is_minus_the_divergence_of_the_intensity_in_a_transient \
+  test_a_pulse_heats_by_the_energy_that_it_neither_keeps_nor_passes_on \
   'test_tones_come_out_right_from_a_window_of_broken_periods[cpu-47]' \
   'test_every_result_survives_a_split_and_legs_of_one_step[emulated-1]')
 threaded_tests := $(addprefix tests/python/, \

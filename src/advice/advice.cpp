@@ -2,9 +2,11 @@
 
 #include <cmath>
 
+#include "advice/dispersion.hpp"
 #include "advice/resolution.hpp"
+#include "advice/source_spectrum.hpp"
 #include "advice/stability.hpp"
-#include "model/text.hpp"
+#include "model/error.hpp"
 
 namespace sonotile {
 namespace {
@@ -22,7 +24,8 @@ std::optional<std::string> power_near_one(const Problem& problem, const MediumEx
   }
   return formatted(
       "alpha_power is {}, so near 1 that the dispersion term is huge; refit the absorption with a "
-      "power of 1.1 or more, or give --alpha_mode no_dispersion",
+      "power of 1.1 or more, or give --alpha_mode no_dispersion "
+      "(SONOTILE_ALPHA_MODE=no_dispersion)",
       power);
 }
 
@@ -39,7 +42,7 @@ std::optional<std::string> instability(const Problem& problem, const MediumExtre
   }
   return formatted(
       "the dispersion of alpha_coeff {:.4g} with alpha_power {} is unstable at any dt; change one "
-      "of them",
+      "of them, or give --alpha_mode no_dispersion (SONOTILE_ALPHA_MODE=no_dispersion)",
       worst.absorption, problem.medium.alpha_power);
 }
 
@@ -52,6 +55,36 @@ std::vector<std::string> medium_warnings(const Problem& problem, const MediumExt
 }
 
 }  // namespace
+
+void refuse_misleading_run(const Problem& problem, const Recording& recording,
+                           const MediumExtremes& medium, ProblemData& data, bool chose_alpha_mode) {
+  if (!chose_alpha_mode) {
+    if (const auto error = misstated_loss(problem, medium, data)) throw Error("{}", *error);
+  }
+  if (recording.frequency == 0 || sources_can_drive(problem, recording, data)) return;
+  double strongest = 0;
+  for (const Source& source : problem.sources) {
+    strongest = std::max(strongest, dominant_frequency(problem, source, data));
+  }
+  throw Error("--frequency (or SONOTILE_FREQUENCY) is {:g} Hz, which no source's signal holds; {}",
+              recording.frequency,
+              strongest > 0
+                  ? formatted("give the source's frequency, which seems to be {:.3g} Hz", strongest)
+                  : "drive a source with that frequency");
+}
+
+std::string judge_unsettled_wave(const Recording& recording, const std::string& sign) {
+  if (recording.first_step > 0) {
+    return formatted("the wave has not settled: {}; raise -s, and Nt if need be", sign);
+  }
+  throw Error(
+      "the wave has not settled, so it has no steady-state results: {}; raise Nt and keep the "
+      "source on, or choose a window with -s (sensor.record_start_index){}",
+      sign,
+      recording.has_tones()
+          ? ""
+          : ", or drop --frequency (SONOTILE_FREQUENCY) for the means of the whole run");
+}
 
 std::vector<std::string> warnings_about(const Problem& problem, const MediumExtremes& medium,
                                         ProblemData& data) {
@@ -73,10 +106,10 @@ std::string divergence_cause(const Problem& problem, const MediumExtremes& mediu
     return warnings.front();
   if (problem.medium.nonlinear) {
     return "the sources are too strong for the nonlinear equations, or dt too large for the "
-           "medium's contrasts; lower either";
+           "medium's contrasts; lower either ('sonotile check' gives a stable dt)";
   }
   return "dt is too large for the medium's contrasts or the PML, or a source is beyond the range "
-         "of float32; try a smaller dt";
+         "of float32; try a smaller dt ('sonotile check' gives a stable one)";
 }
 
 }  // namespace sonotile

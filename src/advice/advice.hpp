@@ -10,11 +10,14 @@
 
 namespace sonotile {
 
-/// Over the whole grid.
-struct MediumExtremes {
-  Extremes speed;
-  Extremes absorption;
-};
+/// Throws an Error if the run would give results that are not what they seem: a loss that is not
+/// the stated one, unless the user has chosen the model, or the amplitude of a missing frequency.
+void refuse_misleading_run(const Problem& problem, const Recording& recording,
+                           const MediumExtremes& medium, ProblemData& data, bool chose_alpha_mode);
+
+/// Throws an Error for a wave that shows this `sign` of not having settled. If the user has chosen
+/// the window, it gives a warning instead.
+[[nodiscard]] std::string judge_unsettled_wave(const Recording& recording, const std::string& sign);
 
 [[nodiscard]] std::vector<std::string> warnings_about(const Problem& problem,
                                                       const MediumExtremes& medium,

@@ -31,6 +31,15 @@ void fade(std::span<float> signal) {
   }
 }
 
+/// At one of the source's points, and short enough to be cheap whatever the signal's size.
+std::vector<float> start_of_signal(const Source& source, ProblemData& data) {
+  std::vector<float> signal(std::min({source.steps, most_steps, most_values / source.columns()}));
+  const Index column = source.columns() / 2;
+  if (!signal.empty())
+    data.read_signal(source.kind, {0, std::ssize(signal)}, {column, column + 1}, signal);
+  return signal;
+}
+
 }  // namespace
 
 double highest_frequency(const Grid& grid, double speed) {
@@ -53,16 +62,8 @@ double energy_share_above(std::span<const float> signal, double cutoff) {
   return 1 - below / energy;
 }
 
-std::vector<float> start_of_signal(const Source& source, ProblemData& data, Index longest) {
-  std::vector<float> signal(std::min({source.steps, longest, most_values / source.columns()}));
-  const Index column = source.columns() / 2;
-  if (!signal.empty())
-    data.read_signal(source.kind, {0, std::ssize(signal)}, {column, column + 1}, signal);
-  return signal;
-}
-
 double sampled_share_above(const Source& source, ProblemData& data, double cutoff) {
-  std::vector<float> signal = start_of_signal(source, data, most_steps);
+  std::vector<float> signal = start_of_signal(source, data);
   const bool cut = std::ssize(signal) < source.steps;
   if (cut && std::ssize(signal) < fewest_steps) return 0;
   if (cut) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "model/streams.hpp"
 
@@ -13,11 +12,7 @@ namespace sonotile {
 /// The share of a signal's energy above `cutoff`, in cycles a step. 0 for silence.
 [[nodiscard]] double energy_share_above(std::span<const float> signal, double cutoff);
 
-/// At one of the source's points, and short enough to be cheap whatever the signal's size.
-[[nodiscard]] std::vector<float> start_of_signal(const Source& source, ProblemData& data,
-                                                 Index longest);
-
-/// energy_share_above for that. 0 if it is too little to judge by.
+/// energy_share_above for the start of one point's signal. 0 if that is too little to judge by.
 [[nodiscard]] double sampled_share_above(const Source& source, ProblemData& data, double cutoff);
 
 }  // namespace sonotile

@@ -4,7 +4,8 @@
 
 #include "model/problem.hpp"
 
-// Von Neumann's analysis of the time step, in a uniform linear medium.
+// Von Neumann's analysis of the time step, in a uniform linear medium. Factors on the modes'
+// frequencies allow for stretched and axisymmetric grids, and for contrasts.
 
 namespace sonotile {
 
@@ -12,6 +13,9 @@ struct Material {
   double speed = 0;
   /// As `alpha_coeff`.
   double absorption = 0;
+  /// How many times faster the fastest mode is for contrasts in density. See contrast.hpp.
+  double contrast = 1;
+  double contrast_bound = 1;
 };
 
 /// Whether no wave on the grid grows in this material with this time step.

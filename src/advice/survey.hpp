@@ -1,7 +1,7 @@
 #pragma once
 
 #include <optional>
-#include <vector>
+#include <string>
 
 #include "advice/advice.hpp"
 
@@ -15,13 +15,14 @@ struct Stability {
   bool stable = false;
   /// Empty if no time step is stable, or if none up to widest_margin times dt is unstable.
   std::optional<double> largest_dt;
+  /// Given if the contrasts are why dt may be unstable.
+  std::optional<std::string> warning;
 };
 inline constexpr double widest_margin = 10;
 
-[[nodiscard]] Stability stability_of(const Problem& problem, const MediumExtremes& medium);
-
-/// The frequency in Hz at which the start of a source's signal is strongest. 0 for silence.
-[[nodiscard]] double dominant_frequency(const Source& source, ProblemData& data, double dt);
+/// Unlike a run's own warning, this reads the medium and allows for its contrasts.
+[[nodiscard]] Stability stability_of(const Problem& problem, const MediumExtremes& medium,
+                                     ProblemData& data);
 
 /// The least size from `points` up that has no prime factor above 7.
 [[nodiscard]] Index fast_size(Index points);

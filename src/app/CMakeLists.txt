@@ -10,6 +10,7 @@ add_library(sonotile_app STATIC
   hardware.cpp
   host_limits.cpp
   host_need.cpp
+  launched_task.cpp
   plot.cpp
   rank_process.cpp
   ranks.cpp

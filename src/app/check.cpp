@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "advice/resolution.hpp"
+#include "advice/source_spectrum.hpp"
 #include "app/destinations.hpp"
 #include "app/gpu_choice.hpp"
 #include "app/host_need.hpp"
@@ -29,7 +30,7 @@ int count_gpus(const Options& options, const GpuDemand& demand) {
   return static_cast<int>(choose_gpus(demand, std::vector(plenty, *options.max_gpu_memory)).size());
 }
 
-void plan_memory(const Options& options, Findings& found) {
+void plan_memory(const Options& options, const InputBuffers& input, Findings& found) {
   const GpuDemand demand = gpu_demand(options, found.problem, found.recording);
   found.gpus = count_gpus(options, demand);
   const int slabs = options.slabs.value_or(found.gpus);
@@ -41,7 +42,7 @@ void plan_memory(const Options& options, Findings& found) {
   found.gpu_memory = demand.on_each_of(found.gpus);
 
   const auto on_host = [&](int count, const Preferences& preferences, int cpu_threads) {
-    return host_need_of(options, found.problem, found.recording,
+    return host_need_of(options, found.problem, found.recording, input,
                         {{count, options.overlap_planes()}, count, preferences, cpu_threads})
         .total();
   };
@@ -62,9 +63,10 @@ Findings check(const Options& options) {
   InputFile input(options.input);
   Findings found{.input = options.input, .problem = input.problem()};
   const Problem& problem = found.problem;
+  found.problem.medium.absorbs_nothing = is_all_zero(problem, input, InputField::absorption, 0, 1);
   found.recording = apply_options(options, found.problem);
   (void)physics::SampleWeights(problem, found.recording);
-  plan_memory(options, found);
+  plan_memory(options, input.buffers(), found);
   found.output_bytes = result_bytes(output_layout(problem, found.recording));
   if (!checked_outputs(options).empty())
     require_room_for_output(options.output, found.output_bytes, options.deflate_level);
@@ -73,14 +75,17 @@ Findings check(const Options& options) {
   // The input checks whatever it gives out.
   read_bulk(problem, input, 0, 1, [](const BulkPiece& /*piece*/) {});
   found.medium = {input.extremes(InputField::sound_speed), input.extremes(InputField::absorption)};
-  found.stability = stability_of(problem, found.medium);
+  refuse_misleading_run(problem, found.recording, found.medium, input,
+                        options.alpha_mode.has_value());
+  found.stability = stability_of(problem, found.medium, input);
   found.resolved_frequency = highest_frequency(problem.grid, found.medium.speed.lowest);
   for (const Source& source : problem.sources) {
-    found.source_frequencies.push_back(dominant_frequency(source, input, problem.dt));
+    found.source_frequencies.push_back(dominant_frequency(problem, source, input));
     found.frequency = std::max(found.frequency, found.source_frequencies.back());
   }
   found.frequency = options.frequency.value_or(found.frequency);
   found.warnings = warnings_about(problem, found.medium, input);
+  if (found.stability.warning) found.warnings.push_back(*found.stability.warning);
   return found;
 }
 

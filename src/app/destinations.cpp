@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "app/launched_task.hpp"
 #include "io/output_path.hpp"
 #include "io/xdmf.hpp"
 #include "model/error.hpp"
@@ -44,6 +45,15 @@ std::vector<std::string> sidecars_of(const Options& options) {
   return paths;
 }
 
+/// Call it with the output's lock, or the other task could finish just afterwards.
+void refuse_result_of_fellow_task(const std::string& output) {
+  const std::optional<LaunchedTask> task = LaunchedTask::detect();
+  if (!task) return;
+  const std::string writer = result_attribute(output, LaunchedTask::attribute).value_or("");
+  if (task->is_fellow_of(writer))
+    throw Error("-o: '{}' has just been written by {}; {}", output, writer, task->remedy());
+}
+
 }  // namespace
 
 std::vector<std::string> checked_outputs(const Options& options) {
@@ -78,6 +88,7 @@ void set_old_result_aside(const Options& options) {
   } catch (const Error&) {
     lock.reset();  // A full disk has no room for the lock, and must not keep the result in place.
   }
+  refuse_result_of_fellow_task(target);
   set_aside(target);
   for (const std::string& path : sidecars_of(options)) {
     require_movable(path, options);
@@ -90,6 +101,7 @@ Destinations::Destinations(const Options& options) : options_(options) {
     if (targets_.empty() || (targets_.size() == 1 && options.xdmf)) lock(path, "output");
     targets_.push_back(follow_links(path));
   }
+  refuse_result_of_fellow_task(targets_.front());
   output_ = permissions_of(older_file(targets_.front()));
 }
 
@@ -107,9 +119,11 @@ void Destinations::lock(const std::string& path, std::string_view kind) {
   const std::string failure = formatted("cannot write {} file '{}'", kind, path);
   const TargetLock& taken = locks_.emplace_back(follow_links(path), failure);
   if (!taken.held()) {
+    const std::optional<LaunchedTask> task = LaunchedTask::detect();
     throw Error(
-        "{}: another run is using it, and holds '{}'; wait for that run, or choose another path",
-        failure, taken.path().string());
+        "{}: another run is using it, and holds '{}'; wait for that run, or choose another path{}",
+        failure, taken.path().string(),
+        task ? "; if that is a task of this launch: " + task->remedy() : "");
   }
   taken.remove_abandoned_files();
 }

@@ -27,11 +27,12 @@ std::string flag_demanding_gpu(const Options& options) {
 }  // namespace
 
 Hardware::Hardware(const Options& options, const ferry::Communicator& ranks, const Problem& problem,
-                   const Recording& recording)
+                   const Recording& recording, const InputBuffers& input)
     : options_(options),
       ranks_(ranks),
       problem_(problem),
       recording_(recording),
+      input_buffers_(input),
       demand_(gpu_demand(options, problem, recording)),
       threads_(thread_count(options, ranks.local_size())) {
   OpenGpus opened;
@@ -99,7 +100,7 @@ void Hardware::settle_on_cpus() {
 HostNeed Hardware::host_need(bool writes_output) const {
   const bool on_cpu = devices_.empty();
   return host_need_of(
-      options_, problem_, recording_,
+      options_, problem_, recording_, input_buffers_,
       {.decomposition = {slabs_, options_.overlap_planes()},
        .own_slabs = own_slabs(),
        .preferences = on_cpu ? cpu::preferences(instruction_set_) : gpu::preferences,

@@ -18,7 +18,7 @@ class Hardware {
   /// Collective. Falls back to the CPU only if the options leave the choice open, and refuses a
   /// run that cannot fit.
   Hardware(const Options& options, const ferry::Communicator& ranks, const Problem& problem,
-           const Recording& recording);
+           const Recording& recording, const InputBuffers& input);
 
   /// Collective. Refuses a run whose medium, now that it is loaded, leaves the host too little.
   void admit_medium(std::span<const Slab> slabs) const;
@@ -54,6 +54,7 @@ class Hardware {
   ferry::Communicator ranks_;
   const Problem& problem_;
   const Recording& recording_;
+  InputBuffers input_buffers_;
   GpuDemand demand_;
   int threads_ = 1;
   std::vector<gpu::Device> devices_;

@@ -9,6 +9,7 @@
 namespace sonotile {
 namespace {
 
+constexpr double kib = 1 << 10;
 constexpr double mib = 1 << 20;
 
 double real(Index count) { return static_cast<double>(count); }
@@ -39,7 +40,7 @@ struct HostTally {
 
   /// Where each of the process's sensors and signals lies in the files' order.
   [[nodiscard]] double numbering() const {
-    double count = sensors * (share + (role.writes_output ? 1 : 0));
+    double count = sensors * (role.writes_output ? 1 : share);
     for (const Source& source : problem.sources) count += share * real(source.columns());
     return count * sizeof(Index);
   }
@@ -67,11 +68,13 @@ struct HostTally {
            16 * mib * role.own_slabs;
   }
 
-  /// HDF5 keeps about 11 KiB for each open dataset, and as much in a cache that stops growing.
-  [[nodiscard]] double open_datasets(std::span<const ResultLayout> layout) const {
-    double bytes = 0;
-    for (const ResultLayout& result : layout) bytes += 11 * 1024 * real(std::ssize(result.shapes));
-    return role.writes_output ? bytes + std::min(bytes, 48 * mib) : 0;
+  /// HDF5 keeps about 11 KiB for each dataset that stays open, as compressed ones do, and 8 KiB for
+  /// each of any kind in a cache that stops growing.
+  [[nodiscard]] double datasets(std::span<const ResultLayout> layout) const {
+    if (!role.writes_output) return 0;
+    double count = 0;
+    for (const ResultLayout& result : layout) count += real(std::ssize(result.shapes));
+    return count * (options.deflate_level > 0 ? 12 : 1) * kib + std::min(count * 8 * kib, 40 * mib);
   }
 
   /// Each compressed dataset has an index, and up to two chunks that wait to be deflated.
@@ -81,7 +84,7 @@ struct HostTally {
     for (const ResultLayout& result : layout) {
       for (const Shape& shape : result.shapes) {
         const double size = real(element_count(shape)) * sizeof(float);
-        bytes += 16 * 1024 + (size > mib ? 2 * mib : size);
+        bytes += 12 * kib + (size > mib ? 2 * mib : size);
       }
     }
     return bytes;
@@ -95,12 +98,19 @@ struct HostTally {
     return share * values * sizeof(float);
   }
 
-  /// Values are gathered from the slabs, put in the mask's order, and then split into cuboids.
+  [[nodiscard]] double largest_cuboid_share() const {
+    const std::vector<Cuboid>& cuboids = problem.sensors.cuboids;
+    if (cuboids.size() < 2 || sensors == 0) return 0;
+    return real(std::ranges::max(cuboids, {}, &Cuboid::points).points()) / sensors;
+  }
+
+  /// Values are received from other ranks, put in the mask's order, and then split into cuboids.
   [[nodiscard]] double sensor_results() const {
     const bool batched =
         !series_results(problem.grid, recording).empty() && options.checkpoint_file.empty();
     const Index rows = batched ? std::min(batch, problem.steps - recording.first_step) : 1;
-    const double copies = !role.writes_output ? share : problem.sensors.cuboids.size() > 1 ? 3 : 2;
+    const double copies =
+        role.writes_output ? 1 + (share < 1 ? 1 : 0) + largest_cuboid_share() : share;
     double per_sensor = copies * real(rows) * sizeof(float);
     if (!summary_results(problem.grid, recording).empty())
       per_sensor += share * (sizeof(float) + (recording.has_tones() ? 2 : 1) * sizeof(double));
@@ -119,11 +129,13 @@ struct HostTally {
 }  // namespace
 
 HostNeed host_need_of(const Options& options, const Problem& problem, const Recording& recording,
-                      const ProcessRole& role) {
+                      const InputBuffers& input, const ProcessRole& role) {
   const HostTally tally{options, problem, recording, role};
   const std::vector<ResultLayout> layout = output_layout(problem, recording);
-  Footprint before = Footprint::between(0, tally.loading() + tally.cpu_scratch())
-                         .plus(whole_bytes(tally.numbering() + tally.open_datasets(layout)));
+  Footprint before =
+      Footprint::between(0, tally.loading() + real(input.fields) + tally.cpu_scratch())
+          .plus(whole_bytes(tally.numbering() + tally.datasets(layout) +
+                            tally.share * real(input.signals)));
   if (role.cpu_threads == 0) {
     before = before.plus(whole_bytes(tally.pinned_buffers()));
   } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/options.hpp"
+#include "io/input_file.hpp"
 #include "solver/footprint.hpp"
 
 // The host memory that one process of a run takes: a pure function, which `check` and the run's
@@ -33,6 +34,7 @@ struct HostNeed {
 };
 
 [[nodiscard]] HostNeed host_need_of(const Options& options, const Problem& problem,
-                                    const Recording& recording, const ProcessRole& role);
+                                    const Recording& recording, const InputBuffers& input,
+                                    const ProcessRole& role);
 
 }  // namespace sonotile

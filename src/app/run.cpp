@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "app/launched_task.hpp"
 #include "app/summary.hpp"
 #include "checkpoint/pacing.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_request.hpp"
 #include "io/xdmf.hpp"
+#include "model/bulk.hpp"
 #include "model/error.hpp"
 #include "solver/root_work.hpp"
 
@@ -50,14 +52,16 @@ void Run::execute() {
   if (keep_finished_result()) return;
   load();
   advise();
+  hardware_->admit_medium(simulation_->slabs());
   charge(&PhaseTimes::data_loading);
   simulation_->prepare();
+  hardware_->admit_steps();
   charge(&PhaseTimes::pre_processing);
   if (checkpoint_) resume();
   ranks_.together([&] { input_->finish_loading(); });
   try {
     step();
-    if (steps_done_ == problem_.steps) simulation_->conclude(output_.get());
+    if (steps_done_ == problem_.steps) conclude();
   } catch (const Divergence& divergence) {
     throw Error("{}; the likely cause: {}", divergence.what(), divergence_cause(problem_, medium_));
   }
@@ -138,8 +142,12 @@ void Run::open_input() {
   ranks_.together([&] {
     input_ = std::make_unique<InputFile>(options_.input);
     problem_ = input_->problem();
-    recording_ = apply_options(options_, problem_);
+    problem_.medium.absorbs_nothing =
+        is_all_zero(problem_, *input_, InputField::absorption, ranks_.rank(), ranks_.size());
   });
+  problem_.medium.absorbs_nothing =
+      std::ranges::min(ranks_.all_gather_value(problem_.medium.absorbs_nothing ? 1 : 0)) == 1;
+  ranks_.together([&] { recording_ = apply_options(options_, problem_); });
   const auto terms = ranks_.all_gather(agreement_of(options_, problem_, recording_));
   if (std::ranges::count(terms, terms.front()) != ranks_.size()) {
     throw Error("the ranks of this run have different inputs or flags; --mpi off keeps them apart");
@@ -149,7 +157,7 @@ void Run::open_input() {
 }
 
 void Run::load() {
-  hardware_ = std::make_unique<Hardware>(options_, ranks_, problem_, recording_);
+  hardware_ = std::make_unique<Hardware>(options_, ranks_, problem_, recording_, input_->buffers());
   console_.log("Running on " + hardware_->description());
   if (const std::string compiler = hardware_->compiler(); !compiler.empty())
     console_.log("Kernels come from " + compiler, 1);
@@ -177,6 +185,11 @@ void Run::advise() {
     medium_.absorption.include(theirs.absorption);
   }
   on_root(ranks_, [&] {
+    // A run that has begun was judged then, perhaps by an earlier release, and is not lost now.
+    if (!checkpoint_ || checkpoint_->found().steps == 0) {
+      refuse_misleading_run(problem_, recording_, medium_, *input_,
+                            options_.alpha_mode.has_value());
+    }
     for (const std::string& warning : warnings_about(problem_, medium_, *input_))
       console_.warn(warning);
     if (options_.xdmf && !wants_sidecar())
@@ -190,6 +203,12 @@ void Run::resume() {
   if (start_.steps == 0) return;
   console_.log(formatted("Resuming from {} after step {}", options_.checkpoint_file, start_.steps));
   checkpoint_->restore(simulation_->slabs(), output_.get());
+  simulation_->energy_budget() = start_.energy;
+  if (recording_.continues_older_sums) {
+    console_.warn(
+        "an earlier release began this run's steady-state results, so they keep its definitions: "
+        "they span all steps from -s on, settled or not, and Q_term is -div(I)");
+  }
   charge(&PhaseTimes::data_loading);
 }
 
@@ -218,9 +237,16 @@ void Run::step() {
   } while (steps_done_ < end && pause_due() != Pause::save_and_stop);
 }
 
+void Run::conclude() {
+  if (const auto sign = simulation_->sign_of_unsettled_wave()) {
+    console_.warn(judge_unsettled_wave(recording_, *sign));
+  }
+  simulation_->conclude(output_.get());
+}
+
 void Run::save() {
-  checkpoint_->save({steps_done_, sum_of(start_.times, times_)}, simulation_->slabs(),
-                    output_.get());
+  checkpoint_->save({steps_done_, sum_of(start_.times, times_), simulation_->energy_budget()},
+                    simulation_->slabs(), output_.get());
   charge(&PhaseTimes::post_processing);
   console_.log(formatted("Saved {} after step {}", options_.checkpoint_file, steps_done_), 1);
 }
@@ -245,10 +271,17 @@ void Run::report() {
                    .stopped_at = complete ? std::nullopt : std::optional(steps_done_)};
   record.extra_attributes.push_back({"physics", describe_physics(problem_)});
   record.extra_attributes.push_back({"recording", spell_recording(recording_)});
+  if (recording_.has_tones() || recording_.has_means()) {
+    record.extra_attributes.push_back(
+        {"steady_state_steps",
+         formatted("{} to {}", recording_.first_steady_step + 1, problem_.steps)});
+  }
   record.extra_attributes.push_back(
       {"warnings", formatted("{}", fmt::join(console_.warnings(), "\n"))});
   if (checkpoint_)
     record.extra_attributes.push_back({Destinations::identity_attribute, identity()});
+  if (const std::optional<LaunchedTask> task = LaunchedTask::detect())
+    record.extra_attributes.push_back({LaunchedTask::attribute, task->name()});
   on_root(ranks_, [&] { publish(record); });
   if (complete && checkpoint_) checkpoint_->remove();
 

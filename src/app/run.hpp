@@ -40,6 +40,7 @@ class Run {
   void advise();
   void resume();
   void step();
+  void conclude();
   void save();
   void report();
   void publish(const RunRecord& record);

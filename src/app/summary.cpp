@@ -29,6 +29,7 @@ std::string describe_physics(const Problem& problem) {
             ? "lossless, with no absorption or dispersion"
             : formatted("power-law dispersion (y = {}) with no absorption", medium.alpha_power);
   }
+  if (medium.absorbs_nothing) absorption = "lossless";
   return formatted("{}, {}", medium.nonlinear ? "nonlinear" : "linear", absorption);
 }
 

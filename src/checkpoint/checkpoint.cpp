@@ -22,6 +22,13 @@ constexpr std::array<std::pair<const char*, double PhaseTimes::*>, 5> timed_phas
     {"seconds_writing", &PhaseTimes::post_processing},
 }};
 
+/// A checkpoint of commit 5d8bce8 has none of these attributes.
+constexpr std::array<std::pair<const char*, double physics::EnergyBudget::*>, 2> energy_values{{
+    {"energy_allowance", &physics::EnergyBudget::allowance},
+    {"energy_peak", &physics::EnergyBudget::peak},
+}};
+constexpr const char* sums_attribute = "first_steady_step";
+
 std::string hex(Checksum sum) { return formatted("{:016x}", sum); }
 std::string checksum_name(const StoredArray& array) { return "checksum_" + array.name; }
 std::string digest_name(std::size_t part) { return formatted("input_{}", input_parts.at(part)); }
@@ -126,27 +133,30 @@ Checksum move_holding(const Mover& mover, const StateArray& array, Index offset,
 
 }  // namespace
 
-Checkpoint::Checkpoint(std::string path, const Problem& problem, const Recording& recording,
+Checkpoint::Checkpoint(std::string path, const Problem& problem, Recording& recording,
                        const std::string& method, const InputDigests& digests,
                        std::optional<Permissions> permissions, ferry::Communicator ranks)
     : path_(std::move(path)),
       problem_(problem),
       recording_(recording),
       ranks_(std::move(ranks)),
-      state_(state_arrays(problem, recording)),
       options_(spell_recording(recording) + method),
       digests_(digests),
       permissions_(std::move(permissions)) {
+  on_root(ranks_, [&] { found_ = inspect(); });
+  found_ = ranks_.broadcast_value(found_);
+  if (found_.has_older_sums && found_.steps > first_step_of_steady_sums(problem, recording)) {
+    recording.continues_older_sums = true;
+    recording.first_steady_step = recording.first_step;
+  }
+  state_ = state_arrays(problem, recording);
+
   std::optional<CheckpointWriter> trial;
   on_root(ranks_, [&] {
-    require_room_for_checkpoints(path_, stored_arrays(problem_.steps - 1), 2);
+    require_room_for_checkpoints(path_, stored_arrays(state_, problem_.steps - 1), 2);
     trial.emplace(path_, std::vector<StoredArray>(), permissions_);
   });
   (void)share(trial);
-  trial.reset();
-
-  on_root(ranks_, [&] { found_ = inspect(); });
-  found_ = ranks_.broadcast_value(found_);
 }
 
 std::string Checkpoint::share(const std::optional<CheckpointWriter>& writer) const {
@@ -190,13 +200,19 @@ Milestone Checkpoint::inspect() const {
   }
   for (const auto& [name, phase] : timed_phases)
     found.times.*phase = number_in<double>(file.attribute(name));
+  for (const auto& [name, value] : energy_values) {
+    if (file.has_attribute(name)) found.energy.*value = number_in<double>(file.attribute(name));
+  }
+  found.has_older_sums =
+      (recording_.has_tones() || recording_.has_means()) && !file.has_attribute(sums_attribute);
   return found;
 }
 
-std::vector<StoredArray> Checkpoint::stored_arrays(Index steps) const {
+std::vector<StoredArray> Checkpoint::stored_arrays(std::span<const StateArray> state,
+                                                   Index steps) const {
   std::vector<StoredArray> arrays;
-  arrays.reserve(state_.size());
-  for (const StateArray& array : state_) arrays.push_back(array.stored);
+  arrays.reserve(state.size());
+  for (const StateArray& array : state) arrays.push_back(array.stored);
   if (steps <= recording_.first_step) return arrays;
   for (const Result result : series_results(problem_.grid, recording_)) {
     arrays.push_back({name_of(result), {steps - recording_.first_step, problem_.sensors.size()}});
@@ -205,16 +221,17 @@ std::vector<StoredArray> Checkpoint::stored_arrays(Index steps) const {
 }
 
 template <typename Mover>
-std::vector<Checksum> Checkpoint::move_arrays(Index steps, std::span<const Slab> slabs,
+std::vector<Checksum> Checkpoint::move_arrays(std::span<const StateArray> state, Index steps,
+                                              std::span<const Slab> slabs,
                                               const std::vector<Index>& offsets,
                                               const Mover& mover) const {
-  const std::vector<StoredArray> arrays = stored_arrays(steps);
+  const std::vector<StoredArray> arrays = stored_arrays(state, steps);
   std::vector<Checksum> sums(arrays.size());
-  for (std::size_t a = 0; a < state_.size(); ++a) {
+  for (std::size_t a = 0; a < state.size(); ++a) {
     ranks_.together([&] {
       for (const Slab& slab : slabs) {
-        for (const Holding& holding : state_[a].holdings(slab)) {
-          sums[a] += move_holding(mover, state_[a], offsets[a], slab.backend(), holding);
+        for (const Holding& holding : state[a].holdings(slab)) {
+          sums[a] += move_holding(mover, state[a], offsets[a], slab.backend(), holding);
         }
       }
     });
@@ -223,13 +240,12 @@ std::vector<Checksum> Checkpoint::move_arrays(Index steps, std::span<const Slab>
 
   const std::vector<Result> series = series_results(problem_.grid, recording_);
   std::vector<float> values;
-  for (std::size_t a = state_.size(); a < arrays.size(); ++a) {
+  for (std::size_t a = state.size(); a < arrays.size(); ++a) {
     const Index width = arrays[a].record_bytes();
     on_root(ranks_, [&] {
       in_pieces({0, arrays[a].records()}, width, [&](Range samples) {
         values.resize(samples.size() * problem_.sensors.size());
-        mover.series(series[a - state_.size()], samples, offsets[a] + samples.begin * width,
-                     values);
+        mover.series(series[a - state.size()], samples, offsets[a] + samples.begin * width, values);
         sums[a] += checksum_of(std::as_bytes(std::span(values)), width, samples.begin);
       });
     });
@@ -239,7 +255,12 @@ std::vector<Checksum> Checkpoint::move_arrays(Index steps, std::span<const Slab>
 }
 
 void Checkpoint::restore(std::span<const Slab> slabs, OutputFile* output) const {
-  const std::vector<StoredArray> arrays = stored_arrays(found_.steps);
+  std::vector<StateArray> state = state_;
+  // Older sums that the run does not continue lie before its window.
+  if (found_.has_older_sums && !recording_.continues_older_sums) {
+    std::erase_if(state, [](const StateArray& array) { return array.steady; });
+  }
+  const std::vector<StoredArray> arrays = stored_arrays(state, found_.steps);
   std::optional<CheckpointReader> reader;
   std::vector<Index> offsets;
   on_root(ranks_, [&] {
@@ -251,7 +272,7 @@ void Checkpoint::restore(std::span<const Slab> slabs, OutputFile* output) const 
   ranks_.together([&] { file.emplace(path_, ferry::Access::read); });
 
   const std::vector<Checksum> sums =
-      move_arrays(found_.steps, slabs, offsets, Restorer{*file, path_, output});
+      move_arrays(state, found_.steps, slabs, offsets, Restorer{*file, path_, output});
   on_root(ranks_, [&] {
     for (std::size_t a = 0; a < arrays.size(); ++a) {
       if (reader->attribute(checksum_name(arrays[a])) == hex(sums[a])) continue;
@@ -265,7 +286,7 @@ void Checkpoint::restore(std::span<const Slab> slabs, OutputFile* output) const 
 
 void Checkpoint::save(const Milestone& reached, std::span<const Slab> slabs,
                       OutputFile* output) const {
-  const std::vector<StoredArray> arrays = stored_arrays(reached.steps);
+  const std::vector<StoredArray> arrays = stored_arrays(state_, reached.steps);
   std::optional<CheckpointWriter> writer;
   on_root(ranks_, [&] { writer.emplace(path_, arrays, permissions_); });
   const std::string pending = share(writer);
@@ -273,7 +294,7 @@ void Checkpoint::save(const Milestone& reached, std::span<const Slab> slabs,
       from_root(ranks_, writer ? writer->offsets() : std::vector<Index>(), arrays.size());
   SharedFile file(pending, ranks_);
   const std::vector<Checksum> sums =
-      move_arrays(reached.steps, slabs, offsets, Saver{file, output});
+      move_arrays(state_, reached.steps, slabs, offsets, Saver{file, output});
   file.flush();
 
   on_root(ranks_, [&] {
@@ -286,6 +307,10 @@ void Checkpoint::save(const Milestone& reached, std::span<const Slab> slabs,
       attributes.push_back({checksum_name(arrays[a]), hex(sums[a])});
     for (const auto& [name, phase] : timed_phases)
       attributes.push_back({name, formatted("{:.3f}", reached.times.*phase)});
+    for (const auto& [name, value] : energy_values)
+      attributes.push_back({name, formatted("{}", reached.energy.*value)});
+    if (!recording_.continues_older_sums)
+      attributes.push_back({sums_attribute, std::to_string(recording_.first_steady_step + 1)});
     writer->commit(attributes);
   });
 }

@@ -9,6 +9,7 @@
 #include "checkpoint/identity.hpp"
 #include "checkpoint/state.hpp"
 #include "io/output_file.hpp"
+#include "physics/energy_budget.hpp"
 
 namespace sonotile {
 
@@ -16,6 +17,9 @@ namespace sonotile {
 struct Milestone {
   Index steps = 0;
   PhaseTimes times;
+  physics::EnergyBudget energy;
+  /// Whether the file's steady-state arrays are as commit 5d8bce8 defined them.
+  bool has_older_sums = false;
 };
 
 /// The checkpoint file of one run. Calls are collective, and each rank moves its own slabs. The
@@ -25,7 +29,8 @@ class Checkpoint {
   /// `method` spells the options, beyond those of the recording, that change the result, each after
   /// a space. `permissions` are those of new saves. Throws an Error if a file at `path` is not this
   /// run's, or if the disk lacks room for the largest checkpoint beside the one that it replaces.
-  Checkpoint(std::string path, const Problem& problem, const Recording& recording,
+  /// If the file has older sums that have begun, `recording` is changed to continue them.
+  Checkpoint(std::string path, const Problem& problem, Recording& recording,
              const std::string& method, const InputDigests& digests,
              std::optional<Permissions> permissions, ferry::Communicator ranks);
 
@@ -39,15 +44,17 @@ class Checkpoint {
 
  private:
   /// The state's arrays, and then the series of so many steps.
-  [[nodiscard]] std::vector<StoredArray> stored_arrays(Index steps) const;
+  [[nodiscard]] std::vector<StoredArray> stored_arrays(std::span<const StateArray> state,
+                                                       Index steps) const;
   /// Gives every rank the path of rank 0's file, which they must all see.
   [[nodiscard]] std::string share(const std::optional<CheckpointWriter>& writer) const;
   [[nodiscard]] Milestone inspect() const;
 
   /// The checksums of the arrays that `mover` moved, on rank 0.
   template <typename Mover>
-  std::vector<Checksum> move_arrays(Index steps, std::span<const Slab> slabs,
-                                    const std::vector<Index>& offsets, const Mover& mover) const;
+  std::vector<Checksum> move_arrays(std::span<const StateArray> state, Index steps,
+                                    std::span<const Slab> slabs, const std::vector<Index>& offsets,
+                                    const Mover& mover) const;
 
   std::string path_;
   const Problem& problem_;

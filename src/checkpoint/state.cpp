@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "model/text.hpp"
+#include "physics/settling.hpp"
 #include "solver/accumulators.hpp"
 
 namespace sonotile {
@@ -127,17 +128,36 @@ StateArray summary_of(const Problem& problem, Result result) {
                     [result](const SensorView& sensors) { return running_sums(result, sensors); });
 }
 
-void add_histories(const Problem& problem, const Recording& recording,
-                   std::vector<StateArray>& arrays) {
-  for (int quantity = 0; quantity <= problem.grid.dimensions(); ++quantity) {
+std::vector<StateArray> histories_of(const Problem& problem, const Recording& recording) {
+  std::vector<StateArray> arrays;
+  for (int quantity = 0; recording.averages_flux() && quantity <= problem.grid.dimensions();
+       ++quantity) {
     arrays.push_back(at_sensors(
         problem, name_of({static_cast<Quantity>(quantity), Measure::raw}) + "_history",
         [quantity](const SensorView& sensors) { return sensors.means.histories[quantity]; }));
   }
-  if (!recording.pressure.has(Measure::heating)) return;
-  arrays.push_back(at_sensors(problem, "rho_history", [](const SensorView& sensors) {
-    return sensors.means.density_history;
-  }));
+  if (recording.pressure.has(Measure::heating)) {
+    arrays.push_back(at_sensors(problem, "rho_history", [](const SensorView& sensors) {
+      return sensors.means.density_history;
+    }));
+  }
+  if (recording.averages_loss()) {
+    arrays.push_back(at_sensors(problem, "p_loss_history", [](const SensorView& sensors) {
+      return sensors.means.loss_history;
+    }));
+  }
+  return arrays;
+}
+
+StateArray witnesses_of(const Problem& problem, const Recording& recording) {
+  return {{"witness_sums",
+           {std::ssize(physics::choose_witnesses(problem, recording)),
+            Index{physics::witness_sums_per_harmonic} * recording.harmonics},
+           true},
+          [](const Slab& slab) {
+            const WitnessView& own = slab.view().witnesses;
+            return Holdings{{own.sums, {own.first, own.first + own.count}}};
+          }};
 }
 
 std::byte* start_of(const Holding& holding, Range records, std::size_t bytes) {
@@ -158,14 +178,18 @@ std::vector<StateArray> state_arrays(const Problem& problem, const Recording& re
                                  [axis](const SlabView& view) { return view.velocity[axis]; }));
     arrays.push_back(axis == 0 ? x_layers(grid) : row_layers(grid, axis));
   }
+  const auto add = [&](StateArray array, bool steady) {
+    arrays.emplace_back(std::move(array)).steady = steady;
+  };
   for (const Result result : accumulated_results(grid, recording)) {
-    arrays.push_back(whole_field(running_name(result), grid, [result](const SlabView& view) {
-      return accumulated_field(result, view);
-    }));
+    add(whole_field(running_name(result), grid,
+                    [result](const SlabView& view) { return accumulated_field(result, view); }),
+        is_steady(result.measure));
   }
   for (const Result result : summary_results(grid, recording))
-    arrays.push_back(summary_of(problem, result));
-  if (recording.has_means()) add_histories(problem, recording, arrays);
+    add(summary_of(problem, result), is_steady(result.measure));
+  for (StateArray& history : histories_of(problem, recording)) add(std::move(history), true);
+  add(witnesses_of(problem, recording), true);
   std::erase_if(arrays,
                 [](const StateArray& array) { return element_count(array.stored.shape) == 0; });
   return arrays;

@@ -26,6 +26,8 @@ struct StateArray {
   std::function<std::vector<Holding>(const Slab&)> holdings;
   /// Whether it is a whole field that lies in memory as it does in the file.
   bool direct = false;
+  /// Whether it serves the steady-state results, and so is 0 until their window begins.
+  bool steady = false;
 };
 
 /// Leaves out empty arrays. The result refers to `problem`.

@@ -7,5 +7,5 @@ add_library(sonotile_cli STATIC
   run_request.cpp
   variables.cpp
 )
-target_link_libraries(sonotile_cli PUBLIC sonotile_model)
+target_link_libraries(sonotile_cli PUBLIC sonotile_physics)
 target_compile_definitions(sonotile_cli PRIVATE SONOTILE_VERSION="${PROJECT_VERSION}")

@@ -13,7 +13,7 @@ constexpr std::size_t flag_width = 26;
 /// By OptionGroup.
 constexpr std::array headings{"Files",
                               "Results (--p_raw if none is given)",
-                              "Steady-state results (over the sampled steps; -s skips the onset)",
+                              "Steady-state results (over the last four periods, or from -s on)",
                               "Steps",
                               "Physics",
                               "Checkpoints (repeat the command until the file is gone)",
@@ -36,8 +36,8 @@ The exit status is 0 if the run is complete or saved, and 1 after an error.
 Examples:
   sonotile -i in.h5 -o out.h5                       pressure at the sensors
   sonotile -i in.h5 -o out.h5 --p_max_all -s 500    peak map from step 500 on
-  sonotile -i in.h5 -o out.h5 --p_amp_all --frequency 500e3 -s 900
-                                                    steady amplitude from step 900 on
+  sonotile -i in.h5 -o out.h5 --p_amp_all --frequency 500e3
+                                                    amplitude of the settled wave
   sonotile check in.h5 --p_max_all                  memory, stability and resolution
   sonotile -i in.h5 -o out.h5 -g 1 --benchmark 100  time 100 steps on GPU 1
   SONOTILE_BACKEND=cpu python3 simulate.py          keep a wrapper on the CPU

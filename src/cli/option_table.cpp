@@ -114,7 +114,7 @@ constexpr auto own_table = std::to_array<OptionSpec>({
 constexpr auto kwave_table = std::to_array<OptionSpec>({
   {files, 'i', nullptr, "FILE", "the k-Wave input file",
    [](Options& o, Value v) { o.input = v.path(); }},
-  {files, 'o', nullptr, "FILE", "the output file; an older one is removed at the start",
+  {files, 'o', nullptr, "FILE", "the output file; an older one is set aside meanwhile",
    [](Options& o, Value v) { o.output = v.path(); }},
   {files, 'c', nullptr, "0..9", "deflate level of the results (default 0)",
    [](Options& o, Value v) { o.deflate_level = v.integer(0, 9); }},

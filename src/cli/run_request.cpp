@@ -1,6 +1,7 @@
 #include "cli/run_request.hpp"
 
 #include "model/error.hpp"
+#include "physics/steady_state.hpp"
 
 namespace sonotile {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 void apply_alpha_mode(AlphaMode mode, Medium& medium) {
   if (medium.absorption == Absorption::none) return;
   medium.alpha_mode = mode;
-  if (medium.alpha_power == 1 && mode != AlphaMode::no_dispersion) {
+  if (medium.alpha_power == 1 && !medium.absorbs_nothing && mode != AlphaMode::no_dispersion) {
     throw Error(
         "alpha_power is 1, where the dispersion term is infinite; try 1.1, or give --alpha_mode "
         "no_dispersion (or SONOTILE_ALPHA_MODE=no_dispersion)");
@@ -38,10 +39,15 @@ Recording apply_options(const Options& options, Problem& problem) {
   recording.pressure = options.pressure;
   recording.velocity = options.velocity;
   recording.first_step = options.first_sampled_step - 1;
+  recording.first_steady_step = recording.first_step;
   recording.copy_sensor_mask = options.copy_sensor_mask;
   if (options.frequency && (recording.has_tones() || recording.has_means())) {
     recording.frequency = *options.frequency;
     recording.harmonics = options.harmonics;
+    // k-wave-python passes -s 1 if its user has chosen no window.
+    if (recording.first_step == 0) {
+      recording.first_steady_step = physics::start_of_last_periods(problem, recording.frequency);
+    }
   }
   return recording;
 }

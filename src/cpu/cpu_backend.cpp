@@ -13,6 +13,7 @@
 #include "cpu/kernels.hpp"
 #include "cpu/line_plan.hpp"
 #include "model/error.hpp"
+#include "stages/energy_work.hpp"
 #include "stages/sample_work.hpp"
 #include "support/stopwatch.hpp"
 
@@ -198,10 +199,18 @@ class CpuBackend final : public Backend {
   }
 
   void run(const SampleStage& stage, const Frame& frame) {
-    pool_.for_pieces(context_.slab.sensors.count, [&](Range sensors) {
+    pool_.for_pieces(context_.slab.points_sampled_by(stage), [&](Range sensors) {
       for (Index sensor = sensors.begin; sensor < sensors.end; ++sensor) {
         sample_work::sample(context_.traits, context_.slab, stage, frame, sensor);
       }
+    });
+  }
+
+  void run(const EnergyStage& stage, const Frame& /*frame*/) {
+    const SlabView& slab = context_.slab;
+    pool_.for_each(energy_work::reading_count(slab.points), [&](Index number, int /*thread*/) {
+      slab.energy_readings[number] =
+          energy_work::measure(context_.traits, slab, stage, static_cast<int>(number), 0, 1);
     });
   }
 

@@ -17,6 +17,7 @@ sonotile_embed_sources(sonotile_gpu
     gpu/kernels/convert.cu
     gpu/kernels/counters.cuh
     gpu/kernels/device.cuh
+    gpu/kernels/energy.cu
     gpu/kernels/line_fft.cuh
     gpu/kernels/pencils.cu
     gpu/kernels/plane_queue.hpp
@@ -29,6 +30,7 @@ sonotile_embed_sources(sonotile_gpu
     physics/equations.hpp
     physics/multipliers.hpp
     stages/conversion_work.hpp
+    stages/energy_work.hpp
     stages/pencil_work.hpp
     stages/row_work.hpp
     stages/sample_work.hpp

@@ -4,6 +4,7 @@
 
 #include "gpu/programs.hpp"
 #include "model/error.hpp"
+#include "stages/energy_work.hpp"
 
 namespace sonotile::gpu {
 namespace {
@@ -111,7 +112,7 @@ const ferry::Kernel& KernelSet::load(Pass pass, const Tiling& tiling, const jit:
     const std::size_t bytes = tiling.exchange_bytes() * work_field_count *
                               ceil_div<Index>(geometry_.line_count(pass), tiling.lines);
     if (bytes > scratch_.size()) scratch_ = ferry::DeviceBuffer(context, bytes);
-  } else {
+  } else if (!works_on_points(pass)) {
     kernel.kernel.allow_shared_bytes(tiling.exchange_bytes());
   }
   return kernels_.at(ordinal(pass)).emplace(std::move(kernel)).kernel;
@@ -174,12 +175,24 @@ void KernelSet::run(const PencilStage& stage, const Frame& /*frame*/, const Obse
 }
 
 void KernelSet::run(const SampleStage& stage, const Frame& frame, const Observer& observe) {
-  if (slab_.sensors.count == 0) return;
-  const auto count = static_cast<unsigned>(ceil_div<Index>(slab_.sensors.count, point_threads));
+  const auto count =
+      static_cast<unsigned>(ceil_div<Index>(slab_.points_sampled_by(stage), point_threads));
+  if (count == 0) return;
   loaded(Pass::sample)
       .kernel(stream_, {.grid = {count}, .block = {point_threads}, .overlap_previous = true},
               SampleArguments{stage, frame, slab_});
   if (observe) observe(Pass::sample, 1);
+}
+
+void KernelSet::run(const EnergyStage& stage, const Frame& /*frame*/, const Observer& observe) {
+  loaded(Pass::energy)
+      .kernel(stream_,
+              {.grid = {static_cast<unsigned>(energy_work::reading_count(slab_.points))},
+               .block = {point_threads},
+               .shared_bytes = sizeof(EnergyReading) * point_threads,
+               .overlap_previous = true},
+              EnergyArguments{stage, slab_});
+  if (observe) observe(Pass::energy, 1);
 }
 
 }  // namespace sonotile::gpu

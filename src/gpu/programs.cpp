@@ -20,6 +20,7 @@ KernelFile file_of(Pass pass) {
   if (works_on_rows(pass)) return {"gpu/kernels/rows.cu", "work_on_rows"};
   if (works_on_pencils(pass)) return {"gpu/kernels/pencils.cu", "transform_pencils"};
   if (pass == Pass::sample) return {"gpu/kernels/sample.cu", "sample_sensors"};
+  if (pass == Pass::energy) return {"gpu/kernels/energy.cu", "measure_energy"};
   return {"gpu/kernels/columns.cu", "transform_columns"};
 }
 
@@ -37,12 +38,14 @@ std::string define_traits(const SlabTraits& traits) {
                 ".odd_rows = {}, .stretched = {}, .axisymmetric = {}, .nonlinear = {}, .absorption "
                 "= Absorption{{{}}}, "
                 ".maps = {{{}}}, .velocity_sources = {}, .pressure_source = {}, "
-                ".velocity_extremes = {}, .pressure_extremes = {}, .whole_grid_tones = {}",
+                ".velocity_extremes = {}, .pressure_extremes = {}, .whole_grid_tones = {}, "
+                ".keeps_loss = {}",
                 traits.dimensions, fmt::join(traits.points, ", "), traits.pitch, ends.low_end,
                 ends.high_begin, ends.stored, traits.odd_rows, traits.stretched,
                 traits.axisymmetric, traits.nonlinear, ordinal(traits.absorption),
                 fmt::join(maps, ", "), traits.velocity_sources, traits.pressure_source,
-                traits.velocity_extremes, traits.pressure_extremes, traits.whole_grid_tones));
+                traits.velocity_extremes, traits.pressure_extremes, traits.whole_grid_tones,
+                traits.keeps_loss));
 }
 
 std::string define_line(std::string_view name, const Tiling& tiling) {
@@ -75,6 +78,12 @@ std::string specialisation(Pass pass, const Geometry& geometry, const Tiling& ti
   if (pass == Pass::sample) {
     return define_traits(
         {.dimensions = traits.dimensions, .points = {traits.points[0]}, .pitch = traits.pitch});
+  }
+  if (pass == Pass::energy) {
+    SlabTraits used{.dimensions = traits.dimensions, .axisymmetric = traits.axisymmetric};
+    if (traits.axisymmetric) used.points[0] = traits.points[0];
+    std::ranges::copy(traits.maps, used.maps);
+    return define_traits(used);
   }
   const std::string line = define_tiling(tiling, {tiling.block_threads(), tiling.least_blocks});
   if (works_on_rows(pass)) {
@@ -137,7 +146,7 @@ std::vector<Pass> passes_of(std::span<const Stage> stages) {
     } else if (const auto* pencil = std::get_if<PencilStage>(&stage)) {
       passes.insert(pass_of(*pencil));
     } else {
-      passes.insert(Pass::sample);
+      passes.insert(std::holds_alternative<SampleStage>(stage) ? Pass::sample : Pass::energy);
     }
   }
   return {passes.begin(), passes.end()};

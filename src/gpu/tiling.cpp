@@ -82,7 +82,7 @@ std::string_view name_of(Pass pass) {
   constexpr std::array<std::string_view, pass_count> names{
       "velocity",   "density",           "pressure",  "analyse",
       "synthesise", "forward_y",         "inverse_y", "branching_inverse_y",
-      "pencils",    "branching_pencils", "sample"};
+      "pencils",    "branching_pencils", "sample",    "energy"};
   return names.at(ordinal(pass));
 }
 
@@ -162,7 +162,7 @@ Tiling with_lines(Pass pass, Tiling tiling, int lines, const Geometry& geometry,
 }
 
 Tiling choose_tiling(Pass pass, const Geometry& geometry, const DeviceLimits& limits) {
-  if (pass == Pass::sample) return {};
+  if (works_on_points(pass)) return {};
   const Tiling line = line_candidates(pass, geometry.line_length(pass)).front();
   // Sixteen neighbouring columns are a whole 128-byte line of the cache.
   int lines = works_on_rows(pass) ? rows_in_block(line.threads) : 16;

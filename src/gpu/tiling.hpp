@@ -28,11 +28,14 @@ enum class Pass : std::uint8_t {
   pencils,
   branching_pencils,
   sample,
+  energy,
 };
-inline constexpr int pass_count = 11;
+inline constexpr int pass_count = 12;
 
 [[nodiscard]] std::string_view name_of(Pass pass);
 [[nodiscard]] constexpr bool works_on_rows(Pass pass) { return ordinal(pass) < row_work_count; }
+/// Whether it works on single points, and so has no tiling.
+[[nodiscard]] constexpr bool works_on_points(Pass pass) { return pass >= Pass::sample; }
 /// Whether a job in it has a branch, which takes more registers.
 [[nodiscard]] constexpr bool branches(Pass pass) {
   return pass == Pass::branching_inverse_y || pass == Pass::branching_pencils;

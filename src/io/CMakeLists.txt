@@ -23,5 +23,5 @@ add_library(sonotile_io STATIC
   watched_files.cpp
   xdmf.cpp
 )
-target_link_libraries(sonotile_io PUBLIC sonotile_model PRIVATE sonotile::hdf5)
+target_link_libraries(sonotile_io PUBLIC sonotile_model PRIVATE sonotile::hdf5 ferry::ferry)
 target_compile_definitions(sonotile_io PRIVATE SONOTILE_VERSION="${PROJECT_VERSION}")

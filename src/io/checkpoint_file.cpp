@@ -130,6 +130,10 @@ CheckpointReader::CheckpointReader(const std::string& path) : state_(std::make_u
 
 CheckpointReader::~CheckpointReader() = default;
 
+bool CheckpointReader::has_attribute(const std::string& name) const {
+  return state_->text(name).has_value();
+}
+
 std::string CheckpointReader::attribute(const std::string& name) const {
   std::optional<std::string> text = state_->text(name);
   if (!text) throw Error("{} is damaged: attribute {} is missing", state_->label, name);

@@ -55,6 +55,7 @@ class CheckpointReader {
   explicit CheckpointReader(const std::string& path);
   ~CheckpointReader();
 
+  [[nodiscard]] bool has_attribute(const std::string& name) const;
   /// These throw an Error if the item is missing or is not as asked.
   [[nodiscard]] std::string attribute(const std::string& name) const;
   [[nodiscard]] Index offset(const StoredArray& array) const;

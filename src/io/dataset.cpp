@@ -6,6 +6,8 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <ferry/error.hpp>
+#include <ferry/storage.hpp>
 #include <limits>
 
 #include "model/error.hpp"
@@ -161,7 +163,11 @@ DatasetReader::DatasetReader(const Handle& file, const std::string& name)
   Pipeline pipeline = pipeline_of(creation, failure_);
   const bool filtered = !pipeline.empty();
   const Cache cache = cache_for(shape_, chunk_, element_bytes(), filtered);
+  buffer_bytes_ = cache.bytes;
   if (filtered) {
+    // A chunk is decoded beside its compressed bytes, before it displaces one from the cache.
+    buffer_bytes_ +=
+        2 * std::min(cache.bytes, element_count({element_bytes(), element_count(chunk_)}));
     compressed_ = std::make_unique<CompressedChunks>(dataset_, std::move(pipeline), shape_, chunk_,
                                                      cache.bytes, failure_);
   }
@@ -346,10 +352,32 @@ DatasetWriter::DatasetWriter(const Handle& parent, const std::string& name, Shap
               failure_};
   write_text(dataset_, "data_type", names.at(ordinal(type)), failure_);
   write_text(dataset_, "domain_type", "real", failure_);
+  if (std::endian::native == std::endian::little) offset_ = contiguous_offset(dataset_);
+}
+
+void DatasetWriter::bypass_library(const ferry::File& file) {
+  if (!offset_) return;
+  file_ = &file;
+  dataset_ = {};
+}
+
+std::uint64_t DatasetWriter::place_of(Index element) const {
+  return offset_.value_or(0) + element * sizeof(float);
 }
 
 void DatasetWriter::write(Index first, std::span<const float> values) {
-  write_run({first, first + std::ssize(values)}, H5T_NATIVE_FLOAT, values.data());
+  const Range elements{first, first + std::ssize(values)};
+  if (file_ == nullptr) {
+    write_run(elements, H5T_NATIVE_FLOAT, values.data());
+    return;
+  }
+  require_within(shape_, elements, failure_);
+  try {
+    file_->write(values.data(), {place_of(first), values.size_bytes()});
+  } catch (const ferry::Error& error) {
+    throw Error("{}: {}", failure_, error.what());
+  }
+  written_ += elements.size();
 }
 
 void DatasetWriter::write(Index first, std::span<const Index> values) {
@@ -357,6 +385,10 @@ void DatasetWriter::write(Index first, std::span<const Index> values) {
 }
 
 void DatasetWriter::read(Index first, std::span<float> values) const {
+  if (file_ != nullptr) {
+    file_->read(values.data(), {place_of(first), values.size_bytes()});
+    return;
+  }
   float* next = values.data();
   for (const Box& box : boxes_of_run(shape_, {first, first + std::ssize(values)})) {
     const Handle memory = dataspace(shape_of(box));
@@ -366,11 +398,6 @@ void DatasetWriter::read(Index first, std::span<float> values) const {
           failure_);
     next += element_count(shape_of(box));
   }
-}
-
-std::optional<Index> DatasetWriter::offset() const {
-  if (std::endian::native != std::endian::little) return std::nullopt;
-  return contiguous_offset(dataset_);
 }
 
 void DatasetWriter::write_run(Range elements, hid_t type, const void* values) {

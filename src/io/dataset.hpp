@@ -10,6 +10,10 @@
 #include "io/hdf5.hpp"
 #include "io/shape.hpp"
 
+namespace ferry {
+class File;
+}  // namespace ferry
+
 namespace sonotile::hdf5 {
 
 /// A numeric dataset of any rank, type and layout, read as a flat array. Its chunk cache suits
@@ -25,6 +29,8 @@ class DatasetReader {
   [[nodiscard]] Index element_bytes() const { return static_cast<Index>(H5Tget_size(type_.id())); }
   /// Null unless the dataset's chunks pass through filters.
   [[nodiscard]] CompressedChunks* compressed() const { return compressed_.get(); }
+  /// The memory that reading all of it in order takes for its chunks.
+  [[nodiscard]] Index buffer_bytes() const { return buffer_bytes_; }
 
   /// Fills `values` with the elements from `first` on.
   void read(Index first, std::span<float> values) const;
@@ -49,6 +55,7 @@ class DatasetReader {
   Shape shape_;
   Shape chunk_;
   std::unique_ptr<CompressedChunks> compressed_;
+  Index buffer_bytes_ = 0;
 };
 
 /// A new dataset with k-Wave's two type attributes, written as a flat array.
@@ -65,18 +72,25 @@ class DatasetWriter {
   /// Reads back what has been written.
   void read(Index first, std::span<float> values) const;
   /// Where in the file the elements start. Empty if they are compressed.
-  [[nodiscard]] std::optional<Index> offset() const;
+  [[nodiscard]] std::optional<Index> offset() const { return offset_; }
+  /// Closes a dataset of floats that is not compressed, and from then on reaches its values through
+  /// `file`, which must outlive it. HDF5 keeps about 11 KiB for each dataset that is open.
+  void bypass_library(const ferry::File& file);
   /// For a dataset that was filled without this class.
   void mark_complete() { written_ = element_count(shape_); }
   [[nodiscard]] bool complete() const { return written_ >= element_count(shape_); }
 
  private:
   void write_run(Range elements, hid_t type, const void* values);
+  [[nodiscard]] std::uint64_t place_of(Index element) const;
 
   std::string failure_;
   Shape shape_;
   Handle dataset_;
   Index written_ = 0;
+  /// Null unless the library is bypassed.
+  const ferry::File* file_ = nullptr;
+  std::optional<Index> offset_;
 };
 
 }  // namespace sonotile::hdf5

@@ -25,6 +25,10 @@ void start_library() {
   H5dont_atexit();
   // A plugin would bring a second, shared copy of HDF5 into the process.
   H5PLset_loading_state(0);
+  // HDF5 1.10 opens the sources of a virtual dataset with its default locking, not file_access()'s.
+  // If that fails, or the file is open with the other setting, it reads fill values without a word.
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  H5Pset_file_locking(H5P_FILE_ACCESS_DEFAULT, false, true);
 }
 
 struct Cause {

@@ -102,6 +102,18 @@ class InputFile::Reader {
 
   [[nodiscard]] const Problem& problem() const { return input_.problem; }
 
+  [[nodiscard]] InputBuffers buffers() const {
+    InputBuffers bytes;
+    for (int number = 0; number < input_field_count; ++number) {
+      const auto field = static_cast<InputField>(number);
+      if (!problem().medium.uniform_value(field))
+        bytes.fields += hdf5::DatasetReader(file_, rule_of(field).dataset).buffer_bytes();
+    }
+    for (const Source& source : problem().sources)
+      bytes.signals += hdf5::DatasetReader(file_, signal_dataset(source.kind)).buffer_bytes();
+    return bytes;
+  }
+
   void read_field(InputField field, Range rows, std::span<float> values) {
     const Grid& grid = problem().grid;
     const std::string name = rule_of(field).dataset;
@@ -208,6 +220,12 @@ InputFile::InputFile(const std::string& path)
 InputFile::~InputFile() = default;
 
 const Problem& InputFile::problem() const { return reader_->problem(); }
+
+InputBuffers InputFile::buffers() const {
+  InputBuffers bytes;
+  in_file(label_, files_, [&] { bytes = reader_->buffers(); });
+  return bytes;
+}
 
 void InputFile::read_field(InputField field, Range rows, std::span<float> values) {
   in_file(label_, files_, [&] { reader_->read_field(field, rows, values); });

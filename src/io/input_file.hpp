@@ -12,6 +12,13 @@
 
 namespace sonotile {
 
+/// The bytes that reading a chunked input takes, for its fields while they load and for its signals
+/// throughout a run.
+struct InputBuffers {
+  Index fields = 0;
+  Index signals = 0;
+};
+
 /// A k-Wave input file. Any thread may read from it; calls take turns. A read fails if the file, or
 /// one that it refers to, has changed since it was opened.
 class InputFile final : public ProblemData {
@@ -21,6 +28,7 @@ class InputFile final : public ProblemData {
   ~InputFile() override;
 
   [[nodiscard]] const Problem& problem() const;
+  [[nodiscard]] InputBuffers buffers() const;
 
   /// Fastest in ascending order. A field's chunk cache is freed when its last row is read.
   void read_field(InputField field, Range rows, std::span<float> values) override;

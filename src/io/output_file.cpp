@@ -1,6 +1,7 @@
 #include "io/output_file.hpp"
 
 #include <algorithm>
+#include <ferry/storage.hpp>
 
 #include "io/dataset.hpp"
 #include "io/output_layout.hpp"
@@ -174,6 +175,10 @@ class OutputFile::Writer {
       const std::string name = layout.grouped ? std::to_string(datasets.size() + 1) : layout.name;
       datasets.emplace_back(layout.grouped ? group : file_, name, shape, DatasetWriter::Type::real,
                             deflate_level_, failure_);
+      if (layout.shapes.size() == 1) continue;
+      // A mask may have many thousands of cuboids.
+      if (!bytes_) bytes_.emplace(pending_.path(), ferry::Access::update);
+      datasets.back().bypass_library(*bytes_);
     }
     results_.push_back({layout.result, layout.name, std::move(datasets)});
   }
@@ -239,6 +244,7 @@ class OutputFile::Writer {
   std::vector<Cuboid> cuboids_;
   PendingFile pending_;
   hdf5::Handle file_;
+  std::optional<ferry::File> bytes_;
   std::vector<Stored> results_;
   std::vector<float> gathered_;
 };

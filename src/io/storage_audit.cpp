@@ -93,6 +93,16 @@ bool is_unlimited(const Handle& space) {
   return std::ranges::count(count, H5S_UNLIMITED) + std::ranges::count(block, H5S_UNLIMITED) > 0;
 }
 
+/// Ends an unlimited selection where an array of this shape ends.
+void clip(const Handle& space, const Shape& shape, const std::string& failure) {
+  if (!is_unlimited(space) || H5Sget_simple_extent_ndims(space.id()) != std::ssize(shape)) return;
+  const std::vector<hsize_t> start(shape.size());
+  const std::vector<hsize_t> count(shape.begin(), shape.end());
+  check(
+      H5Sselect_hyperslab(space.id(), H5S_SELECT_AND, start.data(), nullptr, count.data(), nullptr),
+      failure);
+}
+
 /// Whether a source of this shape has all that the mapping takes from it.
 bool supplies(const Shape& shape, const Mapping& mapping) {
   const hid_t from = mapping.from.id();
@@ -101,7 +111,8 @@ bool supplies(const Shape& shape, const Mapping& mapping) {
   if (H5Sget_simple_extent_ndims(from) != std::ssize(shape)) return false;
   std::vector<hsize_t> first(shape.size());
   std::vector<hsize_t> last(shape.size());
-  return H5Sget_select_bounds(from, first.data(), last.data()) >= 0 &&
+  return H5Sget_select_npoints(from) >= H5Sget_select_npoints(mapping.to.id()) &&
+         H5Sget_select_bounds(from, first.data(), last.data()) >= 0 &&
          std::ranges::equal(last, shape,
                             [](hsize_t at, Index extent) { return std::cmp_less(at, extent); });
 }
@@ -194,13 +205,14 @@ bool StorageAudit::audit(const Handle& file, const std::string& name, int depth)
   if (H5Pget_layout(creation.id()) == H5D_VIRTUAL) {
     const std::vector<Mapping> mappings = mappings_of(dataset.handle(), failure);
     for (const Mapping& mapping : mappings) {
-      if (is_unlimited(mapping.to)) {
+      if (is_unlimited(mapping.to) && !is_unlimited(mapping.from)) {
         throw Error(
-            "{} is a virtual dataset of unlimited size, in which lost data would not show; map "
-            "fixed ranges",
+            "{} names its sources by a pattern, so a lost one would not show; map each by its name",
             name);
       }
       const Source& source = source_of(mapping, name, depth);
+      clip(mapping.from, source.shape, failure);
+      clip(mapping.to, dataset.shape(), failure);
       if (!supplies(source.shape, mapping)) {
         throw Error(
             "{} takes other values from {} in '{}' than its shape {} holds; write both again", name,

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "model/streams.hpp"
 
@@ -19,5 +20,13 @@ struct BulkPiece {
 /// Reads one of `shares` shares of every field, and of every signal as far as the run uses it.
 void read_bulk(const Problem& problem, ProblemData& data, int share, int shares,
                const std::function<void(const BulkPiece&)>& visit);
+
+/// Whole rows of a field, which may be uniform.
+[[nodiscard]] std::vector<float> read_rows(const Problem& problem, ProblemData& data,
+                                           InputField field, Range rows);
+
+/// Whether one of `shares` shares of a field is 0 throughout. It stops at the first other value.
+[[nodiscard]] bool is_all_zero(const Problem& problem, ProblemData& data, InputField field,
+                               int share, int shares);
 
 }  // namespace sonotile

@@ -15,7 +15,7 @@ class Error : public std::runtime_error {
       : std::runtime_error(formatted(format, std::forward<Args>(args)...)) {}
 };
 
-/// The fields or the results of a run have stopped being finite.
+/// A run has blown up, or its results are not finite.
 class Divergence : public Error {
  public:
   using Error::Error;

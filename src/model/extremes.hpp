@@ -16,4 +16,10 @@ struct Extremes {
   }
 };
 
+/// Over the whole grid.
+struct MediumExtremes {
+  Extremes speed;
+  Extremes absorption;
+};
+
 }  // namespace sonotile

@@ -76,6 +76,8 @@ struct Medium {
   Absorption absorption = Absorption::none;
   float alpha_power = 0;
   AlphaMode alpha_mode = AlphaMode::full;
+  /// Whether `alpha_coeff` is absent or has turned out to be 0 everywhere.
+  bool absorbs_nothing = false;
   /// By InputField: the value of a scalar dataset, 0 for one that is not read, empty for a field.
   std::array<std::optional<float>, input_field_count> uniform;
 

@@ -42,6 +42,10 @@ constexpr bool is_tone(Measure measure) {
          measure == Measure::amplitude_all || measure == Measure::phase_all;
 }
 
+constexpr bool is_steady(Measure measure) {
+  return is_tone(measure) || measure == Measure::intensity || measure == Measure::heating;
+}
+
 class Measures {
  public:
   void add(Measure measure) { bits_.set(static_cast<std::size_t>(measure)); }
@@ -69,7 +73,14 @@ struct Result {
 struct Recording {
   Measures pressure;
   Measures velocity;
+  /// The first step that is sampled.
   Index first_step = 0;
+  /// The first step of the amplitudes, phases and means. It is later than `first_step` if there is
+  /// a frequency and the user has chosen no window.
+  Index first_steady_step = 0;
+  /// Whether the run continues sums that a checkpoint of commit 5d8bce8 began. Those take the
+  /// heating as -div(I), and have no witnesses to say whether the wave has settled.
+  bool continues_older_sums = false;
   bool copy_sensor_mask = false;
   /// In Hz. 0 if it is not known, or no result depends on it.
   double frequency = 0;
@@ -83,6 +94,15 @@ struct Recording {
   }
   [[nodiscard]] bool has_means() const {
     return velocity.has(Measure::intensity) || pressure.has(Measure::heating);
+  }
+  [[nodiscard]] bool needs_settled_wave() const { return frequency > 0 && !continues_older_sums; }
+  /// Whether a mean needs the pressure, and the velocities at its points.
+  [[nodiscard]] bool averages_flux() const {
+    return velocity.has(Measure::intensity) || (has_means() && continues_older_sums);
+  }
+  /// Whether the heating comes from the part of the pressure that absorption adds.
+  [[nodiscard]] bool averages_loss() const {
+    return pressure.has(Measure::heating) && !continues_older_sums;
   }
 };
 

@@ -93,9 +93,10 @@ SONOTILE_INLINE Midpoint midpoint(float first, float second, float third, float 
           (fourth - first) - 3 * (third - second)};
 }
 
-// Heating is -div(p u) = -p div(u) - u . grad(p). The equations of mass and momentum give both
-// derivatives from changes in time, which do not ring at sources and interfaces as those of the
-// product would.
+// The heating is the work that absorption's part of the pressure does on the medium, -p div(u). The
+// rest of the pressure only stores energy, and the dispersion term only moves it about. The
+// equation of mass gives div(u) from the density's change in time, which does not ring at sources
+// and interfaces as a derivative in space would.
 
 /// -p div(u). The k-space correction makes a wave's decay look cos(theta) as steep as it is, which
 /// the third difference undoes. `slowness` is c_ref / c.
@@ -107,7 +108,7 @@ SONOTILE_INLINE float compression_power(bool nonlinear, float ambient, float slo
   return pressure * change / compression_weight(nonlinear, ambient, before, dt);
 }
 
-/// -u grad(p) along one axis
+/// -u grad(p) along one axis. With the compression power of the whole pressure it makes -div(p u).
 SONOTILE_INLINE float acceleration_power(float ambient, Midpoint velocity, float dt) {
   return ambient * velocity.value * (velocity.first_difference - velocity.third_difference / 24) /
          dt;

@@ -89,12 +89,13 @@ std::vector<float> pml_profile(const Problem& problem, int axis, double offset) 
 }
 
 Absorption effective_absorption(const Medium& medium) {
+  if (medium.absorbs_nothing) return Absorption::none;
   if (medium.absorption == Absorption::none || medium.alpha_power != 2) return medium.absorption;
   return medium.alpha_mode == AlphaMode::no_absorption ? Absorption::none : Absorption::stokes;
 }
 
 float dispersion(const Medium& medium) {
-  if (medium.alpha_mode == AlphaMode::no_dispersion) return 0;
+  if (medium.alpha_mode == AlphaMode::no_dispersion || medium.absorbs_nothing) return 0;
   return static_cast<float>(std::tan(pi * medium.alpha_power / 2));
 }
 

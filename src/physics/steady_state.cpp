@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/error.hpp"
+#include "physics/settling.hpp"
 
 namespace sonotile::physics {
 namespace {
@@ -47,7 +48,7 @@ double damping(double phase_per_step) {
 }
 
 Range sampled_steps(const Problem& problem, const Recording& recording) {
-  return {recording.first_step, problem.steps};
+  return {recording.first_steady_step, problem.steps};
 }
 
 double phase_per_step(const Problem& problem, const Recording& recording) {
@@ -68,20 +69,24 @@ double steps_per_period(const Problem& problem, const Recording& recording) {
 [[noreturn]] void refuse_window(const Problem& problem, const Recording& recording) {
   throw Error(
       "the {} sampled steps are too few for --frequency {:g} (in Hz), whose period is {:.4g} "
-      "steps; lower -s, to sample a period or more",
+      "steps; {}, to sample a period or more",
       sampled_steps(problem, recording).size(), recording.frequency,
-      steps_per_period(problem, recording));
+      steps_per_period(problem, recording), recording.first_step > 0 ? "lower -s" : "raise Nt");
 }
 
-/// Heating is a small difference of large terms, so every harmonic is fitted, whether or not it is
-/// asked for. With no frequency, this is the plain mean.
+/// Fits every harmonic, whether or not it is asked for, so that none leaks into another.
+HarmonicFit fit_of_all_harmonics(const Problem& problem, const Recording& recording, Range steps) {
+  const double harmonics = std::min(steps_per_period(problem, recording), most_harmonics_in_means);
+  return {steps, phase_per_step(problem, recording), static_cast<int>(harmonics), true};
+}
+
+/// With no frequency, this is the plain mean.
 HarmonicFit fit_for_means(const Problem& problem, const Recording& recording) {
   const Range steps = sampled_steps(problem, recording);
   if (!recording.has_means() || recording.frequency == 0) return {steps, 0, 0, false};
-  const double period = steps_per_period(problem, recording);
-  if (static_cast<double>(steps.size() + 1) <= period) refuse_window(problem, recording);
-  return {steps, phase_per_step(problem, recording),
-          static_cast<int>(std::min(period, most_harmonics_in_means)), true};
+  if (static_cast<double>(steps.size() + 1) <= steps_per_period(problem, recording))
+    refuse_window(problem, recording);
+  return fit_of_all_harmonics(problem, recording, steps);
 }
 
 HarmonicFit fit_for_tones(const Problem& problem, const Recording& recording) {
@@ -126,25 +131,47 @@ std::complex<double> HarmonicFit::weight(int harmonic, Index step) const {
   return sum * std::polar(1.0, -harmonic * phase_per_step_ * centre_);
 }
 
+Index start_of_last_periods(const Problem& problem, double frequency) {
+  const double steps = std::round(4 / (frequency * problem.dt));
+  return static_cast<Index>(
+      std::max(0.0, static_cast<double>(problem.steps) - std::max(1.0, steps)));
+}
+
 SampleWeights::SampleWeights(const Problem& problem, const Recording& recording)
-    : counted_(sampled_steps(problem, recording)), mean_(fit_for_means(problem, recording)) {
+    : window_(sampled_steps(problem, recording)),
+      averaged_(window_),
+      harmonics_(recording.harmonics),
+      mean_(fit_for_means(problem, recording)) {
   // Means lag by two steps, and nothing precedes an initial pressure.
-  if (problem.initial_pressure) counted_.begin = std::max<Index>(counted_.begin, 2);
+  if (problem.initial_pressure) averaged_.begin = std::max<Index>(averaged_.begin, 2);
   if (recording.has_tones()) tones_ = fit_for_tones(problem, recording);
+  if (const auto windows = settling_windows(problem, recording)) {
+    for (const Range steps : {windows->early, windows->late}) {
+      witness_fits_.push_back({steps, fit_of_all_harmonics(problem, recording, steps)});
+    }
+  }
 }
 
 int SampleWeights::count(const Recording& recording) {
-  if (recording.has_tones()) return 1 + 2 * recording.harmonics;
-  return recording.has_means() ? 1 : 0;
+  const int per_harmonic = (recording.has_tones() ? 2 : 0) +
+                           (recording.needs_settled_wave() ? witness_sums_per_harmonic : 0);
+  return recording.has_tones() || recording.has_means() ? 1 + per_harmonic * recording.harmonics
+                                                        : 0;
 }
 
 void SampleWeights::fill(Index step, std::span<float> weights) const {
   if (weights.empty()) return;
-  weights[0] = counted_.contains(step) ? static_cast<float>(mean_.weight(0, step).real()) : 0;
-  for (std::size_t h = 1; tones_ && 2 * h < weights.size(); ++h) {
-    const std::complex<double> weight = 2.0 * tones_->weight(static_cast<int>(h), step);
-    weights[2 * h - 1] = static_cast<float>(weight.real());
-    weights[2 * h] = static_cast<float>(weight.imag());
+  auto next = weights.begin();
+  *next++ = averaged_.contains(step) ? static_cast<float>(mean_.weight(0, step).real()) : 0;
+  const auto put = [&](const HarmonicFit& fit, Range steps, int harmonic) {
+    const std::complex<double> weight = steps.contains(step) ? 2.0 * fit.weight(harmonic, step) : 0;
+    *next++ = static_cast<float>(weight.real());
+    *next++ = static_cast<float>(weight.imag());
+  };
+  for (int harmonic = 1; tones_ && harmonic <= harmonics_; ++harmonic)
+    put(*tones_, window_, harmonic);
+  for (int harmonic = 1; harmonic <= harmonics_; ++harmonic) {
+    for (const auto& [steps, fit] : witness_fits_) put(fit, steps, harmonic);
   }
 }
 

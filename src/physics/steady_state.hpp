@@ -33,20 +33,34 @@ class HarmonicFit {
   double amplification_ = 0;
 };
 
+/// The first step of the steady-state results if the user chooses none: the start of the run's last
+/// four periods. Those are enough for a fit, and for telling whether the wave has settled.
+[[nodiscard]] Index start_of_last_periods(const Problem& problem, double frequency);
+
 /// Gives the values at SlabView::first_weight.
 class SampleWeights {
  public:
   /// Throws an Error if the sampled steps are too few for the frequency, or too far apart.
   SampleWeights(const Problem& problem, const Recording& recording);
 
-  /// First the weight in a mean, then for each harmonic those in its real and imaginary parts.
+  /// First the weight in a mean, then for each harmonic those in its real and imaginary parts, and
+  /// then those in a witness's sums (see settling.hpp).
   [[nodiscard]] static int count(const Recording& recording);
   void fill(Index step, std::span<float> weights) const;
 
  private:
-  Range counted_;
+  struct WitnessFit {
+    Range steps;
+    HarmonicFit fit;
+  };
+
+  Range window_;
+  Range averaged_;
+  int harmonics_;
   HarmonicFit mean_;
   std::optional<HarmonicFit> tones_;
+  /// The early and the late one, or none.
+  std::vector<WitnessFit> witness_fits_;
 };
 
 }  // namespace sonotile::physics

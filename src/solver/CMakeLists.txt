@@ -4,6 +4,7 @@ add_library(sonotile_solver STATIC
   direct_coupling.cpp
   exchange_coupling.cpp
   footprint.cpp
+  growth_watch.cpp
   layout.cpp
   medium.cpp
   radial_coupling.cpp

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "model/error.hpp"
+#include "physics/settling.hpp"
 
 namespace sonotile {
 namespace {
@@ -27,12 +28,31 @@ void allocate_at_sensors(const Problem& problem, const Recording& recording, Bac
   }
   if (recording.pressure.has(Measure::amplitude))
     sensors.tones = backend.allocate<double>(slab.tone_parts * count);
-  if (!recording.has_means()) return;
-  for (int quantity = 0; quantity <= problem.grid.dimensions(); ++quantity) {
+  for (int quantity = 0; recording.averages_flux() && quantity <= problem.grid.dimensions();
+       ++quantity) {
     sensors.means.histories[quantity] = backend.allocate<History>(count);
   }
+  if (recording.averages_loss()) sensors.means.loss_history = backend.allocate<History>(count);
   if (recording.pressure.has(Measure::heating))
     sensors.means.density_history = backend.allocate<History>(count);
+}
+
+void allocate_witnesses(const Problem& problem, const Recording& recording, Backend& backend,
+                        SlabView& slab) {
+  const Index start = slab.first_row * problem.grid.axes[0].points;
+  WitnessView& view = slab.witnesses;
+  std::vector<Index> positions;
+  for (const physics::Witness& witness : physics::choose_witnesses(problem, recording)) {
+    if (witness.position < start) {
+      ++view.first;
+    } else if (witness.position < start + slab.points) {
+      positions.push_back(witness.position - start);
+    }
+  }
+  view.count = std::ssize(positions);
+  view.positions = backend.copy_of(positions);
+  view.sums_each = physics::witness_sums_per_harmonic * recording.harmonics;
+  view.sums = backend.allocate<double>(view.count * view.sums_each);
 }
 
 template <typename Value>
@@ -71,10 +91,12 @@ void allocate_accumulators(const Problem& problem, const Recording& recording, B
   if (recording.pressure.has(Measure::amplitude_all))
     slab.tones = backend.allocate<float>(slab.tone_parts * slab.points);
   allocate_at_sensors(problem, recording, backend, slab);
+  allocate_witnesses(problem, recording, backend, slab);
 }
 
 Index accumulator_bytes_per_sensor(const Grid& grid, const Recording& recording) {
-  const Index histories = recording.has_means() ? grid.dimensions() + 2 : 0;
+  const Index histories = (recording.averages_flux() ? grid.dimensions() + 1 : 0) +
+                          (recording.pressure.has(Measure::heating) ? 2 : 0);
   return Index{sizeof(double)} * std::ssize(summary_results(grid, recording)) +
          Index{sizeof(History)} * histories;
 }
@@ -102,6 +124,12 @@ std::vector<float> summarise(Result result, Index samples, Backend& backend, con
     for (double& value : values) value = std::sqrt(value / static_cast<double>(samples));
   }
   return {values.begin(), values.end()};
+}
+
+std::vector<double> witness_sums(Backend& backend, const SlabView& slab) {
+  const WitnessView& witnesses = slab.witnesses;
+  if (witnesses.count == 0) return {};
+  return downloaded(backend, witnesses.sums, witnesses.count * witnesses.sums_each);
 }
 
 void require_finite(std::span<const float> values, const std::string& name) {

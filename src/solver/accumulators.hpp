@@ -19,6 +19,8 @@ void allocate_accumulators(const Problem& problem, const Recording& recording, B
 [[nodiscard]] std::vector<float> summarise(Result result, Index samples, Backend& backend,
                                            const SlabView& slab);
 
+[[nodiscard]] std::vector<double> witness_sums(Backend& backend, const SlabView& slab);
+
 /// A result can overflow while the pressure is still finite.
 void require_finite(std::span<const float> values, const std::string& name);
 

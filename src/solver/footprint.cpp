@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "physics/settling.hpp"
 #include "solver/accumulators.hpp"
 #include "solver/layout.hpp"
 #include "solver/medium.hpp"
+#include "stages/energy_work.hpp"
 
 namespace sonotile {
 namespace {
@@ -75,10 +77,13 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
   // Generous bounds on the tables that have an entry for each row, column or place on an axis.
   const double tables = 16 * real(rows + plane_columns) +
                         256 * real(traits.points[0] + traits.points[1] + traits.points[2]);
+  const double watches =
+      sizeof(EnergyReading) * real(energy_work::reading_count(rows * traits.points[0])) +
+      real(physics::witness_bytes(recording));
   const double loading_piece = row * real(std::min(rows, rows_per_piece(grid)));
   const double certain = by_messages ? borrowed + packed : decomposition.local() ? borrowed : 0;
-  return Footprint::between(bytes + certain,
-                            bytes + borrowed + packed + tables + loading_piece + maps * field);
+  return Footprint::between(
+      bytes + certain, bytes + borrowed + packed + tables + watches + loading_piece + maps * field);
 }
 
 }  // namespace sonotile

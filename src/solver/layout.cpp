@@ -51,7 +51,8 @@ SlabTraits traits_of(const Problem& problem, const Recording& recording, Range r
                     .absorption = physics::effective_absorption(problem.medium),
                     .velocity_extremes = has_extremes(recording.velocity),
                     .pressure_extremes = has_extremes(recording.pressure),
-                    .whole_grid_tones = recording.pressure.has(Measure::amplitude_all)};
+                    .whole_grid_tones = recording.pressure.has(Measure::amplitude_all),
+                    .keeps_loss = keeps_loss(problem, recording)};
   for (int axis = 0; axis < 3; ++axis) {
     traits.points[axis] = static_cast<int>(grid.axes.at(axis).points);
   }

@@ -36,6 +36,7 @@ Results::Results(const Problem& problem, const Recording& recording, std::span<c
     : problem_(problem), recording_(recording), slabs_(slabs), ranks_(std::move(ranks)) {
   std::vector<Index> numbers;
   for (const Slab& slab : slabs) {
+    if (ranks_.rank() == 0) break;
     numbers.insert(numbers.end(), slab.sensor_numbers().begin(), slab.sensor_numbers().end());
   }
   send_to_root(ranks_, numbers, [&](int /*rank*/, const std::vector<Index>& theirs) {
@@ -43,14 +44,33 @@ Results::Results(const Problem& problem, const Recording& recording, std::span<c
   });
 }
 
-std::span<const float> Results::in_mask_order(const std::vector<float>& values, Index rows) {
+std::span<const float> Results::in_mask_order(Index rows, const SensorRow& row_of) {
   const Index sensors = problem_.sensors.size();
-  if (ranks_.rank() == 0) ordered_.resize(rows * sensors);
-  send_to_root(ranks_, values, [&](int rank, const std::vector<float>& theirs) {
-    const float* value = theirs.data();
-    for (Index row = 0; row < rows; ++row) {
-      for (const Index number : sensor_numbers_[rank]) ordered_[row * sensors + number] = *value++;
+  const auto put = [&](Index row, std::span<const Index> numbers, const float* value) {
+    for (const Index number : numbers) ordered_[row * sensors + number] = *value++;
+  };
+  // Rank 0 puts its own values straight in their places, and the others pack theirs.
+  own_.clear();
+  if (ranks_.rank() == 0) {
+    ordered_.resize(rows * sensors);
+  } else {
+    std::size_t own_sensors = 0;
+    for (const Slab& slab : slabs_) own_sensors += slab.sensor_numbers().size();
+    own_.reserve(rows * own_sensors);
+  }
+  for (Index row = 0; row < rows; ++row) {
+    for (const Slab& slab : slabs_) {
+      const std::span<const float> values = row_of(slab, row);
+      if (ranks_.rank() == 0) {
+        put(row, slab.sensor_numbers(), values.data());
+      } else {
+        own_.insert(own_.end(), values.begin(), values.end());
+      }
     }
+  }
+  send_to_root(ranks_, own_, [&](int rank, const std::vector<float>& theirs) {
+    const std::vector<Index>& numbers = sensor_numbers_[rank];
+    for (Index row = 0; row < rows; ++row) put(row, numbers, theirs.data() + row * numbers.size());
   });
   return ordered_;
 }
@@ -70,14 +90,10 @@ void Results::write_series(const Batch& batch, ResultSink* sink) {
   const Range sampled{std::max(batch.steps.begin, first), batch.steps.end};
   if (sampled.size() <= 0) return;
   for (const Result result : series_results(problem_.grid, recording_)) {
-    own_.clear();
-    for (Index step = sampled.begin; step < sampled.end; ++step) {
-      for (const Slab& slab : slabs_) {
-        const std::span<const float> samples = slab.samples(batch, step, result);
-        own_.insert(own_.end(), samples.begin(), samples.end());
-      }
-    }
-    const std::span<const float> values = in_mask_order(own_, sampled.size());
+    const std::span<const float> values =
+        in_mask_order(sampled.size(), [&](const Slab& slab, Index row) {
+          return slab.samples(batch, sampled.begin + row, result);
+        });
     deliver(sampled.size() * problem_.sensors.size(), [&] {
       if (sink != nullptr)
         sink->write_series(result, {sampled.begin - first, sampled.end - first}, values);
@@ -87,12 +103,11 @@ void Results::write_series(const Batch& batch, ResultSink* sink) {
 
 void Results::write_summaries(ResultSink* sink) {
   for (const Result result : summary_results(problem_.grid, recording_)) {
-    own_.clear();
-    for (const Slab& slab : slabs_) {
-      const std::vector<float> summary = slab.summary(result);
-      own_.insert(own_.end(), summary.begin(), summary.end());
-    }
-    const std::span<const float> values = in_mask_order(own_, 1);
+    std::vector<float> summary;
+    const std::span<const float> values = in_mask_order(1, [&](const Slab& slab, Index /*row*/) {
+      summary = slab.summary(result);
+      return std::span<const float>(summary);
+    });
     require_finite(values, name_of(result));
     deliver(problem_.sensors.size(), [&] {
       if (sink != nullptr) sink->write_summary(result, values);
@@ -134,12 +149,12 @@ bool Results::write_in_place(Result result, ResultSink* sink) {
 void Results::write_through_root(Result result, ResultSink* sink) {
   const Index length = problem_.grid.axes[0].points;
   const Index piece = rows_per_piece(problem_.grid);
-  const auto pass_on = [&](int owner, const Slab* slab, Range rows) {
+  const auto pass_on = [&](int owner, const Slab* slab, const float* field, Range rows) {
     own_.resize(rows.size() * length);
     const std::size_t bytes = sizeof(float) * own_.size();
     if (slab != nullptr) {
-      slab->backend().download(
-          own_.data(), slab->field(result) + (rows.begin - slab->rows().begin) * length, bytes);
+      slab->backend().download(own_.data(), field + (rows.begin - slab->rows().begin) * length,
+                               bytes);
       if (owner != 0) ranks_.send(0, own_.data(), bytes);
     } else if (ranks_.rank() == 0) {
       ranks_.receive(owner, own_.data(), bytes);
@@ -154,8 +169,9 @@ void Results::write_through_root(Result result, ResultSink* sink) {
     for (std::size_t number = 0; number < counts[owner]; ++number) {
       const Slab* slab = owner == ranks_.rank() ? &slabs_[number] : nullptr;
       const Range rows = ranks_.broadcast_value(slab != nullptr ? slab->rows() : Range{}, owner);
+      const float* field = slab != nullptr ? slab->field(result) : nullptr;
       for (Index row = rows.begin; row < rows.end; row += piece) {
-        pass_on(owner, slab, {row, std::min(rows.end, row + piece)});
+        pass_on(owner, slab, field, {row, std::min(rows.end, row + piece)});
       }
     }
   }

@@ -21,8 +21,11 @@ class Results {
   void write_fields(ResultSink* sink);
 
  private:
+  /// One row of a slab's sensor values, which need last only until the next call.
+  using SensorRow = std::function<std::span<const float>(const Slab& slab, Index row)>;
+
   /// Takes some rows of this rank's sensors, and gives rank 0 the same rows of all sensors.
-  std::span<const float> in_mask_order(const std::vector<float>& values, Index rows);
+  std::span<const float> in_mask_order(Index rows, const SensorRow& row_of);
   /// Runs `write`, which gives the sink so many values, on rank 0.
   void deliver(Index values, const std::function<void()>& write) const;
   bool write_in_place(Result result, ResultSink* sink);
@@ -32,7 +35,7 @@ class Results {
   const Recording& recording_;
   std::span<const Slab> slabs_;
   ferry::Communicator ranks_;
-  /// On rank 0, for each rank: its sensors' numbers in the mask.
+  /// On rank 0, for each other rank: its sensors' numbers in the mask.
   std::vector<std::vector<Index>> sensor_numbers_;
   std::vector<float> own_;
   std::vector<float> ordered_;

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "physics/settling.hpp"
 #include "solver/accumulators.hpp"
 #include "solver/layout.hpp"
 #include "support/stopwatch.hpp"
@@ -11,13 +12,15 @@
 namespace sonotile {
 namespace {
 
-/// Every kind of stage occurs before the loop or in one of these steps.
+/// Every kind of stage occurs before the loop, in one of these steps, or in the watch for blow-ups.
 std::vector<Stage> example_stages(const Problem& problem, const Recording& recording) {
   std::vector<Stage> examples = preparation_stages(problem);
   for (const Index step : {Index{0}, std::min<Index>(1, problem.steps - 1), problem.steps - 1}) {
     const std::vector<Stage> stages = step_stages(problem, recording, step);
     examples.insert(examples.end(), stages.begin(), stages.end());
   }
+  std::ranges::copy(free_step_stages(problem), std::back_inserter(examples));
+  examples.emplace_back(EnergyStage{});
   return examples;
 }
 
@@ -78,6 +81,7 @@ Simulation::Simulation(const Problem& problem, const Recording& recording, Probl
     }
   }
   results_ = std::make_unique<Results>(problem, recording, slabs_, ranks_);
+  watch_ = std::make_unique<GrowthWatch>(problem, slabs_, ranks_);
 }
 
 Simulation::~Simulation() {
@@ -126,7 +130,9 @@ void Simulation::prepare() {
 
 Index Simulation::advance(Range steps, ResultSink* sink, const Observer& observe) {
   const auto batch_from = [&](Index step, int slot) {
-    return Batch{{step, std::min(steps.end, step + steps_per_batch_)}, slot};
+    // The energy of an initial pressure is measured before it has had time to grow.
+    const Index count = step == 0 && problem_.initial_pressure ? 1 : steps_per_batch_;
+    return Batch{{step, std::min(steps.end, step + count)}, slot};
   };
   Batch batch = batch_from(steps.begin, 0);
   queue(batch);
@@ -137,6 +143,8 @@ Index Simulation::advance(Range steps, ResultSink* sink, const Observer& observe
     if (!observe(batch.steps.end)) steps.end = next.steps.end;
     batch = next;
   }
+  watch_->measure();
+  watch_->judge(steps.end);
   return steps.end;
 }
 
@@ -164,10 +172,12 @@ void Simulation::load_signals(const Batch& batch) {
 
 void Simulation::queue(const Batch& batch) {
   load_signals(batch);
+  watch_->count_injections(batch);
   for (Index step = batch.steps.begin; step < batch.steps.end; ++step) {
     run(step_stages(problem_, recording_, step), batch, step);
   }
   for (Slab& slab : slabs_) slab.fetch_samples(batch);
+  if (watch_->is_due(batch)) watch_->measure();
 }
 
 void Simulation::collect(const Batch& batch, ResultSink* sink) {
@@ -178,15 +188,31 @@ void Simulation::collect(const Batch& batch, ResultSink* sink) {
     throw Divergence("the pressure is no longer finite at step {} of {}", bad_step + 1,
                      problem_.steps);
   }
+  if (watch_->is_due(batch)) watch_->judge(batch.steps.end);
   Stopwatch stopwatch;
   results_->write_series(batch, sink);
   streaming_seconds_ += stopwatch.lap();
+}
+
+std::optional<std::string> Simulation::sign_of_unsettled_wave() const {
+  std::vector<double> sums;
+  for (const Slab& slab : slabs_) {
+    std::ranges::copy(witness_sums(slab.backend(), slab.view()), std::back_inserter(sums));
+  }
+  sums = ranks_.gather_values<double>(sums);
+  std::optional<std::string> sign;
+  if (ranks_.rank() == 0) sign = physics::sign_of_unsettled_wave(problem_, recording_, sums);
+  const std::string text = ranks_.broadcast(sign.value_or(""));
+  return text.empty() ? std::nullopt : std::optional(text);
 }
 
 void Simulation::conclude(ResultSink* sink) {
   for (const Slab& slab : slabs_) conclude_tones(slab.backend(), slab.view(), pool_);
   results_->write_summaries(sink);
   results_->write_fields(sink);
+  const std::vector<Stage> stages = free_step_stages(problem_);
+  watch_->judge_loudest_point(
+      [&] { run(stages, {{problem_.steps, problem_.steps + 1}}, problem_.steps); });
 }
 
 Traffic Simulation::traffic() const {

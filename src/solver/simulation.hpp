@@ -10,6 +10,7 @@
 #include "model/error.hpp"
 #include "model/streams.hpp"
 #include "solver/coupling.hpp"
+#include "solver/growth_watch.hpp"
 #include "solver/results.hpp"
 #include "solver/signal_reader.hpp"
 #include "solver/slab.hpp"
@@ -60,8 +61,12 @@ class Simulation {
   void prepare();
   /// Writes the series as it goes. Gives the step that it stopped before, with the back ends idle.
   Index advance(Range steps, ResultSink* sink, const Observer& observe);
-  /// Writes the results that are not series.
+  /// After the last step: what shows that the wave has not settled, if a result needs it to.
+  [[nodiscard]] std::optional<std::string> sign_of_unsettled_wave() const;
+  /// Writes the results that are not series, and makes a last check for a blow-up.
   void conclude(ResultSink* sink);
+
+  [[nodiscard]] physics::EnergyBudget& energy_budget() { return watch_->budget(); }
 
   [[nodiscard]] const Decomposition& decomposition() const { return decomposition_; }
   [[nodiscard]] std::span<const Slab> slabs() const { return slabs_; }
@@ -84,6 +89,7 @@ class Simulation {
   physics::SampleWeights weights_;
   std::vector<Slab> slabs_;
   std::unique_ptr<Results> results_;
+  std::unique_ptr<GrowthWatch> watch_;
   std::unique_ptr<ferry::Fabric> fabric_;
   std::unique_ptr<Coupling> coupling_;
   std::vector<SignalReader> signals_;

@@ -11,6 +11,7 @@
 #include "solver/layout.hpp"
 #include "solver/medium.hpp"
 #include "solver/tables.hpp"
+#include "stages/energy_work.hpp"
 
 namespace sonotile {
 namespace {
@@ -51,6 +52,9 @@ Slab::Slab(const Problem& problem, const Recording& recording, Range planes, Ind
     std::memcpy(slot.samples->on_host(), &no_bad_step, sizeof no_bad_step);
     slot.samples->send(sizeof no_bad_step);
   }
+  energy_readings_ =
+      backend_->mirror(sizeof(EnergyReading) * energy_work::reading_count(view_.points));
+  view_.energy_readings = reinterpret_cast<EnergyReading*>(energy_readings_->on_device());
 }
 
 void Slab::load(ProblemData& data, ThreadPool& pool, std::span<const Stage> examples) {
@@ -109,6 +113,7 @@ void Slab::place_source(const Source& source) {
       .first_signal = signals_per_step_,
       .filtered =
           backend_->allocate<float>(source.mode == SourceMode::corrected ? view_.points : 0)};
+  source_point_counts_.at(ordinal(source.kind)) = std::ssize(x);
   std::vector<Index>& columns = signal_columns_.at(ordinal(source.kind));
   columns = source.signal_per_point ? std::move(local.numbers) : std::vector<Index>{0};
   signals_per_step_ += std::ssize(columns);
@@ -185,6 +190,27 @@ std::optional<Index> Slab::wait(const Batch& batch) {
   long long step = 0;
   std::memcpy(&step, samples.on_host(), sizeof step);
   return step == no_bad_step ? std::nullopt : std::optional<Index>(step);
+}
+
+double Slab::injected_squares(const Batch& batch, Index step, const Source& source) const {
+  const float* values = reinterpret_cast<const float*>(slots_.at(batch.slot).signals->on_host()) +
+                        (step - batch.steps.begin) * signals_per_step_ +
+                        view_.sources[ordinal(source.kind)].first_signal;
+  const Index points = source_point_counts_.at(ordinal(source.kind));
+  const auto square = [](double value) { return value * value; };
+  if (!source.signal_per_point) return static_cast<double>(points) * square(*values);
+  return std::transform_reduce(values, values + points, 0.0, std::plus(), square);
+}
+
+void Slab::measure_energy(const EnergyStage& stage) {
+  backend_->run(stage, {});
+  energy_readings_->fetch(sizeof(EnergyReading) * energy_work::reading_count(view_.points));
+}
+
+std::span<const EnergyReading> Slab::energy() {
+  energy_readings_->wait();
+  return {reinterpret_cast<const EnergyReading*>(energy_readings_->on_host()),
+          static_cast<std::size_t>(energy_work::reading_count(view_.points))};
 }
 
 std::span<const float> Slab::samples(const Batch& batch, Index step, Result result) const {

@@ -57,6 +57,13 @@ class Slab {
   /// Waits for the batch, and gives the step at which the pressure stopped being finite, if any.
   [[nodiscard]] std::optional<Index> wait(const Batch& batch);
 
+  /// The sum of the squares of the values that a source gives this slab's points in a step.
+  [[nodiscard]] double injected_squares(const Batch& batch, Index step, const Source& source) const;
+  /// Queues a measurement of the state as the stages so far leave it.
+  void measure_energy(const EnergyStage& stage);
+  /// Waits for that measurement.
+  [[nodiscard]] std::span<const EnergyReading> energy();
+
   /// The number of each of this slab's sensors in the whole mask.
   [[nodiscard]] const std::vector<Index>& sensor_numbers() const { return sensor_numbers_; }
   /// A value for each of this slab's sensors.
@@ -88,10 +95,12 @@ class Slab {
   /// By SourceKind: the columns of the file's signal that this slab uses, in its own order.
   std::array<std::vector<Index>, source_kind_count> signal_columns_;
   std::array<Range, source_kind_count> signal_spans_;
+  std::array<Index, source_kind_count> source_point_counts_{};
   std::vector<Index> sensor_numbers_;
   Index signals_per_step_ = 0;
   Index samples_per_step_ = 0;
   std::array<Slot, 2> slots_;
+  std::unique_ptr<Mirror> energy_readings_;
 };
 
 }  // namespace sonotile

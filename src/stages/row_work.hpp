@@ -152,7 +152,7 @@ SONOTILE_INLINE void publish_pressure(const Rows& rows, const RowJob& job, Tile&
   if (rows.traits.pressure_extremes && job.sampled) {
     track_extremes(rows, pressure, Quantity::pressure);
   }
-  if (rows.traits.whole_grid_tones && job.sampled) fit_tones(rows, pressure);
+  if (rows.traits.whole_grid_tones && job.fits_tones) fit_tones(rows, pressure);
   if (!rows.forward(pressure, pressure_spectrum, Factor::none)) rows.report_divergence();
 }
 
@@ -173,6 +173,19 @@ SONOTILE_INLINE T with_nonlinearity(const SlabTraits& traits, const At& at, T de
   if (!traits.nonlinear) return density;
   return density + physics::nonlinear_term(at.coefficient(Coefficient::b_on_a), density,
                                            at.coefficient(Coefficient::ambient_density));
+}
+
+/// Keeps the part of the pressure that absorption adds, for the heating. With a power law,
+/// `compression` has been filtered. Tile 2 is spoiled.
+template <typename Rows, typename Tile>
+SONOTILE_INLINE void keep_loss(const Rows& rows, const RowJob& job, Tile& compression) {
+  if (!rows.traits.keeps_loss || job.kept_pressure == KeptRows::none) return;
+  auto loss = rows.tile(2);
+  rows.each([&](const auto& at) {
+    const auto term = physics::stokes_term(at.coefficient(Coefficient::tau), compression[at]);
+    loss[at] = physics::pressure_of(term, at.coefficient(Coefficient::speed));
+  });
+  rows.keep(loss, loss_field, KeptRows::sensors);
 }
 
 /// A pressure source gives its whole value to each axis's part of the density.
@@ -277,6 +290,7 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
     }
     density[at] = physics::pressure_of(sum, at.coefficient(Coefficient::speed));
   });
+  keep_loss(rows, job, compression);
   publish_pressure(rows, job, density);
 }
 
@@ -292,6 +306,7 @@ SONOTILE_INLINE void update_pressure(const Rows& rows, const RowJob& job) {
   auto filtered_density = rows.tile(1);
   rows.inverse(tile, 0, Factor::none);
   rows.inverse(filtered_density, 1, Factor::none);
+  keep_loss(rows, job, tile);
   rows.each([&](const auto& at) {
     const auto speed = at.coefficient(Coefficient::speed);
     const auto absorbed =

@@ -37,21 +37,32 @@ SONOTILE_INLINE float ambient_density(const SlabView& slab, Index position) {
                                                              position, slab.segments);
 }
 
+SONOTILE_INLINE float speed_at(const SlabView& slab, Index position) {
+  return slab.maps[ordinal(Coefficient::speed)].at(slab.sensors.means.speed_kind, position,
+                                                   slab.segments);
+}
+
+/// `loss` is the part of the pressure that absorption adds.
 SONOTILE_INLINE void average_pressure(const SlabView& slab, const SampleStage& stage,
-                                      const Frame& frame, Index sensor, float value) {
+                                      const Frame& frame, Index sensor, float pressure,
+                                      float loss) {
   const MeansView& means = slab.sensors.means;
-  const auto pressure =
-      remember(means.histories[ordinal(Quantity::pressure)][sensor], value, stage, false);
+  float working_pressure = 0;
+  if (History* history = means.histories[ordinal(Quantity::pressure)]) {
+    working_pressure = remember(history[sensor], pressure, stage, false).value;
+  }
+  if (means.loss_history) {
+    working_pressure = remember(means.loss_history[sensor], loss, stage, false).value;
+  }
   if (!means.heating) return;
   const Index position = slab.sensors.positions[sensor];
   const auto density =
       remember(means.density_history[sensor], slab.density[position], stage, false);
-  const float speed =
-      slab.maps[ordinal(Coefficient::speed)].at(means.speed_kind, position, slab.segments);
   means.heating[sensor] +=
       double{slab.mean_weight(frame)} *
       physics::compression_power(means.nonlinear, ambient_density(slab, position),
-                                 means.reference_speed / speed, pressure.value, density, slab.dt);
+                                 means.reference_speed / speed_at(slab, position), working_pressure,
+                                 density, slab.dt);
 }
 
 /// After average_pressure. Velocities lag half a step, so their midpoint is at the oldest
@@ -67,15 +78,30 @@ SONOTILE_INLINE void average_velocity(const SlabView& slab, const SampleStage& s
     intensity[sensor] +=
         weight * means.histories[ordinal(Quantity::pressure)][sensor].oldest * velocity.value;
   }
-  if (means.heating) {
+  if (means.heating && !means.loss_history) {
     means.heating[sensor] +=
         weight * physics::acceleration_power(ambient_density(slab, slab.sensors.positions[sensor]),
                                              velocity, slab.dt);
   }
 }
 
+/// The density stands in for the pressure, which is not kept for most rows.
+SONOTILE_INLINE void sample_witness(const SlabView& slab, const Frame& frame, Index witness) {
+  const WitnessView& witnesses = slab.witnesses;
+  const Index position = witnesses.positions[witness];
+  const double pressure = physics::pressure_of(slab.density[position], speed_at(slab, position));
+  for (int sum = 0; sum < witnesses.sums_each; ++sum) {
+    witnesses.sums[witness * witnesses.sums_each + sum] +=
+        pressure * slab.witness_weight(frame, sum);
+  }
+}
+
 SONOTILE_INLINE void sample(const SlabTraits& traits, const SlabView& slab,
                             const SampleStage& stage, const Frame& frame, Index sensor) {
+  if (stage.of_witnesses) {
+    sample_witness(slab, frame, sensor);
+    return;
+  }
   const SensorView& sensors = slab.sensors;
   const Index position = sensors.positions[sensor];
   const auto kept_in = [&](int field) {
@@ -89,9 +115,12 @@ SONOTILE_INLINE void sample(const SlabTraits& traits, const SlabView& slab,
     return;
   }
   const float* pressure = kept_in(pressure_field);
-  if (stage.averages) average_pressure(slab, stage, frame, sensor, *pressure);
+  if (stage.averages) {
+    average_pressure(slab, stage, frame, sensor, *pressure,
+                     stage.has_loss ? *kept_in(loss_field) : 0);
+  }
+  if (stage.fits_tones) fit_tones(slab, frame, sensor, *pressure);
   if (!stage.records) return;
-  if (sensors.tones) fit_tones(slab, frame, sensor, *pressure);
   record(sensors.channels[ordinal(Quantity::pressure)], frame, sensor, pressure);
   for (int axis = 0; axis < traits.dimensions; ++axis) {
     record(sensors.channels[ordinal(velocity_along(axis))], frame, sensor,

@@ -1,9 +1,11 @@
 #include "stages/schedule.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <initializer_list>
 
 #include "physics/operators.hpp"
+#include "physics/settling.hpp"
 
 namespace sonotile {
 namespace {
@@ -19,8 +21,7 @@ constexpr Index remembered_steps = 3;
 
 /// Whether it asks for the quantity as it is stored.
 bool records_at_sensors(const Measures& measures) {
-  return measures.any_of(
-      {Measure::raw, Measure::rms, Measure::max, Measure::min, Measure::amplitude});
+  return measures.any_of({Measure::raw, Measure::rms, Measure::max, Measure::min});
 }
 
 class Schedule {
@@ -190,17 +191,39 @@ std::vector<Stage> preparation_stages(const Problem& problem) {
   return schedule.take();
 }
 
+Index first_step_of_steady_sums(const Problem& problem, const Recording& recording) {
+  const Index first = recording.first_steady_step - (recording.has_means() ? remembered_steps : 0);
+  const auto windows = physics::settling_windows(problem, recording);
+  return windows ? std::min(first, windows->early.begin) : first;
+}
+
+bool keeps_loss(const Problem& problem, const Recording& recording) {
+  return recording.averages_loss() &&
+         physics::effective_absorption(problem.medium) != Absorption::none;
+}
+
+std::vector<Stage> free_step_stages(const Problem& problem) {
+  Schedule schedule(problem);
+  schedule.advance_velocity({}, 1);
+  schedule.advance_pressure({});
+  return schedule.take();
+}
+
 std::vector<Stage> step_stages(const Problem& problem, const Recording& recording, Index step) {
-  RowJob job{.sampled = step >= recording.first_step};
-  const bool averages = recording.has_means() && step >= recording.first_step - remembered_steps;
-  if (averages || (job.sampled && records_at_sensors(recording.pressure)))
+  RowJob job{.sampled = step >= recording.first_step,
+             .fits_tones = step >= recording.first_steady_step};
+  const bool averages =
+      recording.has_means() && step >= recording.first_steady_step - remembered_steps;
+  const bool fits_tones = job.fits_tones && recording.pressure.has(Measure::amplitude);
+  if (averages || fits_tones || (job.sampled && records_at_sensors(recording.pressure)))
     job.kept_pressure = KeptRows::sensors;
   if (step == problem.steps - 1 && recording.pressure.has(Measure::final)) {
     job.kept_pressure = KeptRows::all;
   }
 
   Schedule schedule(problem);
-  if (step == 0 && problem.initial_pressure) {
+  const bool starts_from_pressure = step == 0 && problem.initial_pressure;
+  if (starts_from_pressure) {
     schedule.start_from_pressure(job);
   } else {
     for (const Source& source : problem.sources) {
@@ -217,10 +240,18 @@ std::vector<Stage> step_stages(const Problem& problem, const Recording& recordin
   SampleStage sample{.records = job.sampled && (records_at_sensors(recording.pressure) ||
                                                 records_at_sensors(recording.velocity)),
                      .averages = averages,
-                     .mirrors_start = problem.initial_pressure && step == remembered_steps - 1};
-  if (sample.records || averages) schedule.sample(sample);
+                     .mirrors_start = problem.initial_pressure && step == remembered_steps - 1,
+                     .fits_tones = fits_tones,
+                     .has_loss = keeps_loss(problem, recording) && !starts_from_pressure};
+  if (sample.records || averages || fits_tones) schedule.sample(sample);
+  if (const auto windows = physics::settling_windows(problem, recording);
+      windows && step >= windows->early.begin) {
+    schedule.sample({.of_witnesses = true});
+  }
   sample.records = job.sampled && recording.velocity.has(Measure::non_staggered_raw);
-  for (int axis = 0; axis < problem.grid.dimensions() && (sample.records || averages); ++axis) {
+  sample.averages = averages && recording.averages_flux();
+  for (int axis = 0; axis < problem.grid.dimensions() && (sample.records || sample.averages);
+       ++axis) {
     sample.unstaggered_axis = axis;
     schedule.sample_unstaggered(sample);
   }

@@ -11,12 +11,21 @@
 
 namespace sonotile {
 
-using Stage = std::variant<PlaneStage, PencilStage, SampleStage>;
+using Stage = std::variant<PlaneStage, PencilStage, SampleStage, EnergyStage>;
 
 /// What runs once before the first step, with every signal at 1.
 [[nodiscard]] std::vector<Stage> preparation_stages(const Problem& problem);
 
 [[nodiscard]] std::vector<Stage> step_stages(const Problem& problem, const Recording& recording,
                                              Index step);
+
+/// The first step in which anything is kept for the steady-state results.
+[[nodiscard]] Index first_step_of_steady_sums(const Problem& problem, const Recording& recording);
+
+/// SlabTraits::keeps_loss
+[[nodiscard]] bool keeps_loss(const Problem& problem, const Recording& recording);
+
+/// A step in which no source drives and nothing is recorded.
+[[nodiscard]] std::vector<Stage> free_step_stages(const Problem& problem);
 
 }  // namespace sonotile

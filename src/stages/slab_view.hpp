@@ -76,6 +76,8 @@ struct SlabTraits {
   bool velocity_extremes = false;
   bool pressure_extremes = false;
   bool whole_grid_tones = false;
+  /// Whether the rows that have a sensor are to be kept in `loss_field`.
+  bool keeps_loss = false;
 
   /// The bins of a work field that precede one of the slab's rows.
   [[nodiscard]] constexpr Index bins_before(Index row) const {
@@ -139,8 +141,10 @@ struct MeansView {
   MapKind density_kind = MapKind::uniform;
   MapKind speed_kind = MapKind::uniform;
   float reference_speed = 0;
-  /// The velocities are those at the pressure's points.
+  /// If Recording::averages_flux. The velocities are those at the pressure's points.
   History* histories[quantity_count] = {};
+  /// If Recording::averages_loss.
+  History* loss_history = nullptr;
   History* density_history = nullptr;
   double* intensity[3] = {};
   double* heating = nullptr;
@@ -156,6 +160,26 @@ struct SensorView {
   /// `count` values for each of SlabView::tone_parts.
   double* tones = nullptr;
   MeansView means;
+};
+
+/// The points that tell whether the wave has settled. See physics/settling.hpp.
+struct WitnessView {
+  /// How many witnesses the slabs before this one have.
+  Index first = 0;
+  Index count = 0;
+  const Index* positions = nullptr;
+  int sums_each = 0;
+  double* sums = nullptr;
+};
+
+/// The energy in some of a slab's points. See energy_work.hpp.
+struct EnergyReading {
+  double energy = 0;
+  /// The largest magnitude of the pressure, and its point.
+  double peak = 0;
+  Index peak_point = 0;
+  /// By SourceKind: the most energy that a value of 1 amounts to at one of the source's points.
+  float source_weights[source_kind_count] = {};
 };
 
 /// What changes from step to step.
@@ -182,6 +206,8 @@ struct SlabView {
   const unsigned char* segments = nullptr;
   SourceView sources[source_kind_count];
   SensorView sensors;
+  WitnessView witnesses;
+  EnergyReading* energy_readings = nullptr;
   float* max_all[quantity_count] = {};
   float* min_all[quantity_count] = {};
   /// Each harmonic of the pressure has a real and an imaginary part.
@@ -197,6 +223,12 @@ struct SlabView {
   }
   [[nodiscard]] constexpr float tone_weight(const Frame& frame, int part) const {
     return frame.signals[first_weight + 1 + part];
+  }
+  [[nodiscard]] constexpr float witness_weight(const Frame& frame, int sum) const {
+    return tone_weight(frame, tone_parts + sum);
+  }
+  [[nodiscard]] constexpr Index points_sampled_by(const SampleStage& stage) const {
+    return stage.of_witnesses ? witnesses.count : sensors.count;
   }
 };
 

@@ -13,6 +13,8 @@ inline constexpr int work_field_count = 3;
 inline constexpr int pressure_spectrum = 0;
 inline constexpr int scratch_field = 1;
 inline constexpr int pressure_field = 2;
+/// Holds the part of the pressure that absorption adds, from the end of a step until it is sampled.
+inline constexpr int loss_field = 1;
 /// Within an axisymmetric step, the radial velocity over the radius.
 inline constexpr int spreading_field = 2;
 inline constexpr int no_field = -1;
@@ -90,8 +92,9 @@ struct RowJob {
   /// False for the half step that follows an initial pressure.
   bool damped = true;
 
-  /// Whether this step counts towards the whole-grid extremes and tones.
+  /// Whether this step counts towards the whole-grid extremes, and towards the whole-grid tones.
   bool sampled = false;
+  bool fits_tones = false;
   KeptRows kept_pressure = KeptRows::none;
   bool driving[source_kind_count] = {};
 };
@@ -112,6 +115,17 @@ struct SampleStage {
   bool averages = false;
   /// Whether the oldest step of a History would precede an initial pressure.
   bool mirrors_start = false;
+  bool fits_tones = false;
+  /// Whether the step has left something in `loss_field`. Otherwise that part of the pressure is 0.
+  bool has_loss = false;
+  /// Samples the witnesses in place of the sensors. The other members then mean nothing.
+  bool of_witnesses = false;
+};
+
+/// Fills SlabView::energy_readings.
+struct EnergyStage {
+  /// Whether EnergyReading::source_weights are wanted. They do not change.
+  bool weighs_sources = false;
 };
 
 }  // namespace sonotile

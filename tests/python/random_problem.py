@@ -136,12 +136,13 @@ def _flags(rng, data):
     flags, first = [flag for flag in OUTPUT_FLAGS if rng.random() < share], 1
     if rng.random() < 0.5:
         first = rng.integers(1, data["Nt"] + 1)
-        flags += ["-s", str(first)]
     if rng.random() < 0.5:
-        flags += _steady_flags(rng, data["Nt"] - first + 1, data["dt"])
-    if rng.random() < 0.3:
-        flags += ["--alpha_mode", rng.choice(["no_dispersion", "no_absorption"])]
-    return flags
+        flags += _steady_flags(rng, data["Nt"] - max(first, 2) + 1, data["dt"])
+    if first > 1 or "--frequency" in flags:
+        # Noise never settles, so it is fitted only in a window that the user has chosen.
+        flags += ["-s", str(max(first, 2))]
+    modes = ["full", "no_dispersion", "no_absorption"]
+    return [*flags, "--alpha_mode", rng.choice(modes, p=[0.7, 0.15, 0.15])]
 
 
 def random_problem(seed, axisymmetric=False):

@@ -159,24 +159,25 @@ def inject(data, grid, name, step, field):
 
 
 def absorption(data, grid, density, divergence):
+    """The two terms that absorption adds to the density: its loss, and its dispersion."""
     if not data["absorbing_flag"]:
-        return 0
+        return 0 * density, 0
     y, c0 = data["alpha_power"], data["c0"]
     alpha = data["alpha_coeff"] * 100 * (1e-6 / (2 * np.pi)) ** y / (20 * np.log10(np.e))
     tau = -2 * alpha * c0 ** (y - 1)
     if data["alpha_mode"] == "no_absorption":
         tau = 0
     if data["absorbing_flag"] == 2:
-        return tau * divergence
+        return tau * divergence, 0
     eta = 2 * alpha * c0**y * np.tan(np.pi * y / 2)
     if data["alpha_mode"] == "no_dispersion":
         eta = 0
     loss = tau * grid.fractional_laplacian(y - 2, divergence)
-    return loss - eta * grid.fractional_laplacian(y - 1, density)
+    return loss, -eta * grid.fractional_laplacian(y - 1, density)
 
 
 def march(data, grid):
-    """After each step, yield the fields p, ux, uy and uz by name, and the density."""
+    """After each step, yield p, ux, uy and uz by name, the density, and p's loss term."""
     axes, shape = axes_of(data), field_shape(data)
     dt, c0, rho0 = data["dt"], data["c0"], data["rho0"]
 
@@ -205,14 +206,15 @@ def march(data, grid):
 
         density = sum(rho.values())
         nonlinear = data["BonA"] * density**2 / (2 * rho0) if data["nonlinear_flag"] else 0
-        absorbed = absorption(data, grid, density, rho0 * sum(strain.values()))
-        p = c0**2 * (density + nonlinear + absorbed)
+        loss, dispersion = absorption(data, grid, density, rho0 * sum(strain.values()))
+        p = c0**2 * (density + nonlinear + loss + dispersion)
 
         if step == 0 and data["p0_source_flag"] == 1:
             p = data["p0_source_input"].reshape(shape)
             rho = {a: p / (len(axes) * c0**2) for a in axes}
             u = {a: b[a] * grid.derivative(a, +1, p) / 2 for a in axes}
-        yield {"p": p} | {f"u{a}": u[a] for a in axes}, sum(rho.values())
+            loss = 0 * loss
+        yield {"p": p} | {f"u{a}": u[a] for a in axes}, sum(rho.values()), c0**2 * loss
 
 
 def sense(data, field):
@@ -272,10 +274,10 @@ def solve(path, flags=()):
 
     series, results, peak = {}, {}, {"p": 0.0, "u": 0.0}
     history = []
-    for step, (fields, density) in enumerate(march(data, grid), start=1):
+    for step, (fields, density, loss) in enumerate(march(data, grid), start=1):
         if steady:
             moved = [grid.velocity_at_points(a, fields[f"u{a}"]) for a in axes_of(data)]
-            history.append([fields["p"], density, *moved])
+            history.append([fields["p"], density, loss, *moved])
         for name, field in fields.items():
             peak[name[0]] = max(peak[name[0]], np.abs(field).max())
             if step < value_of("-s", 1):
@@ -305,10 +307,11 @@ def solve(path, flags=()):
         if f"--{name[0]}_{kind}" in wanted
     }
     if steady:
+        cycles, first = value_of("--frequency", 0.0) * data["dt"], value_of("-s", 1) - 1
+        if cycles and not first:
+            first = max(0, data["Nt"] - round(4 / cycles))
         window = steady_reference.Window(
-            np.arange(value_of("-s", 1) - 1, data["Nt"]),
-            2 * np.pi * value_of("--frequency", 0.0) * data["dt"],
-            value_of("--harmonics", 1),
+            np.arange(first, data["Nt"]), 2 * np.pi * cycles, value_of("--harmonics", 1)
         )
         for name, field in steady_reference.reduce(data, np.array(history), window, steady).items():
             parts = {"": field} if "_all" in name else sense(data, field)

@@ -39,21 +39,20 @@ def tones(pressure, window, suffix):
 
 
 def means(data, history, window):
-    """`history` has, for each step, p, the density and the velocities at the pressure's points."""
+    """A step of `history` has p, the density, p's loss term and the unstaggered velocities."""
     padded = np.concatenate([np.zeros((3, *history.shape[1:])), history])
     weights = window.mean_weights()
     if data["p0_source_flag"]:
         weights = weights * (window.steps >= 2)
-        padded[2, :2] = history[1, :2]
-        padded[2, 2:] = -history[min(2, len(history) - 1), 2:]
+        padded[2, :3] = history[1, :3]
+        padded[2, 3:] = -history[min(2, len(history) - 1), 3:]
     stencil = np.array([padded[window.steps + i] for i in range(4)])
     value = np.tensordot(np.array([-1, 9, 9, -1]) / 16, stencil, 1)
     first, third = stencil[2] - stencil[1], np.diff(stencil, 3, axis=0)[0]
     mass = data["rho0"] + (2 * value[:, 1] - first[:, 1]) * bool(data["nonlinear_flag"])
     compression = first[:, 1] - third[:, 1] * (data["c_ref"] / data["c0"]) ** 2 / 8
-    acceleration = (value * (first - third / 24))[:, 2:].sum(axis=1)
-    power = value[:, 0] * compression / mass + data["rho0"] * acceleration
-    intensity = np.tensordot(weights, stencil[1][:, :1] * value[:, 2:], 1)
+    power = value[:, 2] * compression / mass
+    intensity = np.tensordot(weights, stencil[1][:, :1] * value[:, 3:], 1)
     return intensity, np.tensordot(weights, power, 1) / data["dt"]
 
 

@@ -64,8 +64,11 @@ def test_the_limit_of_stability_is_where_a_run_begins_to_grow(sonotile, tmp_path
     for share, stable in ((0.99, True), (1.002, False)):
         found = findings(sonotile, write_input(source, data | {"dt": share * limit}))
         assert (found["stable"], found["warnings"] == []) == (stable, stable)
-        output = sonotile.on("cpu").solve(source, tmp_path / "out.h5", "--p_final")
-        assert (np.abs(read_datasets(output)["p_final"]).max() < 10) == stable
+        run = source, tmp_path / "out.h5", "--p_final"
+        if stable:
+            assert np.abs(read_datasets(sonotile.on("cpu").solve(*run))["p_final"]).max() < 10
+        else:
+            assert "blown up" in sonotile.on("cpu").refuse(*run)
 
 
 def test_memory_is_given_for_as_many_gpus_as_the_cap_calls_for(sonotile, tmp_path):

@@ -18,6 +18,7 @@ from legs import ENDLESS, EVERYTHING, assert_same_bits, saved_steps, started, un
 from random_problem import random_problem
 from small_problem import POINTS, STEPS, every_dataset, names_in
 from split import mpirun, on_ranks, under
+from steady_reference import as_phasors
 
 GOOD = every_dataset()
 SEEDS = range(1000, 1000 + int(os.environ.get("SONOTILE_TEST_SEEDS", "160")) // 4)
@@ -113,6 +114,38 @@ def test_a_checkpoint_of_version_1_resumes(solver, run):
     run.leg(solver, *flags, steps=1)
     assert saved_steps(run.checkpoint) == 4
     reference.solve(run.source, flags).check(run.leg(solver, *flags), TOLERANCE)
+
+
+STEADY = ("--p_amp", "--p_amp_all", "--I_avg", "--Q_term", "--frequency", 5e5, "--harmonics", 2)
+
+
+def resume_kept_steady_run(run, name):
+    kept = REPOSITORY / "tests/checkpoints/version_1_steady"
+    shutil.copy(kept / "input.h5", run.source)
+    shutil.copy(kept / f"{name}.h5", run.checkpoint)
+    return kept
+
+
+def assert_close(actual_path, expected_path):
+    actual, expected = (as_phasors(read_datasets(path)) for path in (actual_path, expected_path))
+    assert actual.keys() == expected.keys()
+    for name, values in expected.items():
+        # The second harmonic is only rounding, and so is the intensity across the wave.
+        peak = np.abs(expected[name.replace("_2", "").replace("Iy", "Ix")]).max()
+        assert np.abs(actual[name] - values).max() <= 1e-4 * peak, name
+
+
+def test_older_sums_from_before_the_window_give_way_to_todays_results(solver, run):
+    resume_kept_steady_run(run, "before_the_window")
+    run.leg(solver, *STEADY, steps=1)
+    assert_close(run.leg(solver, *STEADY), run.unbroken(solver, *STEADY))
+
+
+def test_older_sums_from_inside_the_window_are_completed_as_they_began(solver, run):
+    kept = resume_kept_steady_run(run, "inside_the_window")
+    run.leg(solver, *STEADY, steps=1)
+    assert "earlier release" in solver.run(*run.arguments(*STEADY)).stderr
+    assert_close(run.output, kept / "output.h5")
 
 
 def test_a_stopped_leg_leaves_only_the_header_and_the_scalars(cpu, run):

@@ -135,6 +135,28 @@ def test_mappings_may_overlap_only_if_they_leave_no_gap(cpu):
     assert "overlap and leave a gap" in cpu.refuse("in.h5", "out.h5")
 
 
+def test_unlimited_mappings_need_sources_that_reach_equally_far(cpu):
+    growing, end = (None, 10, 12), h5py.h5s.UNLIMITED
+    layout = h5py.VirtualLayout(SHAPE, "f4", maxshape=growing)
+    for first, name in enumerate(["even", "odd"]):
+        store(name, PULSE[first::2], maxshape=growing)
+        source = h5py.VirtualSource(name, "values", (4, 10, 12), maxshape=growing)
+        layout[first:end:2] = source[:end]
+    with input_without(NAME) as file:
+        file.create_virtual_dataset(NAME, layout, fillvalue=0)
+    assert_solves_as(cpu, GOOD)
+    store("even", PULSE[:6:2], maxshape=growing)
+    assert "than its shape (3, 10, 12) holds" in cpu.refuse("in.h5", "out.h5")
+
+
+def test_a_virtual_dataset_may_name_the_input_as_its_source(cpu):
+    os.symlink("in.h5", "data")
+    with input_without(NAME) as file:
+        file["values"] = PULSE
+        map_planes(file, [np.s_[...]])
+    assert_solves_as(cpu, GOOD)
+
+
 def test_a_virtual_dataset_cannot_be_its_own_source(cpu):
     with input_without(NAME) as file:
         layout = h5py.VirtualLayout(SHAPE, "f4")

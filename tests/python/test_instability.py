@@ -31,7 +31,8 @@ def outcome(sonotile, tmp_path):
 
     def run(data, *flags):
         source = write_input(tmp_path / "in.h5", data)
-        done = sonotile.on("cpu").run("-i", source, "-o", tmp_path / "out.h5", "-t1", *flags)
+        cpu = sonotile.on("cpu").with_env(SONOTILE_ALPHA_MODE="full")
+        done = cpu.run("-i", source, "-o", tmp_path / "out.h5", "-t1", *flags)
         return done.returncode, done.stderr.splitlines()
 
     return run

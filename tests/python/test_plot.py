@@ -89,6 +89,7 @@ def test_steady_state_results_have_their_units_and_a_phase_is_cut_where_its_ampl
     tone = 1e-3 * np.sin(2 * np.pi * np.arange(30) / 10)
     data = problem(SIZE, steps=30) | pressure_source([1 + 9 + 12 * (3 + 10 * 5)], tone, mode=0)
     flags = ["--p_amp_all", "--frequency", 5e5, "--harmonics", 2, "--p_amp", "--I_avg", "--Q_term"]
+    flags += ["-s", 11]
     panels = {a.get_title(): a for a in draw(solved(sonotile, tmp_path, data, *flags), []).axes}
     assert extreme_of(panels["p_amp_all at z = 1 mm"]) == (3, -2, 6.75)  # 3 c² times the signal.
     assert panels["p_phase_all at z = 1 mm"].images[0].colorbar.ax.get_ylabel() == "Phase (rad)"

@@ -58,7 +58,9 @@ def test_tones_come_out_right_from_a_window_of_broken_periods(simulate, steps):
 
 
 @pytest.mark.parametrize(
-    ("power", "mode"), [(2.0, "full"), (1.5, "full"), (1.0, "no_dispersion")], ids=str
+    ("power", "mode"),
+    [(2.0, "full"), (1.5, "full"), (1.0, "no_dispersion")],
+    ids=str,
 )
 def test_a_plane_wave_has_the_intensity_and_heating_of_its_amplitude(simulate, power, mode):
     data = driven_line((AMPLITUDE, 0))
@@ -116,14 +118,19 @@ def test_only_an_absorbing_plate_is_heated_and_by_what_the_wave_loses(simulate):
 
 
 @pytest.mark.parametrize("axisymmetric", [0, 1])
-def test_heating_is_minus_the_divergence_of_the_intensity_in_a_transient(simulate, axisymmetric):
+def test_a_pulse_heats_by_the_energy_that_it_neither_keeps_nor_passes_on(simulate, axisymmetric):
     size = 48
     data = problem((size, size), 120, pml=0, cfl=0.1) | cuboid_sensor([[1, 1, 1, size, size, 1]])
     y, x = np.mgrid[:size, :size] - np.array([0 if axisymmetric else 24, 24])[:, None, None]
-    data |= initial_pressure(np.exp(-(x**2 + y**2) / 16)[None]) | {
-        "axisymmetric_flag": axisymmetric
-    }
-    out = simulate(data, "--I_avg", "--Q_term")
+    pulse = np.exp(-(x**2 + y**2) / 16)
+    data |= initial_pressure(pulse[None]) | {"axisymmetric_flag": axisymmetric}
+    assert not simulate(data, "--Q_term")["Q_term/1"].any()
+    data |= {"absorbing_flag": 2, "alpha_coeff": 60.0, "alpha_power": 2.0}
+    out = simulate(data, "--I_avg", "--Q_term", "--p_raw", "--u_non_staggered_raw")
+    # The means lag by two steps.
+    p, ux, uy = (out[f"{name}/1"][-3] for name in ("p", "ux_non_staggered", "uy_non_staggered"))
+    released = (pulse**2 - p**2) / (2 * RHO * C**2) - RHO * (ux**2 + uy**2) / 2
+    released /= data["Nt"] * data["dt"]
 
     def derivative(field, axis):
         k = 2j * np.pi * np.fft.fftfreq(field.shape[axis], data["dx"])
@@ -137,7 +144,8 @@ def test_heating_is_minus_the_divergence_of_the_intensity_in_a_transient(simulat
     if axisymmetric:
         spread += np.concatenate([spread[:1], across[1:] / (y[1:] * data["dy"])])
     divergence = derivative(out["Ix_avg/1"], 1) + spread
-    assert_small("divergence", (out["Q_term/1"] + divergence) / np.abs(divergence).max(), 5e-3)
+    assert out["Q_term/1"].max() > 0.05 * released.max()
+    assert_small("balance", (out["Q_term/1"] + divergence - released) / released.max(), 5e-3)
 
 
 @pytest.mark.parametrize(("backend", "ranks"), runs_on(cpu=[3], emulated=[1], gpu=[1, 2]))
@@ -155,8 +163,10 @@ def test_every_result_survives_a_split_and_legs_of_one_step(solver, ranks, tmp_p
 
 
 def test_a_flag_suppresses_the_default_series_and_a_variable_does_not(sonotile, tmp_path):
-    source, output = write_input(tmp_path / "in.h5", problem((8, 8), 30)), tmp_path / "out.h5"
-    cpu = sonotile.on("cpu").with_env(SONOTILE_FREQUENCY="5e5", SONOTILE_Q_TERM=0)
+    source, output = write_input(tmp_path / "in.h5", driven_line((1, 0))), tmp_path / "out.h5"
+    cpu = sonotile.on("cpu").with_env(
+        SONOTILE_FREQUENCY="1e6", SONOTILE_Q_TERM=0, OMP_NUM_THREADS=1
+    )
     names = {"p", "p_amp", "Ix_avg", "Q_term"}
     assert names & set(read_datasets(cpu.solve(source, output, "--p_amp"))) == {"p_amp"}
     by_variables = cpu.with_env(SONOTILE_P_AMP=1, SONOTILE_I_AVG="true").solve(source, output)
@@ -184,15 +194,8 @@ def test_a_fit_that_cannot_be_made_is_refused(sonotile, flags, message, tmp_path
 def test_a_result_that_overflows_is_an_error(sonotile, tmp_path):
     data = problem((8, 8)) | initial_pressure(1e30 * np.eye(8)[None])
     source = write_input(tmp_path / "in.h5", data)
-    assert "Q_term is not finite" in sonotile.on("cpu").refuse(
-        source, tmp_path / "o.h5", "--Q_term"
-    )
-
-
-def test_heating_under_the_local_decomposition_comes_with_a_warning(sonotile, tmp_path):
-    source = write_input(tmp_path / "in.h5", problem((8, 8)))
-    done = sonotile.run("check", source, "--Q_term", "--decomposition", "local")
-    assert "--Q_term magnifies the error" in done.stderr
+    error = sonotile.on("cpu").refuse(source, tmp_path / "o.h5", "--I_avg")
+    assert "Ix_avg is not finite" in error
 
 
 @pytest.mark.parametrize("mode", ["no_dispersion", "no_absorption"])

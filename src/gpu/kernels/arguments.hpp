@@ -55,6 +55,11 @@ struct SampleArguments {
   SlabView slab;
 };
 
+struct EnergyArguments {
+  EnergyStage stage;
+  SlabView slab;
+};
+
 inline constexpr int point_threads = 256;
 
 }  // namespace sonotile::gpu

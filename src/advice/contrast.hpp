@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/streams.hpp"
+
+namespace sonotile {
+
+/// Where a stiff material lies beside a light one, the spectral derivative couples them, and the
+/// grid has modes that oscillate faster than either material's. These are the sound speeds of a
+/// uniform medium whose fastest mode is as fast. Both are 0 if the density is uniform.
+struct ContrastSpeeds {
+  /// Errs towards a higher speed, while the k-space correction is small.
+  double estimate = 0;
+  /// Holds for any time step: the stiffest material with the lowest density.
+  double bound = 0;
+};
+
+/// Reads the speed and the densities once, and holds about 35 planes.
+[[nodiscard]] ContrastSpeeds speeds_of_contrasts(const Problem& problem, ProblemData& data);
+
+}  // namespace sonotile
