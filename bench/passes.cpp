@@ -46,11 +46,12 @@ class Replayer final : public gpu::GpuBackend {
   using GpuBackend::GpuBackend;
 
   void run(const Stage& stage, const Frame& frame) override {
+    GpuBackend::run(stage, frame);
+    if (std::holds_alternative<EnergyStage>(stage)) return;
     if (sampled_) stages_.clear();
     sampled_ = std::holds_alternative<SampleStage>(stage);
     stages_.push_back(stage);
     frame_ = frame;
-    GpuBackend::run(stage, frame);
   }
 
   [[nodiscard]] std::span<const Stage> stages() const { return stages_; }
