@@ -73,9 +73,9 @@ std::string counted(long count, const char* thing) {
 /// Warns where the ranks that may use the same cores have more threads than those cores. Ranks of
 /// one thread that float over several cores are left to the system's scheduler.
 void warn_of_crowded_cores(const Json& rows, std::vector<std::string>& warnings) {
-  std::map<std::pair<int, std::vector<int>>, std::vector<int>> groups;
-  for (const Json& row : rows) groups[{row["node"], row["cores"]}].push_back(row["rank"]);
-  for (const auto& [place, ranks] : groups) {
+  std::map<std::pair<int, std::vector<int>>, std::vector<int>> ranks_at;
+  for (const Json& row : rows) ranks_at[{row["node"], row["cores"]}].push_back(row["rank"]);
+  for (const auto& [place, ranks] : ranks_at) {
     const std::vector<int>& cores = place.second;
     long threads = 0;
     std::vector<std::string> names;
