@@ -54,6 +54,29 @@ std::string spell(const std::vector<Axis>& axes) {
   return text(join(points, " x "), " points on ", join(ranks, " x "), " ranks");
 }
 
+/// Negative sizes arrive as huge ones, and are reported as the caller wrote them.
+void require_valid(const Axis& axis, std::size_t index) {
+  const auto points = static_cast<std::ptrdiff_t>(axis.points);
+  const auto halo = static_cast<std::ptrdiff_t>(axis.halo);
+  const auto refuse = [&](const auto&... what) {
+    fail(Failure::invalid_argument, "axis ", index, " of a grid cannot have ", what...);
+  };
+  if (points < 1) refuse(points, " points");
+  if (halo < 0) refuse("a halo of ", halo);
+  if (axis.ranks < 0) refuse(axis.ranks, " ranks");
+}
+
+/// Whether the ranks that the caller has fixed allow `endpoints` parts, however narrow.
+bool ranks_fit(const std::vector<Axis>& axes, int endpoints) {
+  int left = endpoints;
+  for (const Axis& axis : axes) {
+    if (axis.ranks == 0) continue;
+    if (left % axis.ranks != 0) return false;
+    left /= axis.ranks;
+  }
+  return left == 1 || (left > 1 && std::ranges::count(axes, 0, &Axis::ranks) > 0);
+}
+
 }  // namespace
 
 std::size_t Subdomain::elements() const {
@@ -68,7 +91,9 @@ Grid::Grid(const std::vector<Axis>& axes, int endpoints, GridOptions options)
     fail(Failure::invalid_argument, "a grid has 1 to ", axis_limit, " axes, not ", axes.size());
   }
   double elements = 1;
-  for (const Axis& axis : axes) {
+  for (std::size_t index = 0; index < axes.size(); ++index) {
+    const Axis& axis = axes[index];
+    require_valid(axis, index);
     elements *= static_cast<double>(axis.points) + 2 * static_cast<double>(axis.halo);
   }
   if (elements > 0x1p62)
@@ -77,7 +102,9 @@ Grid::Grid(const std::vector<Axis>& axes, int endpoints, GridOptions options)
   search(axes, 0, endpoints, axes_);
   if (axes_.empty()) {
     fail(Failure::invalid_argument, "a grid of ", spell(axes), " cannot be cut into ", endpoints,
-         " parts that are each as wide as the halo; change the ranks or the grid");
+         ranks_fit(axes, endpoints)
+             ? " parts that are each as wide as the halo; change the ranks or the grid"
+             : " parts; the ranks of the axes must multiply to that number");
   }
 }
 

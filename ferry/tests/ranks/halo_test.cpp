@@ -253,6 +253,10 @@ TEST(Grids, RefuseWhatCannotBeCut) {
   const auto invalid = Failure::invalid_argument;
   EXPECT_TRUE(
       fails(invalid, "on 2 x any ranks cannot be cut into 3", [] { Grid({{8, 2}, {8}}, 3); }));
+  EXPECT_TRUE(fails(invalid, "must multiply", [] { Grid({{8, 2}, {8, 1}}, 4); }));
+  EXPECT_TRUE(fails(invalid, "axis 1 of a grid cannot have 0 points", [] { Grid({{8}, {0}}, 1); }));
+  EXPECT_TRUE(fails(invalid, "a halo of -1", [] { Grid({{8, 0, ~0UL}}, 1); }));
+  EXPECT_TRUE(fails(invalid, "have -2 ranks", [] { Grid({{8, -2}}, 2); }));
   EXPECT_TRUE(fails(invalid, "as wide as the halo", [] { Grid({{8, 0, 3}}, 3); }));
   EXPECT_TRUE(fails(invalid, "1 to 7 axes", [] { Grid({}, 1); }));
   EXPECT_TRUE(fails(invalid, "no endpoint 2", [] { std::ignore = Grid({{8}}, 2).subdomain(2); }));
