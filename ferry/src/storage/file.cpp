@@ -10,12 +10,14 @@ struct File::State {
   State(const std::string& name, Access wanted)
       : file(name, wanted == Access::read ? O_RDONLY : O_RDWR | O_CREAT), access(wanted) {}
 
+  void require_writable() const {
+    if (access == Access::read) fail(Failure::io, file.name(), " was opened for reading");
+  }
+
   [[nodiscard]] FileTransfer describe(const void* memory, Span<const FileRange> ranges,
                                       bool writing) const {
     if (!device) fail(Failure::invalid_argument, file.name(), " was opened for host memory only");
-    if (writing && access == Access::read) {
-      fail(Failure::io, file.name(), " was opened for reading");
-    }
+    if (writing) require_writable();
     return {static_cast<std::byte*>(const_cast<void*>(memory)), FileLayout(ranges), writing};
   }
 
@@ -83,6 +85,7 @@ void File::read(void* host, FileRange range) const {
 
 void File::write(const void* host, FileRange range) const {
   require_valid(range);
+  state_->require_writable();
   state_->file.write({static_cast<const std::byte*>(host), range.bytes}, range.offset);
 }
 

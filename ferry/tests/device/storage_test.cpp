@@ -131,6 +131,7 @@ TEST_F(Files, MistakesNameTheFile) {
       fails(Failure::io, "up to byte 6: it has 5", [&] { file.read(host.data(), {1, 5}); }));
   EXPECT_TRUE(fails(Failure::io, "opened for reading",
                     [&] { file.write(*site.stream(), device, {0, 1}); }));
+  EXPECT_TRUE(fails(Failure::io, "opened for reading", [&] { file.write(host.data(), {0, 1}); }));
   EXPECT_TRUE(
       fails(Failure::invalid_argument, "no file has", [&] { file.read(host.data(), {~0ULL, 1}); }));
   EXPECT_EQ(File(name, Access::update).size(), 5);
