@@ -4,13 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void expect(int holds, int line) {
-  if (holds) return;
-  fprintf(stderr, "line %d failed; the last error is: %s\n", line, ferry_last_error());
-  exit(1);
-}
-#define EXPECT(condition) expect(condition, __LINE__)
-#define OK(call) EXPECT((call) == FERRY_OK)
+#include "expect.h"
 
 enum { bytes = 1 << 20, half = bytes / 2 };
 

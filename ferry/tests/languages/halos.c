@@ -5,14 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void expect(int condition, int line) {
-  if (condition) return;
-  fprintf(stderr, "line %d failed; the last error is: %s\n", line, ferry_last_error());
-  exit(1);
-}
-
-#define EXPECT(condition) expect(condition, __LINE__)
-#define OK(call) EXPECT((call) == FERRY_OK)
+#include "expect.h"
 
 /* Each rank owns two rows of three points, and the grid is periodic across the ranks. */
 enum { WIDTH = 5, HEIGHT = 4 };
