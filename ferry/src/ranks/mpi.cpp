@@ -59,11 +59,13 @@ class LibraryOf final : public Library {
     call("MPI_Query_thread", &thread_level_);
     if constexpr (open_mpi) {
       world_ = require("ompi_mpi_comm_world");
+      comm_null_ = require("ompi_mpi_comm_null");
       byte_ = require("ompi_mpi_byte");
       info_null_ = require("ompi_mpi_info_null");
       errors_return_ = require("ompi_mpi_errors_return");
     } else {
       world_ = Abi::comm_world;
+      comm_null_ = Abi::comm_null;
       byte_ = Abi::byte;
       info_null_ = Abi::info_null;
       errors_return_ = Abi::errors_return;
@@ -97,10 +99,18 @@ class LibraryOf final : public Library {
   }
 
   Handle from_fortran(int handle) override {
+    Native comm{};
     if constexpr (open_mpi) {
-      return wrap(reinterpret_cast<Native (*)(int)>(require("MPI_Comm_f2c"))(handle));
+      comm = reinterpret_cast<Native (*)(int)>(require("MPI_Comm_f2c"))(handle);
+    } else {
+      comm = handle;
     }
-    return handle;
+    // MPI would end the job at the first call on it.
+    if (comm == comm_null_) {
+      fail(Failure::invalid_argument,
+           "the communicator is MPI_COMM_NULL; a rank that is outside a group must not hand it in");
+    }
+    return wrap(comm);
   }
 
   Handle duplicate(Handle comm) override {
@@ -219,6 +229,7 @@ class LibraryOf final : public Library {
   void* test_ = require("MPI_Test");
   void* finalized_ = require("MPI_Finalized");
   Native world_{};
+  Native comm_null_{};
   Native byte_{};
   Native info_null_{};
   Native errors_return_{};

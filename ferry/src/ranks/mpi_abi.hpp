@@ -28,6 +28,7 @@ struct MpichAbi {
   static constexpr int tag_ub = 0x64400001;
   static constexpr std::intptr_t status_ignore = 1;
   static constexpr Handle comm_world = 0x44000000;
+  static constexpr Handle comm_null = 0x04000000;
   static constexpr Handle byte = 0x4c00010d;
   static constexpr Handle info_null = 0x1c000000;
   static constexpr Handle errors_return = 0x54000001;

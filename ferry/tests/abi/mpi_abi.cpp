@@ -16,6 +16,7 @@ using Abi = OpenMpiAbi;
 #else
 using Abi = MpichAbi;
 static_assert(Abi::comm_world == MPI_COMM_WORLD && Abi::byte == MPI_BYTE);
+static_assert(Abi::comm_null == MPI_COMM_NULL);
 static_assert(Abi::info_null == MPI_INFO_NULL && Abi::errors_return == MPI_ERRORS_RETURN);
 #endif
 

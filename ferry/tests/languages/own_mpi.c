@@ -5,14 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void expect(int condition, int line) {
-  if (condition) return;
-  fprintf(stderr, "line %d failed; the last error is: %s\n", line, ferry_last_error());
-  MPI_Abort(MPI_COMM_WORLD, 1);
-}
-
-#define EXPECT(condition) expect(condition, __LINE__)
-#define OK(call) EXPECT((call) == FERRY_OK)
+#include "expect.h"
 
 static void mistakes_are_errors(const ferry_comm* ranks, ferry_context* context) {
   ferry_fabric* fabric = NULL;
@@ -81,6 +74,7 @@ int main(int argc, char** argv) {
   const ferry_status too_early = ferry_comm_from_mpi(0, &ranks);
   MPI_Init(&argc, &argv);
   EXPECT(too_early == FERRY_ERROR_INVALID_ARGUMENT);
+  EXPECT(ferry_comm_from_mpi(MPI_Comm_c2f(MPI_COMM_NULL), &ranks) == FERRY_ERROR_INVALID_ARGUMENT);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_split(MPI_COMM_WORLD, rank % 2, -rank, &half);
   OK(ferry_comm_from_mpi(MPI_Comm_c2f(half), &ranks));
