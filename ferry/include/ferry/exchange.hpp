@@ -9,7 +9,7 @@
 
 namespace ferry {
 
-/// The peer of a block that goes nowhere, as at the edge of a grid. It is MPI's `MPI_PROC_NULL`.
+/// The peer of a block that goes nowhere, as at the edge of a grid. It replaces `MPI_PROC_NULL`.
 inline constexpr int no_peer = -32768;
 
 /// `count` steps of `pitch` bytes.
