@@ -19,7 +19,7 @@
 #include "solver/simulation.hpp"
 #include "traffic.hpp"
 
-namespace sonotile::bench {
+namespace sonotile::core::bench {
 namespace {
 
 using gpu::Pass;
@@ -266,13 +266,13 @@ void measure(const std::string& path, std::size_t candidates) {
 }
 
 }  // namespace
-}  // namespace sonotile::bench
+}  // namespace sonotile::core::bench
 
 int main(int argc, char** argv) {
   try {
     if (argc < 2 || argc > 3)
       throw std::runtime_error("usage: sonotile-passes INPUT.h5 [CANDIDATES]");
-    sonotile::bench::measure(argv[1], argc == 3 ? std::stoul(argv[2]) : 0);
+    sonotile::core::bench::measure(argv[1], argc == 3 ? std::stoul(argv[2]) : 0);
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -4,7 +4,7 @@
 
 #include "gpu/programs.hpp"
 
-namespace sonotile::bench {
+namespace sonotile::core::bench {
 namespace {
 
 /// In fields. Segmented maps share one byte a point.
@@ -71,4 +71,4 @@ double bytes_moved(const PlaneStage& stage, const Problem& problem, const SlabTr
          (velocity ? spectrum : 0);
 }
 
-}  // namespace sonotile::bench
+}  // namespace sonotile::core::bench

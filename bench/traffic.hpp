@@ -3,7 +3,7 @@
 #include "gpu/tiling.hpp"
 #include "model/problem.hpp"
 
-namespace sonotile::bench {
+namespace sonotile::core::bench {
 
 /// The bytes that a launch on `fields` fields must read and write, if nothing stays in the cache
 /// between launches. Sources and whole-grid extremes are left out.
@@ -14,4 +14,4 @@ namespace sonotile::bench {
 [[nodiscard]] double bytes_moved(const PlaneStage& stage, const Problem& problem,
                                  const SlabTraits& traits);
 
-}  // namespace sonotile::bench
+}  // namespace sonotile::core::bench

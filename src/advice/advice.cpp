@@ -8,7 +8,7 @@
 #include "advice/stability.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// Within this of 1, tan(pi y / 2) exceeds 12.
@@ -112,4 +112,4 @@ std::string divergence_cause(const Problem& problem, const MediumExtremes& mediu
          "of float32; try a smaller dt ('sonotile check' gives a stable one)";
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 
 // What will probably go wrong with a valid problem, in words for the user.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Throws an Error if the run would give results that are not what they seem: a loss that is not
 /// the stated one, unless the user has chosen the model, or the amplitude of a missing frequency.
@@ -26,4 +26,4 @@ void refuse_misleading_run(const Problem& problem, const Recording& recording,
 /// The likeliest reason, with its remedy, if the run diverges.
 [[nodiscard]] std::string divergence_cause(const Problem& problem, const MediumExtremes& medium);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

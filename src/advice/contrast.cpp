@@ -15,7 +15,7 @@
 // derivative. The weights of D alternate in sign, so the matrix has the eigenvalues of its absolute
 // values, and none of those exceeds its largest row sum. A row sum is two smoothings of s.
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using Plane = std::vector<float>;
@@ -157,4 +157,4 @@ ContrastSpeeds speeds_of_contrasts(const Problem& problem, ProblemData& data) {
   return {std::min(bound, safety_factor * std::sqrt(largest)), bound};
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

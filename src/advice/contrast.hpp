@@ -2,7 +2,7 @@
 
 #include "model/streams.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Where a stiff material lies beside a light one, the spectral derivative couples them, and the
 /// grid has modes that oscillate faster than either material's. These are the sound speeds of a
@@ -17,4 +17,4 @@ struct ContrastSpeeds {
 /// Reads the speed and the densities once, and holds about 35 planes.
 [[nodiscard]] ContrastSpeeds speeds_of_contrasts(const Problem& problem, ProblemData& data);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -12,7 +12,7 @@
 #include "physics/equations.hpp"
 #include "physics/operators.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr double most_error = 0.25;
@@ -116,4 +116,4 @@ std::optional<std::string> misstated_loss(const Problem& problem, const MediumEx
   return std::nullopt;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

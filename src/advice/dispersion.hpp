@@ -10,7 +10,7 @@
 // k-Wave's absorption model follows its power law only while the loss in a wavelength is small.
 // Beyond that, and soonest for a power near 1, the dispersion term changes the loss itself.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// A plane wave, as shares of what `alpha_coeff` and `c0` state.
 struct ModelledWave {
@@ -28,4 +28,4 @@ struct ModelledWave {
                                                         const MediumExtremes& medium,
                                                         ProblemData& data);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <vector>
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using std::numbers::pi;
@@ -74,4 +74,4 @@ double sampled_share_above(const Source& source, ProblemData& data, double cutof
   return energy_share_above(signal, cutoff);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

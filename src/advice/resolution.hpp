@@ -4,7 +4,7 @@
 
 #include "model/streams.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The highest frequency, in Hz, that has two points to a wavelength along every axis.
 [[nodiscard]] double highest_frequency(const Grid& grid, double speed);
@@ -15,4 +15,4 @@ namespace sonotile {
 /// energy_share_above for the start of one point's signal. 0 if that is too little to judge by.
 [[nodiscard]] double sampled_share_above(const Source& source, ProblemData& data, double cutoff);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

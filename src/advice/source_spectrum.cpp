@@ -10,7 +10,7 @@
 
 #include "model/bulk.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using std::numbers::pi;
@@ -269,4 +269,4 @@ bool sources_can_drive(const Problem& problem, const Recording& recording, Probl
   });
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 
 // Which frequencies a problem's sources hold. They are in Hz.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Where the loudest stretch of one of a source's signals is strongest. 0 for silence, and for a
 /// pulse that is strongest at 0 Hz.
@@ -23,4 +23,4 @@ namespace sonotile {
 [[nodiscard]] bool sources_can_drive(const Problem& problem, const Recording& recording,
                                      ProblemData& data);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 #include "physics/equations.hpp"
 #include "physics/operators.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr int wavenumber_samples = 256;
@@ -99,4 +99,4 @@ std::optional<double> stability_limit(const Problem& problem, Material material,
   return stable;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 // Von Neumann's analysis of the time step, in a uniform linear medium. Factors on the modes'
 // frequencies allow for stretched and axisymmetric grids, and for contrasts.
 
-namespace sonotile {
+namespace sonotile::core {
 
 struct Material {
   double speed = 0;
@@ -26,4 +26,4 @@ struct Material {
 [[nodiscard]] std::optional<double> stability_limit(const Problem& problem, Material material,
                                                     double unstable);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

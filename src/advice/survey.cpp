@@ -6,7 +6,7 @@
 #include "advice/stability.hpp"
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 Stability stability_of(const Problem& problem, const MediumExtremes& medium, ProblemData& data) {
   Material worst{medium.speed.highest, medium.absorption.highest};
@@ -42,4 +42,4 @@ Index fast_size(Index points) {
   }
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

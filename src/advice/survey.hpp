@@ -7,7 +7,7 @@
 
 // Figures by which a user judges a problem before running it.
 
-namespace sonotile {
+namespace sonotile::core {
 
 struct Stability {
   /// With the largest speed and the smallest spacing.
@@ -27,4 +27,4 @@ inline constexpr double widest_margin = 10;
 /// The least size from `points` up that has no prime factor above 7.
 [[nodiscard]] Index fast_size(Index points);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

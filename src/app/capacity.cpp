@@ -4,7 +4,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 std::string describe_remedy(int gpus) {
@@ -55,4 +55,4 @@ void check_address_space(Index need, const std::optional<AddressSpace>& availabl
       describe_bytes(static_cast<double>(available->bytes)));
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 
 // Whether a run fits, and on how many GPUs: pure functions.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// A slab's footprint when the grid is cut into so many.
 using FootprintBySlabs = std::function<Footprint(int slabs)>;
@@ -34,4 +34,4 @@ void check_host_capacity(const Footprint& need, Index bytes);
 /// Throws an Error unless one process may map `need` more bytes.
 void check_address_space(Index need, const std::optional<AddressSpace>& available);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -17,7 +17,7 @@
 #include "model/bulk.hpp"
 #include "physics/steady_state.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// As many GPUs as the options name, or else as a run would take that had plenty of them, each with
@@ -89,4 +89,4 @@ Findings check(const Options& options) {
   return found;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

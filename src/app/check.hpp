@@ -10,7 +10,7 @@
 // `sonotile check`: whether a run's input, flags and output path are valid, and what it would need,
 // without running.
 
-namespace sonotile {
+namespace sonotile::core {
 
 struct Findings {
   std::string input;
@@ -46,4 +46,4 @@ struct Findings {
 [[nodiscard]] std::string findings_as_json(const Findings& found);
 [[nodiscard]] std::string refusal_as_json(const std::string& cause);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

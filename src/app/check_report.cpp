@@ -8,7 +8,7 @@
 #include "app/summary.hpp"
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -155,4 +155,4 @@ std::string refusal_as_json(const std::string& cause) {
   return printed({{"valid", false}, {"error", cause}});
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

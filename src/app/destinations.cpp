@@ -9,7 +9,7 @@
 #include "io/xdmf.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -164,4 +164,4 @@ void Destinations::drop_old_result() const {
   for (const std::string& target : targets_) fs::remove(previous_path(target), ignored);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

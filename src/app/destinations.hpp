@@ -11,7 +11,7 @@
 
 // The paths that a run writes, and what becomes of the files that are already there.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The output and its sidecars: the one that --xdmf asks for, and any that an earlier run left.
 /// Throws an Error if one would take the place of the checkpoint, or of a file that must be kept.
@@ -62,4 +62,4 @@ class Destinations {
   std::optional<Permissions> output_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 
 #include "gpu/gpu_backend.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// Drops the GPUs that have less room than `floor`, except that a rank keeps its roomiest.
@@ -83,4 +83,4 @@ std::vector<ferry::RankView> without_full_gpus(std::vector<ferry::RankView> view
   return best;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

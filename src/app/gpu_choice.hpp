@@ -13,7 +13,7 @@
 // Which GPUs a run takes, given the room on each: pure functions. A GPU's room is the number of
 // bytes that the run may allocate on it.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// What a run asks of its GPUs.
 struct GpuDemand {
@@ -47,4 +47,4 @@ using RoomByGpu = std::map<std::string, Index>;
 [[nodiscard]] std::vector<ferry::RankView> without_full_gpus(std::vector<ferry::RankView> views,
                                                              const RoomByGpu& rooms, Index need);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 gpu::DeviceOptions device_options(const Options& options) {
@@ -178,4 +178,4 @@ Index room_on(const gpu::Device& device, const Options& options) {
   return std::min(room, options.max_gpu_memory.value_or(room));
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -10,7 +10,7 @@
 
 // Finds out which GPUs are usable and how much room they have, and opens those that are chosen.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// One rank's GPUs.
 struct OpenGpus {
@@ -27,4 +27,4 @@ struct OpenGpus {
 /// The bytes that a run may allocate on the GPU now, within --max_gpu_memory.
 [[nodiscard]] Index room_on(const gpu::Device& device, const Options& options);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

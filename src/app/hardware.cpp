@@ -13,7 +13,7 @@
 #include "gpu/gpu_backend.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// In the order of CpuIsaChoice, which is also that of their widths.
@@ -186,4 +186,4 @@ std::string Hardware::compiler() const {
   return devices_.empty() ? "" : devices_.front().compiler->description();
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -10,7 +10,7 @@
 #include "gpu/device.hpp"
 #include "solver/simulation.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// What a run computes on. All ranks use GPUs, or all use CPUs.
 class Hardware {
@@ -67,4 +67,4 @@ class Hardware {
   std::vector<std::string> warnings_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 #include <limits>
 #include <sstream>
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr Index unlimited = std::numeric_limits<Index>::max();
@@ -78,4 +78,4 @@ std::optional<AddressSpace> available_address_space() {
   return tightest;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 
 // How much host memory the system lets this process have. `root` stands in for "/".
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The bytes that the processes of this job could still get without swapping, within the limits of
 /// their control groups (v1 or v2).
@@ -23,4 +23,4 @@ struct AddressSpace {
 /// The tighter of the limits on address space and on data, if either is set.
 [[nodiscard]] std::optional<AddressSpace> available_address_space();
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 #include "solver/layout.hpp"
 #include "solver/medium.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr double kib = 1 << 10;
@@ -150,4 +150,4 @@ HostNeed host_need_of(const Options& options, const Problem& problem, const Reco
                       tally.compression(layout) + small_allocations)};
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 // The host memory that one process of a run takes: a pure function, which `check` and the run's
 // own admission share.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// One process's part in a run.
 struct ProcessRole {
@@ -37,4 +37,4 @@ struct HostNeed {
                                     const Recording& recording, const InputBuffers& input,
                                     const ProcessRole& role);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -5,7 +5,7 @@
 #include "app/rank_process.hpp"
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 std::string launch_name(const ferry::Launcher& launcher) {
@@ -48,4 +48,4 @@ std::string LaunchedTask::remedy() const {
                           : "let the launcher start MPI, as with srun --mpi=pmix or --mpi=pmi2");
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

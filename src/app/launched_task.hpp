@@ -8,7 +8,7 @@
 // that start together. A task that starts after another has ended finds that one's name in the
 // result.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// One of several processes that a launcher started together.
 struct LaunchedTask {
@@ -30,4 +30,4 @@ struct LaunchedTask {
   [[nodiscard]] std::string remedy() const;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -15,7 +15,7 @@
 #include "cli/options.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// Inside a handler.
@@ -84,23 +84,23 @@ void simulate(const CommandLine& line, Console& console) {
 }
 
 }  // namespace
-}  // namespace sonotile
+}  // namespace sonotile::core
 
 int main(int argc, char** argv) {
-  using sonotile::Action;
-  sonotile::protect_standard_streams();
+  using namespace sonotile::core;
+  protect_standard_streams();
   const std::vector<std::string> arguments(argv + (argc > 0 ? 1 : 0), argv + argc);
-  const sonotile::CommandLine line = sonotile::parse_command_line(arguments, std::getenv);
-  sonotile::Console console(line.options.verbosity);
+  const CommandLine line = parse_command_line(arguments, std::getenv);
+  Console console(line.options.verbosity);
   try {
-    if (line.options.action == Action::show_help) console.print(sonotile::help_text());
-    if (line.options.action == Action::show_version) console.print(sonotile::version_text());
-    if (line.options.action == Action::plot) sonotile::become_plotter(arguments);
-    if (line.options.action == Action::check) sonotile::show_check(line, console);
-    if (line.options.action == Action::run) sonotile::simulate(line, console);
+    if (line.options.action == Action::show_help) console.print(help_text());
+    if (line.options.action == Action::show_version) console.print(version_text());
+    if (line.options.action == Action::plot) become_plotter(arguments);
+    if (line.options.action == Action::check) show_check(line, console);
+    if (line.options.action == Action::run) simulate(line, console);
     return EXIT_SUCCESS;
   } catch (const std::exception&) {
-    console.error(sonotile::current_failure());
+    console.error(current_failure());
     return EXIT_FAILURE;
   }
 }

@@ -8,7 +8,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 void become_plotter(std::span<const std::string> arguments) {
   std::error_code error;
@@ -30,4 +30,4 @@ void become_plotter(std::span<const std::string> arguments) {
               std::generic_category().message(errno));
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

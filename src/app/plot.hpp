@@ -3,9 +3,9 @@
 #include <span>
 #include <string>
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// `sonotile plot`: replaces this process with the Python package, or throws an Error.
 [[noreturn]] void become_plotter(std::span<const std::string> arguments);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -10,7 +10,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 std::string proc_file(pid_t process, std::string_view name) {
@@ -78,4 +78,4 @@ bool has_loaded_mpi(pid_t process) {
       [&](const char* name) { return maps.find(name) != std::string::npos; });
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

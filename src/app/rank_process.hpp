@@ -8,7 +8,7 @@
 
 // What /proc tells of the processes around this one, when a launcher has started it.
 
-namespace sonotile {
+namespace sonotile::core {
 
 struct Ancestors {
   /// The launcher's process on this node, whose children are the ranks.
@@ -26,4 +26,4 @@ struct Ancestors {
 [[nodiscard]] int count_children(pid_t process);
 [[nodiscard]] bool has_loaded_mpi(pid_t process);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

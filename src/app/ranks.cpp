@@ -14,7 +14,7 @@
 #include "cli/console.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// The same words mean different files in different folders.
@@ -112,4 +112,4 @@ ferry::Communicator join_ranks(const Options& options) {
   }
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 
 #include "cli/options.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 struct RankFiles {
   std::string input;
@@ -23,4 +23,4 @@ enum class Launch : std::uint8_t { one_run, independent_runs };
 /// The processes that share this run: all of a launch, or this one alone.
 [[nodiscard]] ferry::Communicator join_ranks(const Options& options);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

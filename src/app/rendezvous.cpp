@@ -11,7 +11,7 @@
 #include "app/rank_process.hpp"
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -78,4 +78,4 @@ bool Rendezvous::ranks_need_mpi(const std::string& output) const {
   return read("mpi") != "no";
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

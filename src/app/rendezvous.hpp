@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Where the ranks of one launch on one node leave notes for each other, and for their own later
 /// runs, without MPI. It is a private folder in /dev/shm, which a later launch removes.
@@ -35,4 +35,4 @@ class Rendezvous {
   std::filesystem::path folder_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

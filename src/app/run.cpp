@@ -14,7 +14,7 @@
 #include "model/error.hpp"
 #include "solver/root_work.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// Ranks that disagree on any of this would wait for messages that never come.
@@ -303,4 +303,4 @@ void Run::report() {
                            problem_.steps));
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

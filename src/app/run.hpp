@@ -16,7 +16,7 @@
 #include "solver/simulation.hpp"
 #include "support/stopwatch.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Takes an input file to its output file, or to its next checkpoint, together with the other
 /// ranks.
@@ -80,4 +80,4 @@ class Run {
   std::unique_ptr<Simulation> simulation_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-namespace sonotile {
+namespace sonotile::core {
 
 StopSignals::StopSignals(bool deferred) : deferred_(deferred) {
   sigemptyset(&signals_);
@@ -42,4 +42,4 @@ void StopSignals::listen() {
   }
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Takes SIGINT, SIGTERM and SIGUSR1 on a thread of its own. Make it before any other thread,
 /// because threads inherit which signals they block.
@@ -35,4 +35,4 @@ class StopSignals {
   std::thread listener_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 std::string describe_grid(const Problem& problem) {
   return formatted("{} points{}, {} steps of {:.4g} ns", fmt::join(problem.grid.sizes(), " x "),
@@ -73,4 +73,4 @@ std::string summarise_execution(const std::vector<Attribute>& execution) {
                    text("io_time"));
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

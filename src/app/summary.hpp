@@ -8,7 +8,7 @@
 
 // A run in words, for the log and the output's attributes.
 
-namespace sonotile {
+namespace sonotile::core {
 
 [[nodiscard]] std::string describe_grid(const Problem& problem);
 [[nodiscard]] std::string describe_physics(const Problem& problem);
@@ -22,4 +22,4 @@ namespace sonotile {
 /// The part of that which the log has not yet given, in one line.
 [[nodiscard]] std::string summarise_execution(const std::vector<Attribute>& execution);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

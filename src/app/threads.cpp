@@ -10,7 +10,7 @@
 #include "app/rank_process.hpp"
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 int online_processors() {
@@ -48,4 +48,4 @@ std::optional<std::string> binding_warning(const Options& options) {
       own, of_job);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

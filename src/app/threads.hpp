@@ -5,7 +5,7 @@
 
 #include "cli/options.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// -t, or else this rank's share of the node's processors, as far as it may use them.
 [[nodiscard]] int thread_count(const Options& options, int ranks_on_node);
@@ -14,4 +14,4 @@ namespace sonotile {
 /// fewer, as it does unasked with one or two ranks.
 [[nodiscard]] std::optional<std::string> binding_warning(const Options& options);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -9,7 +9,7 @@
 #include "solver/root_work.hpp"
 #include "solver/shared_file.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr Index piece_bytes = Index{4} << 20;
@@ -326,4 +326,4 @@ void Checkpoint::remove() const {
   });
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -11,7 +11,7 @@
 #include "io/output_file.hpp"
 #include "physics/energy_budget.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// How far the legs so far have come.
 struct Milestone {
@@ -67,4 +67,4 @@ class Checkpoint {
   Milestone found_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -3,7 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-namespace sonotile {
+namespace sonotile::core {
 
 Checksum hash_of(std::span<const std::byte> bytes, Checksum seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
@@ -18,4 +18,4 @@ Checksum checksum_of(std::span<const std::byte> records, Index record_bytes, Ind
   return sum;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

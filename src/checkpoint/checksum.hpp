@@ -6,7 +6,7 @@
 
 #include "model/kinds.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 using Checksum = std::uint64_t;
 
@@ -18,4 +18,4 @@ using Checksum = std::uint64_t;
 [[nodiscard]] Checksum checksum_of(std::span<const std::byte> records, Index record_bytes,
                                    Index first_record);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 #include "model/bulk.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr std::size_t medium_part = 1;
@@ -108,4 +108,4 @@ void require_same_input(const Problem& problem, ProblemData& data, const std::st
   }
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

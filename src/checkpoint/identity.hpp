@@ -9,7 +9,7 @@
 
 // What a checkpoint belongs to. These values are stored, so their definitions can never change.
 
-namespace sonotile {
+namespace sonotile::core {
 
 inline constexpr std::array input_parts{"grid", "medium", "sources", "sensors"};
 /// As messages call it.
@@ -29,4 +29,4 @@ using InputDigests = std::array<Checksum, input_parts.size()>;
 void require_same_input(const Problem& problem, ProblemData& data, const std::string& file_stamps,
                         const ferry::Communicator& ranks);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// What happens between two steps. Ranks that differ take the greatest.
 enum class Pause : std::uint8_t { none, save, save_and_stop };
@@ -19,4 +19,4 @@ struct Pacing {
   }
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 #include "physics/settling.hpp"
 #include "solver/accumulators.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using Holdings = std::vector<Holding>;
@@ -230,4 +230,4 @@ void upload(Backend& backend, const Holding& holding, Range records,
   backend.upload(start, held.data(), held.size() * sizeof(float));
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

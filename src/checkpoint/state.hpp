@@ -9,7 +9,7 @@
 // The state between two steps, as arrays that depend on neither the back end nor the split, and
 // where a slab keeps its share of each.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Consecutive records of an array in a back end's memory.
 struct Holding {
@@ -39,4 +39,4 @@ void download(Backend& backend, const Holding& holding, Range records, std::span
 void upload(Backend& backend, const Holding& holding, Range records,
             std::span<const std::byte> bytes);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

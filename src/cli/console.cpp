@@ -10,7 +10,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// With the longest error line, this stays well under a pipe's 64 KiB.
@@ -103,4 +103,4 @@ void Console::show_status(std::string_view line) {
   status_shown_ = !line.empty();
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

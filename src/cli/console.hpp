@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Call first in main. A closed pipe or a file size limit then fails a write in place of killing
 /// the process, and no file can be opened onto a standard stream that was closed.
@@ -55,4 +55,4 @@ class Console {
   std::size_t warning_bytes_ = 0;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

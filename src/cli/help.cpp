@@ -5,7 +5,7 @@
 #include "cli/option_table.hpp"
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr std::size_t flag_width = 26;
@@ -79,4 +79,4 @@ std::string version_text() {
       "Takes the files and flags of kspaceFirstOrder-OMP v1.3 and kspaceFirstOrder-CUDA v1.3");
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -2,10 +2,10 @@
 
 #include <string>
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// What --help and --version print, with the last newline.
 [[nodiscard]] std::string help_text();
 [[nodiscard]] std::string version_text();
 
-}  // namespace sonotile
+}  // namespace sonotile::core

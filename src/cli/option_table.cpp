@@ -10,7 +10,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using enum OptionGroup;
@@ -274,4 +274,4 @@ std::string OptionSpec::variable() const {
 std::span<const OptionSpec> kwave_options() { return kwave_table; }
 std::span<const OptionSpec> own_options() { return own_table; }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

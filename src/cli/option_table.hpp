@@ -8,7 +8,7 @@
 
 #include "cli/options.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// An option's value, which reads itself as what the option needs or throws an Error.
 class OptionValue {
@@ -89,4 +89,4 @@ struct OptionSpec {
 /// away. Each has a variable, as k-Wave's wrappers cannot pass unknown flags.
 [[nodiscard]] std::span<const OptionSpec> own_options();
 
-}  // namespace sonotile
+}  // namespace sonotile::core

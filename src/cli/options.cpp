@@ -12,7 +12,7 @@
 #include "cli/option_table.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// One of our tables in the two forms that getopt_long takes.
@@ -296,4 +296,4 @@ CommandLine parse_command_line(std::span<const std::string> arguments,
   return Parser().run(arguments, environment, names);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

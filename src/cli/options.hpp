@@ -11,7 +11,7 @@
 #include "model/problem.hpp"
 #include "model/recording.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 enum class Action : std::uint8_t { run, check, plot, show_help, show_version };
 enum class BackendChoice : std::uint8_t { automatic, gpu, cpu };
@@ -97,4 +97,4 @@ using Environment = std::function<const char*(const char* name)>;
     std::span<const std::string> arguments, const Environment& environment,
     const std::vector<std::string>& names = variable_names());
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -5,7 +5,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr Index bar_width = 16;
@@ -58,4 +58,4 @@ std::string Progress::describe(Index steps_done, double elapsed_seconds) const {
                    total_steps_, describe_duration(seconds_left));
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 #include "cli/console.hpp"
 #include "model/problem.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// As in "4.2 s", "3 min 07 s" or "26 h 05 min".
 [[nodiscard]] std::string describe_duration(double seconds);
@@ -37,4 +37,4 @@ class Progress {
   double next_redraw_seconds_ = 0;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -3,7 +3,7 @@
 #include "model/error.hpp"
 #include "physics/steady_state.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 void apply_alpha_mode(AlphaMode mode, Medium& medium) {
@@ -52,4 +52,4 @@ Recording apply_options(const Options& options, Problem& problem) {
   return recording;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

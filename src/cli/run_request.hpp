@@ -4,10 +4,10 @@
 #include "model/problem.hpp"
 #include "model/recording.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Applies --benchmark and --alpha_mode to `problem`, and gives what is to be recorded. Throws an
 /// Error if the options do not suit the problem.
 [[nodiscard]] Recording apply_options(const Options& options, Problem& problem);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

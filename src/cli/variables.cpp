@@ -8,7 +8,7 @@
 #include "cli/option_table.hpp"
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr std::string_view program = "SONOTILE";
@@ -78,4 +78,4 @@ std::optional<std::string> misspelling_in(std::string_view name) {
   return formatted("the variable {} sets no option; {}", name, nearest->second);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The names of this process's environment variables.
 [[nodiscard]] std::vector<std::string> variable_names();
@@ -14,4 +14,4 @@ namespace sonotile {
 /// names that begin with SONOTILE_ are left to scripts and module files.
 [[nodiscard]] std::optional<std::string> misspelling_in(std::string_view name);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

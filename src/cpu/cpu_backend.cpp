@@ -17,7 +17,7 @@
 #include "stages/sample_work.hpp"
 #include "support/stopwatch.hpp"
 
-namespace sonotile::cpu {
+namespace sonotile::core::cpu {
 namespace {
 
 struct InstructionSet {
@@ -240,4 +240,4 @@ std::unique_ptr<Backend> make_backend(std::string_view instruction_set, ThreadPo
   return std::make_unique<CpuBackend>(find_instruction_set(instruction_set).kernels(), pool);
 }
 
-}  // namespace sonotile::cpu
+}  // namespace sonotile::core::cpu

@@ -7,7 +7,7 @@
 #include "solver/backend.hpp"
 #include "support/thread_pool.hpp"
 
-namespace sonotile::cpu {
+namespace sonotile::core::cpu {
 
 /// The instruction set that `wanted` (auto, generic, avx2 or avx512) comes to on this processor.
 [[nodiscard]] std::string choose_instruction_set(std::string_view wanted);
@@ -17,4 +17,4 @@ namespace sonotile::cpu {
 [[nodiscard]] std::unique_ptr<Backend> make_backend(std::string_view instruction_set,
                                                     ThreadPool& pool);
 
-}  // namespace sonotile::cpu
+}  // namespace sonotile::core::cpu

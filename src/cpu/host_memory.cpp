@@ -4,7 +4,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile::cpu {
+namespace sonotile::core::cpu {
 
 HostMemory::HostMemory(std::size_t bytes, std::size_t offset)
     : size_(bytes + offset),
@@ -18,4 +18,4 @@ HostMemory::HostMemory(std::size_t bytes, std::size_t offset)
 
 HostMemory::~HostMemory() { munmap(pages_, size_); }
 
-}  // namespace sonotile::cpu
+}  // namespace sonotile::core::cpu

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace sonotile::cpu {
+namespace sonotile::core::cpu {
 
 /// Zeroed pages, which come to lie near the thread that first writes them.
 class HostMemory {
@@ -21,4 +21,4 @@ class HostMemory {
   std::byte* pages_;
 };
 
-}  // namespace sonotile::cpu
+}  // namespace sonotile::core::cpu

@@ -5,7 +5,7 @@
 // The boundary to the code that is compiled once for each instruction set. Only plain data cross
 // it, so that no inline function can be shared between instruction sets.
 
-namespace sonotile::cpu {
+namespace sonotile::core::cpu {
 
 /// Rounds of these radices are unrolled. Other primes up to the limit are loops.
 inline constexpr int largest_unrolled_radix = 16;
@@ -97,4 +97,4 @@ namespace avx512 {
 Kernels kernels();
 }
 
-}  // namespace sonotile::cpu
+}  // namespace sonotile::core::cpu

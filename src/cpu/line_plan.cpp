@@ -5,7 +5,7 @@
 #include <numbers>
 #include <utility>
 
-namespace sonotile::cpu {
+namespace sonotile::core::cpu {
 namespace {
 
 /// A model of the instructions for a point: a trip through the cache, the twiddle, the butterfly,
@@ -134,4 +134,4 @@ std::vector<MirroredSlots> mirrored_slots(const LinePlan& x, int pitch) {
   return slots;
 }
 
-}  // namespace sonotile::cpu
+}  // namespace sonotile::core::cpu

@@ -6,7 +6,7 @@
 #include "cpu/kernels.hpp"
 #include "fft/plan.hpp"
 
-namespace sonotile::cpu {
+namespace sonotile::core::cpu {
 
 /// The cheapest way for the CPU's rounds to transform a line.
 [[nodiscard]] fft::Plan choose_plan(int length);
@@ -35,4 +35,4 @@ class PlannedLine {
 /// Context::row_slots
 [[nodiscard]] std::vector<MirroredSlots> mirrored_slots(const LinePlan& x, int pitch);
 
-}  // namespace sonotile::cpu
+}  // namespace sonotile::core::cpu

@@ -6,7 +6,7 @@
 // Small forward transforms, unrolled so that values stay in registers and roots become constants.
 // They expand packs rather than loop, because NVRTC unrolls loops late and slowly.
 
-namespace sonotile::fft {
+namespace sonotile::core::fft {
 
 /// NVRTC has no std::integer_sequence.
 template <int... I>
@@ -162,4 +162,4 @@ SONOTILE_INLINE void butterfly(Complex<T> (&v)[N]) {
   }
 }
 
-}  // namespace sonotile::fft
+}  // namespace sonotile::core::fft

@@ -2,7 +2,7 @@
 
 #include "model/portable.hpp"
 
-namespace sonotile::fft {
+namespace sonotile::core::fft {
 
 /// T is float on the GPU, and a vector of floats, one for each line, on the CPU.
 template <typename T>
@@ -73,8 +73,8 @@ SONOTILE_INLINE Complex<T> combine_mirror(const RowBins<T>& rows) {
   return conjugate(rows.first) + times_i(conjugate(rows.second));
 }
 
-}  // namespace sonotile::fft
+}  // namespace sonotile::core::fft
 
-namespace sonotile {
+namespace sonotile::core {
 using Bin = fft::Complex<float>;
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -9,7 +9,7 @@
 
 #include "fft/butterfly.hpp"
 
-namespace sonotile::fft {
+namespace sonotile::core::fft {
 namespace {
 
 using Exact = std::complex<double>;
@@ -112,4 +112,4 @@ std::vector<Bin> tables(const Plan& plan) {
   return table;
 }
 
-}  // namespace sonotile::fft
+}  // namespace sonotile::core::fft

@@ -4,7 +4,7 @@
 
 #include "fft/complex.hpp"
 
-namespace sonotile::fft {
+namespace sonotile::core::fft {
 
 /// How a line is transformed: in rounds, one for each radix. The CPU's work in place; the tables
 /// are laid out for Stockham's.
@@ -40,4 +40,4 @@ struct Plan {
 ///  - After that, the chirp exp(-i pi n^2 / length).
 [[nodiscard]] std::vector<Bin> tables(const Plan& plan);
 
-}  // namespace sonotile::fft
+}  // namespace sonotile::core::fft

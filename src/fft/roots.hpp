@@ -2,7 +2,7 @@
 
 // The parts of exp(-2 pi i k / n), which the compiler works out.
 
-namespace sonotile::fft {
+namespace sonotile::core::fft {
 
 /// Sums the series of the cosine, whose first order is 0, or of the sine, whose first is 1.
 constexpr float root_part(int k, int n, int first_order) {
@@ -19,4 +19,4 @@ constexpr float root_part(int k, int n, int first_order) {
 consteval float root_re(int k, int n) { return root_part(k, n, 0); }
 consteval float root_im(int k, int n) { return root_part(k, n, 1); }
 
-}  // namespace sonotile::fft
+}  // namespace sonotile::core::fft

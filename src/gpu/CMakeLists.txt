@@ -5,7 +5,7 @@ add_library(sonotile_gpu STATIC
 target_link_libraries(sonotile_gpu PUBLIC sonotile_solver sonotile_jit ferry::ferry)
 
 sonotile_embed_sources(sonotile_gpu
-  FUNCTION kernel_sources NAMESPACE sonotile::gpu BASE ${PROJECT_SOURCE_DIR}/src
+  FUNCTION kernel_sources NAMESPACE sonotile::core::gpu BASE ${PROJECT_SOURCE_DIR}/src
   FILES
     fft/butterfly.hpp
     fft/complex.hpp

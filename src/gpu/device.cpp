@@ -3,7 +3,7 @@
 #include "gpu/programs.hpp"
 #include "model/error.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 void MemoryBudget::limit(std::size_t bytes, std::string origin) {
   limit_ = bytes;
@@ -45,4 +45,4 @@ Device with_own_context(Device device) {
   return device;
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -7,7 +7,7 @@
 
 #include "jit/compiler.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 struct DeviceOptions {
   jit::Settings compiler = jit::Settings::defaults();
@@ -46,4 +46,4 @@ struct Device {
 /// The same GPU through a context that shares nothing with the other's.
 [[nodiscard]] Device with_own_context(Device device);
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -6,7 +6,7 @@
 
 #include "gpu/programs.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 namespace {
 
 /// Queued work may still use memory that is about to be freed, when an error unwinds the run.
@@ -153,4 +153,4 @@ void GpuBackend::bind(const SlabTraits& traits, const SlabView& slab,
                   *device_.compiler, pool_);
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

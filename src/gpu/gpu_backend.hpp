@@ -11,7 +11,7 @@
 #include "gpu/wait_timer.hpp"
 #include "solver/backend.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 /// Rows begin on a 32-byte sector.
 inline constexpr Preferences preferences{
@@ -71,4 +71,4 @@ class GpuBackend : public Backend {
   WaitTimer wait_timer_;
 };
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

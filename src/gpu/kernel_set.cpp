@@ -6,7 +6,7 @@
 #include "model/error.hpp"
 #include "stages/energy_work.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 namespace {
 
 DeviceLimits limits_of(const ferry::DeviceInfo& device) {
@@ -195,4 +195,4 @@ void KernelSet::run(const EnergyStage& stage, const Frame& /*frame*/, const Obse
   if (observe) observe(Pass::energy, 1);
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

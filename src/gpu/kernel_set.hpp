@@ -13,7 +13,7 @@
 #include "stages/schedule.hpp"
 #include "support/thread_pool.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 /// Begins to compile the kernels of the plane stages, which are the slow ones. They need no
 /// pencils.
@@ -69,4 +69,4 @@ class KernelSet {
   bool backwards_ = false;
 };
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

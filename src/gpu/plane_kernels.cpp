@@ -3,7 +3,7 @@
 #include "gpu/kernels/arguments.hpp"
 #include "model/error.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 ferry::DeviceBuffer upload_tables(const ferry::Stream& stream, const fft::Plan& plan) {
   const std::vector<Bin> tables = fft::tables(plan);
@@ -55,4 +55,4 @@ void PlaneKernels::run(const PlaneStage& stage, const Frame& frame, const SlabVi
   second_set_ = !second_set_;
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

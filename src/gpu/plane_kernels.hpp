@@ -8,7 +8,7 @@
 #include "gpu/plane_tiling.hpp"
 #include "jit/program.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 [[nodiscard]] ferry::DeviceBuffer upload_tables(const ferry::Stream& stream, const fft::Plan& plan);
 
@@ -36,4 +36,4 @@ class PlaneKernels {
   std::array<std::optional<ferry::Kernel>, row_work_count> kernels_;
 };
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

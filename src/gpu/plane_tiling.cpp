@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 namespace {
 
 /// So many leave each thread 128 registers, which the three phases need to run without spilling.
@@ -128,4 +128,4 @@ PlaneQueue queue_of(const PlaneStage& stage, const Geometry& geometry, const Pla
           .forward_lag = lag(0.105) + lag(0.18)};
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

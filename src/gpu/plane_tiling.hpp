@@ -7,7 +7,7 @@
 
 // Whether a plane stage runs as one kernel instead of three, and in what shape.
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 /// The same blocks work on columns and on rows, and have the threads that the columns take.
 struct PlaneTiling {
@@ -40,4 +40,4 @@ struct PlaneTiling {
 [[nodiscard]] PlaneQueue queue_of(const PlaneStage& stage, const Geometry& geometry,
                                   const PlaneTiling& tiling, const DeviceLimits& limits);
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -8,7 +8,7 @@
 #include "embedded/kernel_sources.hpp"
 #include "model/text.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 namespace {
 
 struct KernelFile {
@@ -122,7 +122,7 @@ jit::Program specialised(const char* path, const std::string& definitions) {
   jit::Program program = program_in(path);
   program.headers.push_back(
       {"specialisation.cuh",
-       formatted("#pragma once\nnamespace sonotile::gpu {{\n{}}}\n", definitions)});
+       formatted("#pragma once\nnamespace sonotile::core::gpu {{\n{}}}\n", definitions)});
   return program;
 }
 
@@ -173,4 +173,4 @@ jit::Program conversion_program() { return program_in("gpu/kernels/convert.cu");
 
 std::string entry_of(Pass pass) { return file_of(pass).entry; }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

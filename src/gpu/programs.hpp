@@ -8,7 +8,7 @@
 #include "jit/program.hpp"
 #include "stages/schedule.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 [[nodiscard]] Pass pass_of(const PencilStage& stage);
 [[nodiscard]] Pass inverse_pass_of(const PlaneStage& stage);
@@ -28,4 +28,4 @@ namespace sonotile::gpu {
 /// Its entry is convert_field.
 [[nodiscard]] jit::Program conversion_program();
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

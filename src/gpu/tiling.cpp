@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 namespace {
 
 constexpr int most_block_threads = 1024;
@@ -176,4 +176,4 @@ Tiling choose_tiling(Pass pass, const Geometry& geometry, const DeviceLimits& li
   return with_lines(pass, line, lines, geometry, limits);
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -11,7 +11,7 @@
 // How each kernel deals its lines to threads and blocks: a pure function of the grid and of the
 // device's limits.
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 inline constexpr int warp = 32;
 
@@ -104,4 +104,4 @@ struct Tiling {
 
 [[nodiscard]] Tiling choose_tiling(Pass pass, const Geometry& geometry, const DeviceLimits& limits);
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

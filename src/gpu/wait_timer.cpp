@@ -1,6 +1,6 @@
 #include "gpu/wait_timer.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 void WaitTimer::begin(const ferry::Stream& stream) {
   if (spare_.empty()) harvest();
@@ -29,4 +29,4 @@ void WaitTimer::harvest() {
   }
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

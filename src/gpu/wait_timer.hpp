@@ -3,7 +3,7 @@
 #include <deque>
 #include <ferry/stream.hpp>
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 /// Adds up the time that a stream spends between begin and end, without ever waiting for it.
 class WaitTimer {
@@ -26,4 +26,4 @@ class WaitTimer {
   double seconds_ = 0;
 };
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

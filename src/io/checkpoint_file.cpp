@@ -5,7 +5,7 @@
 #include "io/pending_file.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr std::string_view format_version = "1";
@@ -152,4 +152,4 @@ Index CheckpointReader::offset(const StoredArray& array) const {
   });
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -11,7 +11,7 @@
 // The container of a checkpoint: attributes, and contiguous arrays whose values any process moves
 // by their offsets. docs/checkpoints.md has the format.
 
-namespace sonotile {
+namespace sonotile::core {
 
 struct StoredArray {
   std::string name;
@@ -65,4 +65,4 @@ class CheckpointReader {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

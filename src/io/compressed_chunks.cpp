@@ -5,7 +5,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 namespace {
 
 /// Copies a box between two arrays of different shapes.
@@ -126,4 +126,4 @@ void CompressedChunks::check_all() const {
                  [&](const Box& piece) { (void)decode(corner_of(piece)); });
 }
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

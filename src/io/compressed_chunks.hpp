@@ -9,7 +9,7 @@
 #include "io/filters.hpp"
 #include "io/shape.hpp"
 
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 
 /// The chunks of a dataset that has filters, each checked as it is decoded.
 class CompressedChunks {
@@ -49,4 +49,4 @@ class CompressedChunks {
   std::deque<decltype(cache_)::iterator> oldest_first_;
 };
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

@@ -12,7 +12,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 namespace {
 
 /// HDF5 keeps some kilobytes for each chunk that a call touches, and chunks may be one element.
@@ -414,4 +414,4 @@ void DatasetWriter::write_run(Range elements, hid_t type, const void* values) {
   written_ += elements.size();
 }
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

@@ -14,7 +14,7 @@ namespace ferry {
 class File;
 }  // namespace ferry
 
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 
 /// A numeric dataset of any rank, type and layout, read as a flat array. Its chunk cache suits
 /// reading from first to last, and is freed with it.
@@ -93,4 +93,4 @@ class DatasetWriter {
   std::optional<Index> offset_;
 };
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

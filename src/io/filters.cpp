@@ -14,7 +14,7 @@ extern "C" {
 }
 #endif
 
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 namespace {
 
 using Bytes = std::vector<unsigned char>;
@@ -163,4 +163,4 @@ bool undo_filters(const Pipeline& pipeline, std::uint32_t skipped, std::size_t e
   return bytes.size() == chunk_bytes;
 }
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

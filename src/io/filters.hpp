@@ -10,7 +10,7 @@
 // HDF5's filters, undone within a bound. The library itself inflates a chunk to whatever size its
 // stream holds, and makes up a short one from stray memory.
 
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 
 struct Filter {
   H5Z_filter_t id = 0;
@@ -34,4 +34,4 @@ using Pipeline = std::vector<Filter>;
                                 std::size_t elements, std::size_t element_bytes,
                                 std::vector<unsigned char>& bytes);
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

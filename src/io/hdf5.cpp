@@ -10,7 +10,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 namespace {
 
 constexpr std::string_view set_up_failure = "cannot set up HDF5";
@@ -186,4 +186,4 @@ void write_text(const Handle& object, const std::string& name, const std::string
   check(H5Awrite(attribute.id(), type.id(), text.c_str()), failure);
 }
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

@@ -11,7 +11,7 @@
 #include "io/shape.hpp"
 
 /// Thin wrappers over HDF5's C interface. Only src/io uses them.
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 
 /// Held around every use of the library: not all its builds are thread-safe, and those that are
 /// print their errors unless each thread says otherwise.
@@ -63,4 +63,4 @@ void check(std::int64_t status, std::string_view failure);
 void write_text(const Handle& object, const std::string& name, const std::string& text,
                 std::string_view failure);
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

@@ -2,7 +2,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 Shape InputContents::shape(const std::string& name) const {
   std::optional<Shape> found = find(name);
@@ -66,4 +66,4 @@ std::vector<Index> InputContents::positions(const std::string& name, const Grid&
   return list;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 #include "io/shape.hpp"
 #include "io/value_rules.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// What an input holds, whatever stores it. The rules see a file only through this class.
 class InputContents {
@@ -38,4 +38,4 @@ class InputContents {
   void require_scalar(const std::string& name) const;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 #include "io/storage_audit.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// Signals up to this many values are checked and kept at the start, so that no run is lost to
@@ -276,4 +276,4 @@ Extremes InputFile::extremes(InputField field) const {
   return extremes_.at(ordinal(field));
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

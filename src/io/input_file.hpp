@@ -10,7 +10,7 @@
 #include "model/problem.hpp"
 #include "model/streams.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The bytes that reading a chunked input takes, for its fields while they load and for its signals
 /// throughout a run.
@@ -55,4 +55,4 @@ class InputFile final : public ProblemData {
   std::array<Extremes, input_field_count> extremes_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

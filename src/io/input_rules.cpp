@@ -5,7 +5,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr std::string_view axis_names = "xyz";
@@ -373,4 +373,4 @@ ValidInput validate_input(const InputContents& contents) { return Validator(cont
 
 std::string signal_dataset(SourceKind kind) { return formatted("{}_source_input", name_of(kind)); }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

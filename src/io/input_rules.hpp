@@ -6,7 +6,7 @@
 #include "io/input_contents.hpp"
 #include "model/problem.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 struct ValidInput {
   Problem problem;
@@ -21,4 +21,4 @@ struct ValidInput {
 /// As in "ux_source_input".
 [[nodiscard]] std::string signal_dataset(SourceKind kind);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

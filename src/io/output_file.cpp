@@ -9,7 +9,7 @@
 #include "io/pending_file.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using hdf5::DatasetWriter;
@@ -293,4 +293,4 @@ void OutputFile::commit(const RunRecord& record) {
   writer_->commit(record);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -9,7 +9,7 @@
 #include "model/recording.hpp"
 #include "model/streams.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Throws the Error that OutputFile would if it could not be created, or could not hold `bytes`.
 void require_room_for_output(const std::string& path, double bytes, int deflate_level);
@@ -43,4 +43,4 @@ class OutputFile final : public ResultSink {
   std::unique_ptr<Writer> writer_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -10,7 +10,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 std::string cpu_name(const utsname& system) {
@@ -76,4 +76,4 @@ std::vector<Attribute> output_header(const std::string& description, const RunRe
   return header;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

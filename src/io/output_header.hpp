@@ -6,7 +6,7 @@
 
 #include "model/kinds.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 struct Attribute {
   std::string name;
@@ -38,4 +38,4 @@ struct RunRecord {
 [[nodiscard]] std::vector<Attribute> output_header(const std::string& description,
                                                    const RunRecord& record);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -1,6 +1,6 @@
 #include "io/output_layout.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 ResultLayout layout_of(Result result, const Problem& problem, Index samples) {
@@ -41,4 +41,4 @@ double result_bytes(const std::vector<ResultLayout>& layout) {
   return bytes;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 #include "io/shape.hpp"
 #include "model/recording.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Where one result goes in the output file.
 struct ResultLayout {
@@ -23,4 +23,4 @@ struct ResultLayout {
 /// The size of those results, uncompressed. A double, as it may be absurd.
 [[nodiscard]] double result_bytes(const std::vector<ResultLayout>& layout);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -10,7 +10,7 @@
 #include "io/side_files.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -177,4 +177,4 @@ void set_aside(const std::string& target) {
   }
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -5,7 +5,7 @@
 
 // Which files a run may replace, and how it keeps an older result meanwhile.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The file that a path stands for. Unlike a canonical path, this also follows a link to a file
 /// that does not exist yet. Throws an Error for a link or file that another user may have planted:
@@ -38,4 +38,4 @@ void require_separate_checkpoint(const std::string& checkpoint, const std::strin
 /// already there yields only to another.
 void set_aside(const std::string& target);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -11,7 +11,7 @@
 #include "io/side_files.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 PendingFile::PendingFile(std::filesystem::path target, std::string failure,
                          const std::optional<Permissions>& permissions)
@@ -73,4 +73,4 @@ void PendingFile::publish() {
   }
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 
 #include "io/permissions.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// A file that is written beside its target and takes the target's name only when it is complete.
 /// It is removed if it is not published. If its process is killed, a later run removes it
@@ -41,4 +41,4 @@ class PendingFile {
   bool published_ = false;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr const char* access_list_attribute = "system.posix_acl_access";
@@ -45,4 +45,4 @@ void apply_permissions(const Permissions& permissions, int descriptor) {
   fchmod(descriptor, (permissions.mode & allowed) | S_IRUSR | S_IWUSR);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

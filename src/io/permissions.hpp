@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Who may use a file. A file that replaces another takes these over.
 struct Permissions {
@@ -27,4 +27,4 @@ struct Permissions {
 /// Gives an open, private file these permissions. What cannot be given leaves it more private.
 void apply_permissions(const Permissions& permissions, int descriptor);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 namespace {
 
 namespace fs = std::filesystem;
@@ -180,4 +180,4 @@ std::vector<std::string> files_referred_to(const std::string& path) {
   return references.files();
 }
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

@@ -9,7 +9,7 @@
 // The three ways in which an HDF5 file keeps values in other files: external links, virtual
 // datasets and external raw storage. Paths are resolved by HDF5's own rules.
 
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 
 using FileVisitor = std::function<void(const std::string& path)>;
 
@@ -43,4 +43,4 @@ struct RawPart {
 /// skipped.
 [[nodiscard]] std::vector<std::string> files_referred_to(const std::string& path);
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

@@ -7,7 +7,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 Shape squeezed(Shape shape) {
@@ -86,4 +86,4 @@ void for_each_chunk(const Box& box, const Shape& chunk,
   cut(0);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 
 #include "model/problem.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The extents of an array, slowest dimension first. Empty for rank 0.
 using Shape = std::vector<Index>;
@@ -33,4 +33,4 @@ using Box = std::vector<Range>;
 void for_each_chunk(const Box& box, const Shape& chunk,
                     const std::function<void(const Box&)>& visit);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

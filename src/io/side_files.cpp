@@ -15,7 +15,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 namespace fs = std::filesystem;
@@ -152,4 +152,4 @@ void TargetLock::remove_abandoned_files() const {
   }
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 // The files that a run keeps beside a path that it will write, which is called their target, and
 // the locks by which other processes know that they are in use.
 
-namespace sonotile {
+namespace sonotile::core {
 
 [[nodiscard]] std::filesystem::path folder_of(const std::filesystem::path& file);
 
@@ -42,4 +42,4 @@ class TargetLock {
   int descriptor_ = -1;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

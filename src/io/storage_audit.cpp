@@ -5,7 +5,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 namespace {
 
 constexpr int max_virtual_depth = 8;
@@ -235,4 +235,4 @@ bool StorageAudit::audit(const Handle& file, const std::string& name, int depth)
   return complete && sources_stored;
 }
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

@@ -6,7 +6,7 @@
 #include "io/dataset.hpp"
 #include "io/references.hpp"
 
-namespace sonotile::hdf5 {
+namespace sonotile::core::hdf5 {
 
 /// Makes sure that a dataset's values exist before they are read. Without a word, HDF5 gives zeros
 /// for data that was never written, and for data in other files that is missing or cut short.
@@ -39,4 +39,4 @@ class StorageAudit {
   std::map<std::pair<std::string, std::string>, Source> sources_;
 };
 
-}  // namespace sonotile::hdf5
+}  // namespace sonotile::core::hdf5

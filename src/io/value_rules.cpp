@@ -7,7 +7,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr std::array<FieldRule, input_field_count> field_rules{{
@@ -99,4 +99,4 @@ void check_list(std::string_view dataset, Bound bound, Index first, std::span<co
   }
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 #include "model/extremes.hpp"
 #include "model/problem.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// What a real value must be. Each bound implies finite.
 enum class Bound : std::uint8_t { finite, not_negative, positive };
@@ -31,4 +31,4 @@ void check_signal(std::string_view dataset, Range columns, Index first_step,
                   std::span<const float> values);
 void check_list(std::string_view dataset, Bound bound, Index first, std::span<const float> values);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr std::string_view still_open =
@@ -87,4 +87,4 @@ std::string WatchedFiles::stamps() const {
   return text;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

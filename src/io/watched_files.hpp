@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The files of an input, which must not change while they are read. Each is held under the shared
 /// lock that HDF5's readers take, where the file system has locks. Not all writers heed that lock,
@@ -57,4 +57,4 @@ class WatchedFiles {
   std::map<std::string, File> referred_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 #include "io/pending_file.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr std::string_view xdmf_start = R"(<?xml version="1.0" encoding="UTF-8"?>
@@ -99,4 +99,4 @@ void write_xdmf(const std::string& output, const Grid& grid, const Recording& re
   pending.publish();
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 
 // The sidecar with which ParaView opens an output's whole-grid results.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// "out.xdmf" for "out.h5".
 [[nodiscard]] std::string xdmf_path(const std::string& output);
@@ -21,4 +21,4 @@ void require_name_for_xdmf(const std::string& output);
 void write_xdmf(const std::string& output, const Grid& grid, const Recording& recording,
                 const std::optional<Permissions>& permissions);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -11,7 +11,7 @@
 #include "jit/nvrtc.hpp"
 #include "model/error.hpp"
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 namespace {
 
 namespace fs = std::filesystem;
@@ -148,4 +148,4 @@ std::string Compiler::description() const {
                    chosen_.library.string(), architecture_name(chosen_.output));
 }
 
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

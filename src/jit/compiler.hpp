@@ -13,7 +13,7 @@
 #include "jit/program.hpp"
 #include "jit/suitability.hpp"
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 
 class Nvrtc;
 
@@ -64,4 +64,4 @@ class Compiler {
   mutable std::map<std::string, std::shared_future<Binary>> anticipated_;
 };
 
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

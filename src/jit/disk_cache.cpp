@@ -14,7 +14,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 namespace {
 
 namespace fs = std::filesystem;
@@ -105,4 +105,4 @@ void DiskCache::trim() const {
   }
 }
 
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 
 /// A folder of values that can be made again. Any number of threads and processes may share it.
 /// It never fails: what is damaged or unreadable is a miss, and what cannot be written is dropped.
@@ -28,4 +28,4 @@ class DiskCache {
   std::uintmax_t max_bytes_;
 };
 
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

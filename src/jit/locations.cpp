@@ -8,7 +8,7 @@
 #include <sstream>
 #include <string_view>
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 namespace {
 
 namespace fs = std::filesystem;
@@ -120,4 +120,4 @@ fs::path default_cache_folder(const Surroundings& surroundings) {
   return {};
 }
 
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 
 /// What a process knows about where things are installed.
 struct Surroundings {
@@ -26,4 +26,4 @@ std::vector<std::filesystem::path> find_nvrtc(const std::vector<std::filesystem:
 /// sonotile/kernels under XDG_CACHE_HOME or ~/.cache; empty if there is neither.
 std::filesystem::path default_cache_folder(const Surroundings& surroundings);
 
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

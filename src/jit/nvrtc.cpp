@@ -11,7 +11,7 @@
 // The library's function of that name, with its declared type.
 #define NVRTC_FUNCTION(library, name) (library).require<decltype(name)>(#name)
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 namespace {
 
 void check(const ferry::SharedLibrary& library, int result) {
@@ -80,4 +80,4 @@ Binary Nvrtc::compile(const Program& program, Output output, bool may_cache) con
   return {.image = fetch(library_, handle, output.ptx ? "PTX" : "CUBIN"), .log = std::move(log)};
 }
 
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

@@ -8,7 +8,7 @@
 #include "jit/program.hpp"
 #include "jit/suitability.hpp"
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 
 /// One NVRTC library, loaded.
 class Nvrtc {
@@ -27,4 +27,4 @@ class Nvrtc {
   std::optional<ferry::SharedLibrary> builtins_;
 };
 
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

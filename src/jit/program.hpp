@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 
 /// A file that a program can include under `name`, such as "fft/radix.hpp".
 struct Header {
@@ -32,4 +32,4 @@ struct Binary {
   bool from_cache = false;
 };
 
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

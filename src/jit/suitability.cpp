@@ -4,7 +4,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 
 Suitability assess(const Release& release, const Target& target) {
   int nearest = 0;
@@ -29,4 +29,4 @@ std::string architecture_name(Output output) {
   return formatted("{}_{}", output.ptx ? "compute" : "sm", output.architecture);
 }
 
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

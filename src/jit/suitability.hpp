@@ -5,7 +5,7 @@
 
 #include "jit/program.hpp"
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 
 /// What one release of NVRTC can do.
 struct Release {
@@ -31,4 +31,4 @@ Suitability assess(const Release& release, const Target& target);
 /// "sm_90" for a cubin, "compute_90" for PTX.
 std::string architecture_name(Output output);
 
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr Index values_per_read = Index{1} << 20;
@@ -59,4 +59,4 @@ bool is_all_zero(const Problem& problem, ProblemData& data, InputField field, in
   return true;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 
 #include "model/streams.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Whole rows of one of a problem's large arrays.
 struct BulkPiece {
@@ -29,4 +29,4 @@ void read_bulk(const Problem& problem, ProblemData& data, int share, int shares,
 [[nodiscard]] bool is_all_zero(const Problem& problem, ProblemData& data, InputField field,
                                int share, int shares);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

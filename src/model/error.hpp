@@ -5,7 +5,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// A failure that the user is told about in one line, which names the dataset, flag or file.
 class Error : public std::runtime_error {
@@ -21,4 +21,4 @@ class Divergence : public Error {
   using Error::Error;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The least and the greatest of some values; of none at first.
 struct Extremes {
@@ -22,4 +22,4 @@ struct MediumExtremes {
   Extremes absorption;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

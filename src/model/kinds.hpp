@@ -2,7 +2,7 @@
 
 // The vocabulary that kernels share with the host. NVRTC has no standard headers.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Counts and positions. Positions and steps count from 0; only files and flags count from 1.
 using Index = long;
@@ -43,4 +43,4 @@ constexpr Integer round_up(Integer count, Integer unit) {
   return ceil_div(count, unit) * unit;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

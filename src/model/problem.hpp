@@ -8,7 +8,7 @@
 
 #include "model/kinds.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The half-open interval [begin, end).
 struct Range {
@@ -150,4 +150,4 @@ struct Problem {
   SensorMask sensors;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -5,7 +5,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr std::array<const char*, measure_count> suffixes{
@@ -98,4 +98,4 @@ std::vector<Result> accumulated_results(const Grid& grid, const Recording& recor
   });
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

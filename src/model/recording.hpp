@@ -8,7 +8,7 @@
 
 #include "model/problem.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// What is kept of a quantity.
 enum class Measure : std::uint8_t {
@@ -121,4 +121,4 @@ struct Recording {
 /// The whole-grid results that are built up from step to step.
 [[nodiscard]] std::vector<Result> accumulated_results(const Grid& grid, const Recording& recording);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

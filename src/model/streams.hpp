@@ -7,7 +7,7 @@
 #include "model/problem.hpp"
 #include "model/recording.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Where a whole field lies in a file, as float32 in this machine's byte order, row after row.
 struct FileRegion {
@@ -53,4 +53,4 @@ class ResultSink {
   virtual void mark_written(Result /*result*/) {}
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// Bytes kept at each end of a long line. Escaping makes at most four of each.
@@ -63,4 +63,4 @@ std::string printable(std::string_view text) {
          escaped(text.substr(text.size() - kept_end_bytes));
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

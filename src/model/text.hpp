@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace sonotile {
+namespace sonotile::core {
 
 [[nodiscard]] std::string formatted_from(fmt::string_view format, fmt::format_args arguments);
 
@@ -22,4 +22,4 @@ template <typename... Args>
 /// and the middle of a very long text is left out.
 [[nodiscard]] std::string printable(std::string_view text);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace sonotile::physics {
+namespace sonotile::core::physics {
 
 /// How large a stable wave can be. Its size is the root of its energy, which is a norm. So a source
 /// can add no more to it than the size of what it injects, whether the wave is then focused,
@@ -29,4 +29,4 @@ struct EnergyBudget {
   }
 };
 
-}  // namespace sonotile::physics
+}  // namespace sonotile::core::physics

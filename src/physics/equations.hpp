@@ -12,7 +12,7 @@
 // k-Wave splits the density by axis so that each PML can damp its own part. Elsewhere only the
 // sum matters, so the state is the total density, and an axis's part inside that axis's layers.
 
-namespace sonotile::physics {
+namespace sonotile::core::physics {
 
 /// `step` is dt over the staggered ambient density.
 template <typename T>
@@ -114,4 +114,4 @@ SONOTILE_INLINE float acceleration_power(float ambient, Midpoint velocity, float
          dt;
 }
 
-}  // namespace sonotile::physics
+}  // namespace sonotile::core::physics

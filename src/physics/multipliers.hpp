@@ -6,7 +6,7 @@
 // theta = c_ref dt |k| / 2. Series are both faster and, for small angles, more accurate than a
 // GPU's hardware sine, whose error would build up as phase.
 
-namespace sonotile::physics {
+namespace sonotile::core::physics {
 
 /// Up to this angle the series are good to float precision. Larger ones are halved first.
 inline constexpr double series_limit = 1.5;
@@ -60,4 +60,4 @@ SONOTILE_INLINE T fractional_power(T theta2, float exponent) {
   return theta2 > 0.0F ? power : T{};
 }
 
-}  // namespace sonotile::physics
+}  // namespace sonotile::core::physics

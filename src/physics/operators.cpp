@@ -5,7 +5,7 @@
 
 #include "physics/multipliers.hpp"
 
-namespace sonotile::physics {
+namespace sonotile::core::physics {
 namespace {
 
 using std::numbers::pi;
@@ -99,4 +99,4 @@ float dispersion(const Medium& medium) {
   return static_cast<float>(std::tan(pi * medium.alpha_power / 2));
 }
 
-}  // namespace sonotile::physics
+}  // namespace sonotile::core::physics

@@ -7,7 +7,7 @@
 
 // The constants of the scheme, worked out on the host in double precision.
 
-namespace sonotile::physics {
+namespace sonotile::core::physics {
 
 /// The bins of the transform along a line.
 struct Spectrum {
@@ -45,4 +45,4 @@ struct Spectrum {
 /// tan(pi y / 2), or 0 if the dispersion is left out.
 [[nodiscard]] float dispersion(const Medium& medium);
 
-}  // namespace sonotile::physics
+}  // namespace sonotile::core::physics

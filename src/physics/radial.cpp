@@ -1,6 +1,6 @@
 #include "physics/radial.hpp"
 
-namespace sonotile::physics {
+namespace sonotile::core::physics {
 namespace {
 
 Image image_beyond(Continuation continuation, Index points, Index position) {
@@ -36,4 +36,4 @@ std::vector<float> inverse_radii(const Axis& radius) {
   return values;
 }
 
-}  // namespace sonotile::physics
+}  // namespace sonotile::core::physics

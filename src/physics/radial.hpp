@@ -8,7 +8,7 @@
 // (m + 1/2) pi / (M dy). Continued to 2M points, it changes sign from one period to the next. So
 // after a twist by half a bin, an ordinary Fourier transform gives the series.
 
-namespace sonotile::physics {
+namespace sonotile::core::physics {
 
 /// Where one position of a continued line takes its value from.
 struct Image {
@@ -22,4 +22,4 @@ struct Image {
 /// 1 / r at each staggered point of the radius.
 [[nodiscard]] std::vector<float> inverse_radii(const Axis& radius);
 
-}  // namespace sonotile::physics
+}  // namespace sonotile::core::physics

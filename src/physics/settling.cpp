@@ -6,7 +6,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile::physics {
+namespace sonotile::core::physics {
 namespace {
 
 constexpr Index most_witnesses_of_a_kind = 2048;
@@ -144,4 +144,4 @@ std::optional<std::string> sign_of_unsettled_wave(const Problem& problem,
   return change(grid, "on the grid, and has hardly reached some sensors");
 }
 
-}  // namespace sonotile::physics
+}  // namespace sonotile::core::physics

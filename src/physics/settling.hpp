@@ -10,7 +10,7 @@
 // Whether a wave has settled. Some points act as witnesses: at each, the harmonics are fitted early
 // and late in the window of the steady-state results, and the two fits must agree.
 
-namespace sonotile::physics {
+namespace sonotile::core::physics {
 
 struct Witness {
   Index position = 0;
@@ -46,4 +46,4 @@ struct SettlingWindows {
                                                                 const Recording& recording,
                                                                 std::span<const double> sums);
 
-}  // namespace sonotile::physics
+}  // namespace sonotile::core::physics

@@ -8,7 +8,7 @@
 #include "model/error.hpp"
 #include "physics/settling.hpp"
 
-namespace sonotile::physics {
+namespace sonotile::core::physics {
 namespace {
 
 using Matrix = std::vector<std::vector<double>>;
@@ -175,4 +175,4 @@ void SampleWeights::fill(Index step, std::span<float> weights) const {
   }
 }
 
-}  // namespace sonotile::physics
+}  // namespace sonotile::core::physics

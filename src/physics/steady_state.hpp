@@ -10,7 +10,7 @@
 // Steady-state results are weighted sums over the sampled steps. The weights are those of a
 // least-squares fit of the harmonics and a constant, so the window need not hold whole periods.
 
-namespace sonotile::physics {
+namespace sonotile::core::physics {
 
 /// The fit of c[h] exp(i h phase n), for h from -harmonics to harmonics, to some steps n.
 class HarmonicFit {
@@ -63,4 +63,4 @@ class SampleWeights {
   std::vector<WitnessFit> witness_fits_;
 };
 
-}  // namespace sonotile::physics
+}  // namespace sonotile::core::physics

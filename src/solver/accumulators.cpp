@@ -7,7 +7,7 @@
 #include "model/error.hpp"
 #include "physics/settling.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr float infinity = std::numeric_limits<float>::infinity();
@@ -172,4 +172,4 @@ int tone_part(Result result) {
   return 2 * (result.harmonic - 1) + (phase ? 1 : 0);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 
 // What a slab builds up over the sampled steps, and the results that it gives.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// For the whole grid and for `slab.sensors.count` sensors.
 void allocate_accumulators(const Problem& problem, const Recording& recording, Backend& backend,
@@ -36,4 +36,4 @@ void conclude_tones(Backend& backend, const SlabView& slab, ThreadPool& pool);
 /// Where an amplitude or a phase lies among SlabView::tone_parts.
 [[nodiscard]] int tone_part(Result result);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -13,7 +13,7 @@
 #include "stages/schedule.hpp"
 #include "stages/slab_view.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// What a back end asks of the data that it is given.
 struct Preferences {
@@ -109,4 +109,4 @@ class Backend {
   }
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

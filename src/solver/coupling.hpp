@@ -10,7 +10,7 @@
 #include "solver/decomposition.hpp"
 #include "solver/slab.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Runs pencil stages, which are all that joins the slabs. Everything here is collective.
 class Coupling {
@@ -63,4 +63,4 @@ class Coupling {
                                                            const ferry::Fabric& fabric,
                                                            std::span<const Stage> examples);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 #include "model/error.hpp"
 #include "solver/layout.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// A cache line on the GPU, and a whole number of vectors on every CPU.
@@ -176,4 +176,4 @@ PencilPlan plan_pencils(const Decomposition& decomposition, const Grid& grid, In
   return plan;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 
 // How the grid is shared out, and who needs what for a pencil stage: pure functions.
 
-namespace sonotile {
+namespace sonotile::core {
 
 struct Decomposition {
   /// Over all ranks.
@@ -77,4 +77,4 @@ struct PencilPlan {
 /// The most slabs that check_decomposition accepts with this Decomposition::overlap.
 [[nodiscard]] int most_slabs(const Grid& grid, int overlap);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 #include "solver/layout.hpp"
 #include "solver/tables.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 class DirectCoupling final : public Coupling {
@@ -78,4 +78,4 @@ std::unique_ptr<Coupling> couple_directly(const Problem& problem,
   return std::make_unique<DirectCoupling>(problem, decomposition, slabs, fabric);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

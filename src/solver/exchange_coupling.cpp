@@ -6,7 +6,7 @@
 #include "solver/coupling.hpp"
 #include "solver/tables.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using Fields = std::bitset<work_field_count>;
@@ -223,4 +223,4 @@ std::unique_ptr<Coupling> couple_by_exchange(const Problem& problem,
   return std::make_unique<ExchangeCoupling>(problem, decomposition, slabs, fabric, examples);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

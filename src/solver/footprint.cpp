@@ -8,7 +8,7 @@
 #include "solver/medium.hpp"
 #include "stages/energy_work.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// Bytes are counted in doubles, since a file may claim a grid whose bytes overflow.
@@ -86,4 +86,4 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
       bytes + certain, bytes + borrowed + packed + tables + watches + loading_piece + maps * field);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 #include "solver/backend.hpp"
 #include "solver/decomposition.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Makes a count of bytes whole, and small enough that sums of a few cannot overflow.
 [[nodiscard]] inline Index whole_bytes(double bytes) {
@@ -47,4 +47,4 @@ struct Footprint {
 [[nodiscard]] double streaming_bytes(const Problem& problem, const Recording& recording,
                                      const Preferences& preferences);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 #include "model/error.hpp"
 #include "stages/energy_work.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// A measurement reads the state and the medium once, which takes about an eighth of a step.
@@ -121,4 +121,4 @@ void GrowthWatch::judge_loudest_point(const std::function<void()>& step) {
   }
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -10,7 +10,7 @@
 #include "physics/energy_budget.hpp"
 #include "solver/slab.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Tells a run that is blowing up from a sound one, long before its values overflow. Calls that
 /// judge are collective, and throw a Divergence on all ranks.
@@ -68,4 +68,4 @@ class GrowthWatch {
   LoudestPoint loudest_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -5,7 +5,7 @@
 #include "model/error.hpp"
 #include "physics/operators.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 RowEnds row_ends_of(const Axis& x, Index alignment) {
@@ -125,4 +125,4 @@ Index steps_per_batch(const Problem& problem, const Recording& recording,
       most_steps);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

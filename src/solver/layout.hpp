@@ -7,7 +7,7 @@
 
 // Where a slab's data lie: pure functions of the problem.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The axis along which pencils run and slabs are cut: z, or y in 2D.
 [[nodiscard]] inline int pencil_axis(const Grid& grid) { return grid.dimensions() - 1; }
@@ -41,4 +41,4 @@ struct LocalPoints {
 [[nodiscard]] Index steps_per_batch(const Problem& problem, const Recording& recording,
                                     const Preferences& preferences);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

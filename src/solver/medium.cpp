@@ -7,7 +7,7 @@
 #include "physics/operators.hpp"
 #include "solver/segmentation.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// Coefficients that must have one kind of map.
@@ -238,4 +238,4 @@ void load_medium(const Problem& problem, ProblemData& data, ThreadPool& pool, Ba
   MediumLoader(problem, data, pool, backend, traits, slab).load();
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -4,7 +4,7 @@
 #include "solver/backend.hpp"
 #include "support/thread_pool.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// How many rows of a field pass through the host at a time.
 [[nodiscard]] Index rows_per_piece(const Grid& grid);
@@ -22,4 +22,4 @@ void load_medium(const Problem& problem, ProblemData& data, ThreadPool& pool, Ba
 [[nodiscard]] std::optional<SlabTraits> foresee_medium(const Problem& problem, ProblemData& data,
                                                        SlabTraits traits, Range rows);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -4,7 +4,7 @@
 #include "solver/coupling.hpp"
 #include "solver/tables.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// Has a view of the slab's pencils for each Continuation.
@@ -53,4 +53,4 @@ std::unique_ptr<Coupling> couple_radially(const Problem& problem, std::span<Slab
   return std::make_unique<RadialCoupling>(problem, slabs);
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -9,7 +9,7 @@
 #include "solver/root_work.hpp"
 #include "solver/shared_file.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// Rank 0 gets each rank's values in turn, so that it never holds them all.
@@ -177,4 +177,4 @@ void Results::write_through_root(Result result, ResultSink* sink) {
   }
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

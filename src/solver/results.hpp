@@ -7,7 +7,7 @@
 
 #include "solver/slab.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Brings the slabs' results into one file. Every call is collective, and only rank 0 has a sink.
 class Results {
@@ -41,4 +41,4 @@ class Results {
   std::vector<float> ordered_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <future>
 
-namespace sonotile {
+namespace sonotile::core {
 
 void on_root(const ferry::Communicator& ranks, const std::function<void()>& work) {
   if (ranks.size() == 1) {
@@ -22,4 +22,4 @@ void on_root(const ferry::Communicator& ranks, const std::function<void()>& work
   });
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -3,11 +3,11 @@
 #include <ferry/communicator.hpp>
 #include <functional>
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Collective. Runs `work`, which must not communicate, on rank 0, for as long as it takes: the
 /// other ranks hear that it goes on, so they time out only if rank 0 itself is lost. If it throws,
 /// all do.
 void on_root(const ferry::Communicator& ranks, const std::function<void()>& work);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 #include <mutex>
 #include <unordered_map>
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// The segments that one more map makes of the earlier ones, shared by the threads.
@@ -92,4 +92,4 @@ std::span<const std::uint8_t> Segmentation::labels() const {
   return {labels_.get(), static_cast<std::size_t>(labels_ ? points_ : 0)};
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

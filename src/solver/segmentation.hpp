@@ -10,7 +10,7 @@
 #include "model/problem.hpp"
 #include "support/thread_pool.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// A point's segment is stored in one byte.
 inline constexpr int most_segments = 256;
@@ -46,4 +46,4 @@ class Segmentation {
   std::vector<std::vector<float>> tables_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

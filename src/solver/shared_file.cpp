@@ -5,7 +5,7 @@
 
 #include "solver/root_work.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr Index file_block_bytes = Index{64} << 10;
@@ -92,4 +92,4 @@ void SharedFile::flush() {
   on_root(ranks_, [&] { file_->flush(); });
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 
 #include "solver/backend.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// A file of which all ranks write their own ranges.
 ///
@@ -44,4 +44,4 @@ class SharedFile {
   std::string leftovers_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace sonotile {
+namespace sonotile::core {
 
 std::span<const float> SignalReader::rows(Range steps) {
   steps.end = std::min(steps.end, end_);
@@ -16,4 +16,4 @@ std::span<const float> SignalReader::rows(Range steps) {
                                     steps.size() * columns_.size());
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -5,7 +5,7 @@
 
 #include "model/streams.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Some columns of a source's signal. It reads several steps at a time however few are asked for,
 /// since a file that is chunked by column costs the same for each read.
@@ -30,4 +30,4 @@ class SignalReader {
   std::vector<float> values_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -9,7 +9,7 @@
 #include "solver/layout.hpp"
 #include "support/stopwatch.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// Every kind of stage occurs before the loop, in one of these steps, or in the watch for blow-ups.
@@ -237,4 +237,4 @@ Traffic Simulation::traffic() const {
   return traffic;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

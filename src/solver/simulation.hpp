@@ -15,7 +15,7 @@
 #include "solver/signal_reader.hpp"
 #include "solver/slab.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Who works on a simulation.
 struct Team {
@@ -96,4 +96,4 @@ class Simulation {
   double streaming_seconds_ = 0;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -13,7 +13,7 @@
 #include "solver/tables.hpp"
 #include "stages/energy_work.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr long long no_bad_step = std::numeric_limits<long long>::max();
@@ -238,4 +238,4 @@ const float* Slab::field(Result result) const {
   return pressure;
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -11,7 +11,7 @@
 #include "solver/backend.hpp"
 #include "support/thread_pool.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Consecutive steps that are queued together. Two slots take turns, so that the host deals
 /// with one batch while the back end runs the next.
@@ -103,4 +103,4 @@ class Slab {
   std::unique_ptr<Mirror> energy_readings_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -2,7 +2,7 @@
 
 #include "solver/layout.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 FactorTables upload_factors(Backend& backend, const physics::Spectrum& line) {
   FactorTables factors;
@@ -44,4 +44,4 @@ PencilView upload_line_tables(Backend& backend, const Problem& problem, Index le
           .factors = upload_factors(backend, line)};
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

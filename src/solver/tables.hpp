@@ -6,7 +6,7 @@
 
 // The spectral tables, put on a back end.
 
-namespace sonotile {
+namespace sonotile::core {
 
 [[nodiscard]] FactorTables upload_factors(Backend& backend, const physics::Spectrum& line);
 
@@ -17,4 +17,4 @@ namespace sonotile {
 void set_columns(PencilView& view, Backend& backend, const Problem& problem, int pitch,
                  Range columns);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -9,7 +9,7 @@
 
 // An input field goes from its file to the back end as it is, and becomes a coefficient there.
 
-namespace sonotile {
+namespace sonotile::core {
 
 struct Conversion {
   /// The speed, the density and B/A stay as they are.
@@ -67,4 +67,4 @@ SONOTILE_INLINE long long convert(const Conversion& conversion, Index first, Ind
 constexpr Index suspect_row(long long suspect) { return suspect & 0xffffffff; }
 
 }  // namespace conversion_work
-}  // namespace sonotile
+}  // namespace sonotile::core

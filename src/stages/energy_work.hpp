@@ -6,7 +6,7 @@
 // Measures the wave's energy, by which the host tells a blow-up from a wave that its sources feed.
 // The unit is twice the energy in a cell's volume. In an axisymmetric run a cell is a ring.
 
-namespace sonotile::energy_work {
+namespace sonotile::core::energy_work {
 
 /// Each of a slab's readings covers an equal share of its points.
 constexpr int reading_count(Index points) {
@@ -100,4 +100,4 @@ SONOTILE_INLINE EnergyReading measure(const SlabTraits& traits, const SlabView& 
   return reading;
 }
 
-}  // namespace sonotile::energy_work
+}  // namespace sonotile::core::energy_work

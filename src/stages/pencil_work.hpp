@@ -3,7 +3,7 @@
 #include "physics/multipliers.hpp"
 #include "stages/slab_view.hpp"
 
-namespace sonotile::pencil_work {
+namespace sonotile::core::pencil_work {
 
 /// Applies a job's filter and scale. `each(f)` calls f(bin, theta^2) for the bins of a line.
 template <typename Math, typename Each>
@@ -31,4 +31,4 @@ SONOTILE_INLINE void filter(const LineJob& job, int length, int angle_halvings, 
   }
 }
 
-}  // namespace sonotile::pencil_work
+}  // namespace sonotile::core::pencil_work

@@ -23,7 +23,7 @@
 // and `at` provides load, store and store_changes for real fields, load_split and store_split,
 // coefficient, along for the tables of an axis, zero, larger, smaller, and tile[at].
 
-namespace sonotile::row_work {
+namespace sonotile::core::row_work {
 
 /// The value by which a corrected source's filtered field is multiplied in this step.
 SONOTILE_INLINE float filtered_amplitude(const SourceView& source, const Frame& frame) {
@@ -364,4 +364,4 @@ SONOTILE_INLINE void synthesise(const Rows& rows, const RowJob& job) {
   }
 }
 
-}  // namespace sonotile::row_work
+}  // namespace sonotile::core::row_work

@@ -3,7 +3,7 @@
 #include "physics/equations.hpp"
 #include "stages/slab_view.hpp"
 
-namespace sonotile::sample_work {
+namespace sonotile::core::sample_work {
 
 SONOTILE_INLINE void record(const ChannelView& channel, const Frame& frame, Index sensor,
                             const float* field) {
@@ -128,4 +128,4 @@ SONOTILE_INLINE void sample(const SlabTraits& traits, const SlabView& slab,
   }
 }
 
-}  // namespace sonotile::sample_work
+}  // namespace sonotile::core::sample_work

@@ -7,7 +7,7 @@
 #include "physics/operators.hpp"
 #include "physics/settling.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 LineJobs lines_of(std::initializer_list<LineJob> jobs) {
@@ -258,4 +258,4 @@ std::vector<Stage> step_stages(const Problem& problem, const Recording& recordin
   return schedule.take();
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

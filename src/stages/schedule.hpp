@@ -9,7 +9,7 @@
 
 // The time step, as lists of stages that know neither back end nor transport.
 
-namespace sonotile {
+namespace sonotile::core {
 
 using Stage = std::variant<PlaneStage, PencilStage, SampleStage, EnergyStage>;
 
@@ -28,4 +28,4 @@ using Stage = std::variant<PlaneStage, PencilStage, SampleStage, EnergyStage>;
 /// A step in which no source drives and nothing is recorded.
 [[nodiscard]] std::vector<Stage> free_step_stages(const Problem& problem);
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 // What kernels know of a slab. The pointers are in the back end's memory. Rows count from the
 // slab's first; a real field has `points[0]` values a row.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// The properties of the medium, as the equations use them.
 enum class Coefficient : unsigned char {
@@ -256,4 +256,4 @@ struct PencilView {
   FactorTables factors;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -5,7 +5,7 @@
 // A time step is a list of these stages. They name fields and tables but hold no pointer, so the
 // same list serves every slab and back end, and each stage is a kernel's argument as it stands.
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Three work fields hold spectra. Between steps the first holds the pressure's; the others are
 /// then free, and hold real rows that are about to be sampled.
@@ -128,4 +128,4 @@ struct EnergyStage {
   bool weighs_sources = false;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

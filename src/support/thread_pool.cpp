@@ -7,7 +7,7 @@
 
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 /// The wait between stages is as long as one task at most, so look for a while before sleeping.
@@ -90,4 +90,4 @@ void ThreadPool::work(int thread) {
   }
 }
 
-}  // namespace sonotile
+}  // namespace sonotile::core

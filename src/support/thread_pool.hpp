@@ -9,7 +9,7 @@
 
 #include "model/problem.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 
 /// Runs loops on a fixed set of threads, of which the caller is one. It is not OpenMP, whose
 /// variables k-Wave's wrappers set to values that would pin every thread to one core.
@@ -59,4 +59,4 @@ class ThreadPool {
   std::vector<std::thread> workers_;
 };
 
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 #include "model/error.hpp"
 #include "support/temporary_folder.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using ::testing::ElementsAre;
@@ -135,4 +135,4 @@ TEST(Launch, TwoRunsMayNotShareAnOutput) {
 }
 
 }  // namespace
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -8,7 +8,7 @@
 #include "io/output_file.hpp"
 #include "support/temporary_folder.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using Row = std::array<float, 1024>;
@@ -51,4 +51,4 @@ TEST(LargeOutput, RowsBeyondFourGibibytesLandWhereTheFileSaysTheyAre) {
 }
 
 }  // namespace
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -11,7 +11,7 @@
 
 #include "model/text.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 class ConsoleOnFiles : public ::testing::Test {
@@ -76,4 +76,4 @@ TEST_F(ConsoleOnFiles, ProgressGivesALineForEachIntervalWithTheTimeLeft) {
 }
 
 }  // namespace
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -9,7 +9,7 @@
 #include "cli/run_request.hpp"
 #include "model/error.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using ::testing::ElementsAre;
@@ -275,4 +275,4 @@ TEST(ApplyOptions, SamplingIsCheckedAgainstTheBenchmarksSteps) {
 }
 
 }  // namespace
-}  // namespace sonotile
+}  // namespace sonotile::core

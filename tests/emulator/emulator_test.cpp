@@ -13,7 +13,7 @@
 #include "model/error.hpp"
 #include "support/temporary_folder.hpp"
 
-namespace sonotile::emulator {
+namespace sonotile::core::emulator {
 namespace {
 
 using ::testing::Each;
@@ -129,4 +129,4 @@ TEST_F(EmulatorDeathTest, AMisalignedAccessIsFatal) {
 }
 
 }  // namespace
-}  // namespace sonotile::emulator
+}  // namespace sonotile::core::emulator

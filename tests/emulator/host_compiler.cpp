@@ -13,7 +13,7 @@
 #include "embedded/prelude.hpp"
 #include "support/temporary_folder.hpp"
 
-namespace sonotile::emulator {
+namespace sonotile::core::emulator {
 namespace {
 
 namespace fs = std::filesystem;
@@ -66,8 +66,8 @@ std::string add_launchers(std::string text) {
         end_of_body(text, last),
         fmt::format("extern \"C\" [[gnu::visibility(\"default\")]] void {0}_launch("
                     "const unsigned* grid, const unsigned* block, unsigned shared, void** p) {{"
-                    "::sonotile::emulator::launch(\"{0}\", grid, block, shared,"
-                    "[](void** q) {{ ::sonotile::emulator::run_thread({0}, q); }}, p); }}",
+                    "::sonotile::core::emulator::launch(\"{0}\", grid, block, shared,"
+                    "[](void** q) {{ ::sonotile::core::emulator::run_thread({0}, q); }}, p); }}",
                     text.substr(first, last + 1 - first)));
   }
   return text;
@@ -102,4 +102,4 @@ jit::Binary compile_for_host(const jit::Program& program, const fs::path& runtim
   return {.image = succeeded ? folder.read("module.so") : "", .log = folder.read("log")};
 }
 
-}  // namespace sonotile::emulator
+}  // namespace sonotile::core::emulator

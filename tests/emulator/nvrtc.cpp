@@ -12,8 +12,8 @@
 #include "jit/nvrtc_api.hpp"
 
 struct NvrtcProgram {
-  sonotile::jit::Program program;
-  sonotile::jit::Binary binary;
+  sonotile::core::jit::Program program;
+  sonotile::core::jit::Binary binary;
 };
 
 namespace {
@@ -23,7 +23,7 @@ constexpr std::array known_architectures{75, 80, 86, 89, 90, 100, 120};
 
 std::filesystem::path runtime_library() {
   Dl_info info{};
-  dladdr(reinterpret_cast<void*>(&sonotile::emulator::launch), &info);
+  dladdr(reinterpret_cast<void*>(&sonotile::core::emulator::launch), &info);
   return std::filesystem::absolute(info.dli_fname);
 }
 
@@ -66,7 +66,8 @@ int nvrtcDestroyProgram(NvrtcProgram** program) {
 int nvrtcCompileProgram(NvrtcProgram* program, int option_count, const char* const* options) {
   try {
     program->program.options.assign(options, options + option_count);
-    program->binary = sonotile::emulator::compile_for_host(program->program, runtime_library());
+    program->binary =
+        sonotile::core::emulator::compile_for_host(program->program, runtime_library());
   } catch (const std::exception& error) {
     program->binary = {.image = "", .log = error.what()};
   }

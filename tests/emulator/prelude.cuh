@@ -16,10 +16,10 @@
 #define __forceinline__ inline
 #define __noinline__ __attribute__((noinline))
 
-#define threadIdx (::sonotile::emulator::current.thread)
-#define blockIdx (::sonotile::emulator::current.block)
-#define blockDim (::sonotile::emulator::current.block_size)
-#define gridDim (::sonotile::emulator::current.grid_size)
+#define threadIdx (::sonotile::core::emulator::current.thread)
+#define blockIdx (::sonotile::core::emulator::current.block)
+#define blockDim (::sonotile::core::emulator::current.block_size)
+#define gridDim (::sonotile::core::emulator::current.grid_size)
 
 // `extern __shared__ float2 shared_memory[];` declares a pointer to an array, which launch sets.
 #define __shared__ __thread
@@ -39,15 +39,15 @@ inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z,
 __shared__ float2 shared_memory[];
 
 inline void __syncthreads(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
-  sonotile::emulator::synchronize_block(false, file, line);
+  sonotile::core::emulator::synchronize_block(false, file, line);
 }
 inline int __syncthreads_or(int predicate, const char* file = __builtin_FILE(),
                             int line = __builtin_LINE()) {
-  return sonotile::emulator::synchronize_block(predicate != 0, file, line);
+  return sonotile::core::emulator::synchronize_block(predicate != 0, file, line);
 }
 inline void __syncwarp(unsigned mask = ~0U, const char* file = __builtin_FILE(),
                        int line = __builtin_LINE()) {
-  sonotile::emulator::synchronize_warp(mask, file, line);
+  sonotile::core::emulator::synchronize_warp(mask, file, line);
 }
 
 template <typename T>
@@ -96,7 +96,7 @@ inline float rsqrtf(float x) { return 1.0F / sqrtf(x); }
 inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
 inline int __float_as_int(float value) { return __builtin_bit_cast(int, value); }
 
-namespace sonotile::emulator {
+namespace sonotile::core::emulator {
 
 /// Calls a kernel with the values that `parameters` point to.
 template <typename... Parameters>
@@ -124,4 +124,4 @@ void run_thread(void (*kernel)(Parameters...), void** parameters) {
   Unpack<Parameters...>::call(kernel, parameters);
 }
 
-}  // namespace sonotile::emulator
+}  // namespace sonotile::core::emulator

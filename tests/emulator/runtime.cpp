@@ -19,7 +19,7 @@
 #include <string_view>
 #include <vector>
 
-namespace sonotile::emulator {
+namespace sonotile::core::emulator {
 
 __thread ThreadView current __attribute__((tls_model("initial-exec")));
 
@@ -247,4 +247,4 @@ void synchronize_warp(unsigned mask, const char* file, int line) {
   scheduler().synchronize_warp(mask, file, line);
 }
 
-}  // namespace sonotile::emulator
+}  // namespace sonotile::core::emulator

@@ -2,7 +2,7 @@
 
 // Between an emulated kernel and the scheduler. Kernels are compiled without standard headers.
 
-namespace sonotile::emulator {
+namespace sonotile::core::emulator {
 
 struct Index {
   unsigned x, y, z;
@@ -29,4 +29,4 @@ bool synchronize_block(bool predicate, const char* file, int line);
 /// Waits for the warp's live lanes that `mask` names.
 void synchronize_warp(unsigned mask, const char* file, int line);
 
-}  // namespace sonotile::emulator
+}  // namespace sonotile::core::emulator

@@ -9,7 +9,7 @@
 #include "fft/plan.hpp"
 #include "physics/multipliers.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using testing::ElementsAre;
@@ -71,4 +71,4 @@ TEST(Corrections, HoldFloatPrecisionAtSmallAndLargeAngles) {
 }
 
 }  // namespace
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -21,7 +21,7 @@
 #include "model/error.hpp"
 #include "physics/steady_state.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 void require(bool condition) {
@@ -186,10 +186,10 @@ void try_script(const Script& script) {
 }
 
 }  // namespace
-}  // namespace sonotile
+}  // namespace sonotile::core
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  sonotile::try_script(sonotile::Script({data, size}));
+  sonotile::core::try_script(sonotile::core::Script({data, size}));
   return 0;
 }

@@ -11,7 +11,7 @@
 #include "model/error.hpp"
 #include "solver/layout.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 namespace {
 
 struct Architecture {
@@ -199,4 +199,4 @@ TEST(PlaneQueue, EachTaskComesOnceAndAfterAllThatItWaitsFor) {
 }
 
 }  // namespace
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -12,7 +12,7 @@
 #include "model/error.hpp"
 #include "support/temporary_folder.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 using ::testing::ElementsAre;
@@ -247,4 +247,4 @@ TEST_F(Files, TheHeaderCarriesTheRunsRecord) {
 }
 
 }  // namespace
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -6,7 +6,7 @@
 #include "io/shape.hpp"
 #include "io/value_rules.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 std::vector<Index> elements_in(const std::vector<Box>& boxes, const Shape& shape) {
@@ -62,4 +62,4 @@ TEST(ValueRules, ZeroIsNotNegativeAndNotPositive) {
 }
 
 }  // namespace
-}  // namespace sonotile
+}  // namespace sonotile::core

@@ -4,7 +4,7 @@
 #include "jit/suitability.hpp"
 #include "support/temporary_folder.hpp"
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 namespace {
 
 namespace fs = std::filesystem;
@@ -89,4 +89,4 @@ TEST(Suitability, ADroppedDeviceIsRefused) {
 }
 
 }  // namespace
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

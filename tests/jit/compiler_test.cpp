@@ -12,7 +12,7 @@
 #include "model/error.hpp"
 #include "support/temporary_folder.hpp"
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 namespace {
 
 namespace fs = std::filesystem;
@@ -172,4 +172,4 @@ TEST_F(CompilerTest, WithoutASuitableNvrtcTheErrorSaysWhyAndWhatToInstall) {
 }
 
 }  // namespace
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

@@ -8,7 +8,7 @@
 
 #include "support/temporary_folder.hpp"
 
-namespace sonotile::jit {
+namespace sonotile::core::jit {
 namespace {
 
 namespace fs = std::filesystem;
@@ -95,4 +95,4 @@ TEST_F(DiskCacheTest, ConcurrentWritersNeverExposeAPartialEntry) {
 }
 
 }  // namespace
-}  // namespace sonotile::jit
+}  // namespace sonotile::core::jit

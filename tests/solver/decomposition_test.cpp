@@ -9,7 +9,7 @@
 #include "solver/footprint.hpp"
 #include "solver/layout.hpp"
 
-namespace sonotile {
+namespace sonotile::core {
 namespace {
 
 constexpr Index four_billion = Index{1} << 32;
@@ -116,4 +116,4 @@ TEST(LargeGrid, TheFootprintDividesBetweenSlabs) {
 }
 
 }  // namespace
-}  // namespace sonotile
+}  // namespace sonotile::core

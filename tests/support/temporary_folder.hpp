@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace sonotile::testing {
+namespace sonotile::core::testing {
 
 /// A new, empty folder that is removed with all it holds.
 class TemporaryFolder {
@@ -44,4 +44,4 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
-}  // namespace sonotile::testing
+}  // namespace sonotile::core::testing

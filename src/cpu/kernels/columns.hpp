@@ -2,7 +2,7 @@
 
 #include "cpu/kernels/line_fft.hpp"
 
-namespace sonotile::cpu::SONOTILE_ISA {
+namespace sonotile::core::cpu::SONOTILE_ISA {
 
 /// The transforms along y of one plane.
 class Columns {
@@ -51,4 +51,4 @@ class Columns {
   LineTransform transform_;
 };
 
-}  // namespace sonotile::cpu::SONOTILE_ISA
+}  // namespace sonotile::core::cpu::SONOTILE_ISA

@@ -14,7 +14,7 @@
 
 // The vector of the instruction set that this file is being compiled for.
 
-namespace sonotile::cpu::SONOTILE_ISA {
+namespace sonotile::core::cpu::SONOTILE_ISA {
 
 #if defined(__AVX512F__)
 inline constexpr int lanes = 16;
@@ -171,4 +171,4 @@ struct Math {
   }
 };
 
-}  // namespace sonotile::cpu::SONOTILE_ISA
+}  // namespace sonotile::core::cpu::SONOTILE_ISA

@@ -2,7 +2,7 @@
 
 #include "cpu/kernels/rounds.hpp"
 
-namespace sonotile::cpu::SONOTILE_ISA {
+namespace sonotile::core::cpu::SONOTILE_ISA {
 
 /// Transforms `lanes` lines at once, one in each lane. Its own line holds them between rounds, and
 /// the first and last rounds may read and write any others. Inverses are not normalised.
@@ -69,4 +69,4 @@ class LineTransform {
   Prefetcher& ahead_;
 };
 
-}  // namespace sonotile::cpu::SONOTILE_ISA
+}  // namespace sonotile::core::cpu::SONOTILE_ISA

@@ -3,7 +3,7 @@
 #include "cpu/kernels/line_fft.hpp"
 #include "stages/pencil_work.hpp"
 
-namespace sonotile::cpu::SONOTILE_ISA {
+namespace sonotile::core::cpu::SONOTILE_ISA {
 
 /// A job on the lines along the slowest axis.
 class Pencils {
@@ -115,4 +115,4 @@ class Pencils {
   Floats* weights_;
 };
 
-}  // namespace sonotile::cpu::SONOTILE_ISA
+}  // namespace sonotile::core::cpu::SONOTILE_ISA

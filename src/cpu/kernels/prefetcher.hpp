@@ -6,7 +6,7 @@
 #include "cpu/kernels.hpp"
 #include "cpu/kernels/lanes.hpp"
 
-namespace sonotile::cpu::SONOTILE_ISA {
+namespace sonotile::core::cpu::SONOTILE_ISA {
 
 /// Fetches memory into the second-level cache from within a task's loops, spread evenly over the
 /// task. A core has few fetches in flight, so a burst of them would stop its arithmetic meanwhile.
@@ -77,4 +77,4 @@ class Prefetcher {
   Run runs_[capacity];
 };
 
-}  // namespace sonotile::cpu::SONOTILE_ISA
+}  // namespace sonotile::core::cpu::SONOTILE_ISA

@@ -6,7 +6,7 @@
 
 // One round of the transforms of `lanes` lines, of which one is in each lane.
 
-namespace sonotile::cpu::SONOTILE_ISA {
+namespace sonotile::core::cpu::SONOTILE_ISA {
 
 /// Strided lines. Transforming them with their parts swapped is the inverse transform.
 class Lines {
@@ -130,4 +130,4 @@ inline void run_round(const Round& round, const Lines& from, const Lines& to, Pr
                                                                                 ahead);
 }
 
-}  // namespace sonotile::cpu::SONOTILE_ISA
+}  // namespace sonotile::core::cpu::SONOTILE_ISA

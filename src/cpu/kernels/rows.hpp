@@ -5,7 +5,7 @@
 // The CPU's `Rows` of stages/row_work.hpp. The transforms have a pair of rows in each lane, and
 // the physics has consecutive points in the lanes, so a transposition lies between them.
 
-namespace sonotile::cpu::SONOTILE_ISA {
+namespace sonotile::core::cpu::SONOTILE_ISA {
 
 /// Consecutive points of a row: `lanes` of them if Whole, otherwise `count`.
 template <bool Whole>
@@ -335,4 +335,4 @@ class Rows {
   LineTransform transform_;
 };
 
-}  // namespace sonotile::cpu::SONOTILE_ISA
+}  // namespace sonotile::core::cpu::SONOTILE_ISA

@@ -6,7 +6,7 @@
 #include "cpu/kernels/rows.hpp"
 #include "stages/row_work.hpp"
 
-namespace sonotile::cpu::SONOTILE_ISA {
+namespace sonotile::core::cpu::SONOTILE_ISA {
 namespace {
 
 constexpr Index pencil_vectors = pencil_task_floats / (2 * lanes);
@@ -96,4 +96,4 @@ Index scratch_floats(const Context& context) {
 
 Kernels kernels() { return {lanes, scratch_floats, plane, pencil}; }
 
-}  // namespace sonotile::cpu::SONOTILE_ISA
+}  // namespace sonotile::core::cpu::SONOTILE_ISA

@@ -5,7 +5,7 @@
 
 // The kernels' parameters, as both the host and the device see them.
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 struct LineArguments {
   const Bin* tables = nullptr;
@@ -62,4 +62,4 @@ struct EnergyArguments {
 
 inline constexpr int point_threads = 256;
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

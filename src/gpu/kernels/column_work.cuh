@@ -2,7 +2,7 @@
 
 #include "gpu/kernels/block.cuh"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 /// A thread's part in the transforms of one column along y, which are in place.
 template <typename Transform, int Lines, int Pitch>
@@ -65,4 +65,4 @@ struct Column {
   }
 };
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

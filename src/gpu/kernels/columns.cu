@@ -3,7 +3,7 @@
 
 #include "gpu/kernels/column_work.cuh"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks)
     transform_columns(const __grid_constant__ ColumnArguments args) {
@@ -19,4 +19,4 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   }
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

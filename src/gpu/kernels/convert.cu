@@ -1,7 +1,7 @@
 #include "gpu/kernels/device.cuh"
 #include "stages/conversion_work.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 extern "C" __global__ void __launch_bounds__(point_threads)
     convert_field(const __grid_constant__ Conversion conversion, long long* suspect) {
@@ -10,4 +10,4 @@ extern "C" __global__ void __launch_bounds__(point_threads)
                                      conversion.count, Index{gridDim.x} * point_threads));
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -5,7 +5,7 @@
 // Counters by which the blocks of one kernel hand data to each other. One thread acts for its
 // block, between two barriers.
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 /// Adds one, once all that the block has stored can be seen.
 SONOTILE_INLINE void release_counter(unsigned* counter) {
@@ -43,4 +43,4 @@ SONOTILE_INLINE void wait_for_counter(const unsigned* counter, unsigned count) {
   acquire_counter(counter);
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

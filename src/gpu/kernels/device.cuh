@@ -4,7 +4,7 @@
 
 extern __shared__ float2 shared_memory[];
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 /// For data that no kernel writes.
 template <typename T>
@@ -85,4 +85,4 @@ struct Math {
   static SONOTILE_INLINE float exp2(float x) { return exp2f(x); }
 };
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -2,7 +2,7 @@
 #include "specialisation.cuh"
 #include "stages/energy_work.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 /// Each block makes one reading. Its threads add their parts in a fixed order.
 extern "C" __global__ void __launch_bounds__(point_threads)
@@ -20,4 +20,4 @@ extern "C" __global__ void __launch_bounds__(point_threads)
   if (thread == 0) args.slab.energy_readings[blockIdx.x] = parts[0];
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

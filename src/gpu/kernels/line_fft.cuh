@@ -14,7 +14,7 @@
 #define SONOTILE_FRESH
 #endif
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 /// One of a thread's values. After unrolling, all but `index` are constants.
 struct Slot {
@@ -253,4 +253,4 @@ class LineTransform {
   }
 };
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -3,7 +3,7 @@
 #include "gpu/kernels/block.cuh"
 #include "stages/pencil_work.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 SONOTILE_INLINE Bin& bin_at(const PencilArguments& args, int field, int position, Index column) {
   if constexpr (plane_bins > 0) {
@@ -87,4 +87,4 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   }
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -7,7 +7,7 @@
 // Blocks draw tickets in order, and a task waits only for tasks with lower tickets. Those are held
 // by blocks that are running, so the kernel ends however few blocks run at once.
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 enum class PlanePhase : int { inverse, rows, forward, nothing, end };
 
@@ -61,4 +61,4 @@ struct PlaneQueue {
   }
 };
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -7,7 +7,7 @@
 #include "gpu/kernels/row_pair.cuh"
 #include "stages/row_work.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 inline constexpr int pitch = slab_traits.pitch;
 inline constexpr int plane_rows = slab_traits.points[1];
@@ -121,4 +121,4 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   }
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -5,7 +5,7 @@
 // The GPU's `Rows` of stages/row_work.hpp: two consecutive rows, which travel as the real and
 // imaginary parts of one line and stay in their threads' registers.
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 /// A value for each of the two rows.
 struct Pair {
@@ -350,4 +350,4 @@ class RowPair {
   Member<1, within_warp> member_;
 };
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -3,7 +3,7 @@
 #include "gpu/kernels/row_pair.cuh"
 #include "stages/row_work.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks)
     work_on_rows(const __grid_constant__ RowArguments args) {
@@ -28,4 +28,4 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   }
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu

@@ -2,7 +2,7 @@
 #include "specialisation.cuh"
 #include "stages/sample_work.hpp"
 
-namespace sonotile::gpu {
+namespace sonotile::core::gpu {
 
 extern "C" __global__ void __launch_bounds__(point_threads)
     sample_sensors(const __grid_constant__ SampleArguments args) {
@@ -13,4 +13,4 @@ extern "C" __global__ void __launch_bounds__(point_threads)
   }
 }
 
-}  // namespace sonotile::gpu
+}  // namespace sonotile::core::gpu
