@@ -21,6 +21,7 @@ include(CTest)
 
 add_subdirectory(ferry)
 add_subdirectory(src)
+add_subdirectory(python)
 add_subdirectory(bench)
 include(cmake/Install.cmake)
 if(BUILD_TESTING)

@@ -1,4 +1,4 @@
-# make               build build/bin/sonotile
+# make               build build/bin/sonotile, build/lib/libsonotile.so and the package in build/python
 # make demo          simulate a focused beam through a skull, and draw it
 # make release       build a wheel and a tarball for glibc 2.28 in dist; needs micromamba or conda
 # make test          run every test that needs no GPU
@@ -57,7 +57,6 @@ all:
 	$(compile)
 
 demo: all
-	$(call setup,demo)
 	PYTHONPATH=tools python3 examples/demo/focus_through_skull.py $(BUILD)/bin/sonotile $(BUILD)/demo
 
 build-tests:

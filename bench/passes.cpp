@@ -16,7 +16,7 @@
 #include "gpu/programs.hpp"
 #include "io/input_file.hpp"
 #include "model/text.hpp"
-#include "solver/simulation.hpp"
+#include "solver/shot.hpp"
 #include "traffic.hpp"
 
 namespace sonotile::core::bench {
@@ -247,14 +247,13 @@ void measure(const std::string& path, std::size_t candidates) {
   recording.pressure.add(Measure::raw);
   ThreadPool pool(static_cast<int>(std::thread::hardware_concurrency()));
   const gpu::Device device = gpu::open_device(ferry::Driver::load(), 0, {});
-  auto backend = std::make_unique<Replayer>(device, pool);
-  Replayer& replayer = *backend;
-  Team team;
-  team.backends.push_back(std::move(backend));
-  Simulation simulation(problem, recording, input, std::move(team), pool);
-  simulation.prepare();
-
-  simulation.advance({0, std::min<Index>(problem.steps, 30)}, nullptr, [](Index) { return true; });
+  const Team team{
+      .slabs = {[&](ThreadPool& threads) { return std::make_unique<Replayer>(device, threads); }}};
+  const LoadedMedium medium(problem, input, team, pool);
+  Shot shot(medium, team.ranks, problem, recording, input, pool);
+  auto& replayer = dynamic_cast<Replayer&>(shot.slabs().front().backend());
+  shot.prepare();
+  shot.advance({0, std::min<Index>(problem.steps, 30)}, nullptr, [](Index) { return true; });
 
   const auto planes =
       choose_plane_tiling(replayer.kernels().geometry(), replayer.kernels().limits());

@@ -55,6 +55,7 @@ double bytes_moved(gpu::Pass pass, int fields, const Problem& problem, const Sla
       moved = spectrum + 1;
       break;
     case gpu::Pass::sample:
+    case gpu::Pass::spread:
       break;
     default:
       moved = (2 * fields + (gpu::branches(pass) ? 1 : 0)) * spectrum;

@@ -17,8 +17,10 @@ set(CMAKE_CXX_FLAGS_INIT "\"-ffile-prefix-map=${checkout}/=\"")
 
 # conda's GCC makes every program look for libraries in the environment; GCC's own specs do not.
 # GCC's runtime is linked in, because RHEL 8's is older than this compiler.
-set(link_flags "-specs=builtin.specs -static-libstdc++ -static-libgcc")
+set(link_flags "-specs=builtin.specs -static-libstdc++")
 # With new tags, a site's NCCL in LD_LIBRARY_PATH comes before that of NVIDIA's wheel.
 string(APPEND link_flags " -Wl,--enable-new-dtags,-z,relro,-z,now")
-set(CMAKE_EXE_LINKER_FLAGS_INIT ${link_flags})
+set(CMAKE_EXE_LINKER_FLAGS_INIT "${link_flags} -static-libgcc")
+# Exceptions cross from one shared library to another only if both use the system's unwinder.
 set(CMAKE_SHARED_LINKER_FLAGS_INIT ${link_flags})
+set(CMAKE_MODULE_LINKER_FLAGS_INIT ${link_flags})

@@ -8,6 +8,8 @@ export CMAKE_BUILD_PARALLEL_LEVEL=$1
 work=$PWD/build-release
 toolchain=$work/toolchain
 packages=scripts/conda-packages-release.txt
+# Each of these needs an extension module of its own. The toolchain's Python builds one for the rest.
+older_pythons=(3.10 3.11)
 
 fail() {
   printf '%s\n' "$@" >&2
@@ -20,7 +22,7 @@ copy_licence() {
   unpacked=$("$toolchain/bin/python" -c \
     'import json, sys; print(json.load(sys.stdin)["extracted_package_dir"])' \
     <"$toolchain/conda-meta/$package"-[0-9]*.json)
-  cat "$unpacked"/info/licenses/* >"$toolchain/licenses/$name.txt"
+  find "$unpacked/info/licenses" -type f -exec cat {} + >"$toolchain/licenses/$name.txt"
 }
 
 create_toolchain() {
@@ -32,8 +34,12 @@ create_toolchain() {
   rm -rf "$work"
   "$conda" create --yes --quiet --prefix "$toolchain" --override-channels --channel conda-forge \
     --file "$packages"
+  for version in "${older_pythons[@]}"; do
+    "$conda" create --yes --quiet --prefix "$toolchain/python$version" --override-channels \
+      --channel conda-forge --no-deps "python=$version"
+  done
   mkdir "$toolchain/licenses"
-  for package in fmt hdf5 libaec xxhash zlib; do copy_licence "$package" "$package"; done
+  for package in fmt hdf5 libaec nanobind xxhash zlib; do copy_licence "$package" "$package"; done
   copy_licence nlohmann_json nlohmann-json
   cp "$toolchain/share/licenses/libstdc++/RUNTIME.LIBRARY.EXCEPTION" \
     "$toolchain/licenses/libstdc++-and-libgcc.txt"
@@ -50,14 +56,18 @@ unset CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH L
 export PATH=$toolchain/bin:$PATH PYTHONNOUSERSITE=1 SONOTILE_TOOLCHAIN=$toolchain
 export CMAKE_TOOLCHAIN_FILE=$PWD/cmake/ReleaseToolchain.cmake
 
+headers=
+for version in "${older_pythons[@]}"; do headers+="$toolchain/python$version/include/python$version;"; done
 python -m pip wheel . --verbose --no-build-isolation --no-deps --no-index --wheel-dir "$work/made/plain" \
   --config-settings build-dir="$work/build" \
+  --config-settings wheel.py-api=py3 \
+  --config-settings cmake.define.SONOTILE_OLDER_PYTHONS="${headers%;}" \
   --config-settings cmake.define.SONOTILE_NOTICES="$toolchain/licenses"
 auditwheel repair --plat manylinux_2_28_x86_64 --only-plat --wheel-dir "$work/made" "$work"/made/plain/*.whl
 
 # The tarball reuses the wheel's object files, and is linked without the paths to NVIDIA's wheels.
 cmake -S . -B "$work/build" -U 'SKBUILD*' -DCMAKE_INSTALL_LIBDIR=lib --log-level=WARNING
-cmake --build "$work/build" --target sonotile ferry/all
+cmake --build "$work/build" --target sonotile sonotile_python ferry/all
 cpack --config "$work/build/CPackConfig.cmake" -B "$work/made"
 
 python tools/portability.py "$work"/made/*.{whl,tar.gz}

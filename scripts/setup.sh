@@ -2,7 +2,7 @@
 # Installs what a goal of the Makefile lacks: Debian or Ubuntu packages on the system, and Python
 # packages in .venv.
 #
-#   scripts/setup.sh build|demo|test|lint|fuzz [BUILD_FOLDER]
+#   scripts/setup.sh build|test|lint|fuzz [BUILD_FOLDER]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 goal=${1:-}
@@ -69,10 +69,8 @@ case $goal in
   build)
     mapfile -t packages < <(listed scripts/apt-packages.txt)
     install_system "${packages[@]}"
-    if loader_knows 'libcuda\.so\.1'; then install_nvrtc; fi
-    ;;
-  demo)
     install_python -r scripts/requirements.txt
+    if loader_knows 'libcuda\.so\.1'; then install_nvrtc; fi
     ;;
   test | lint)
     mapfile -t packages < <(listed scripts/apt-packages.txt scripts/apt-packages-test.txt)
@@ -85,7 +83,7 @@ case $goal in
     install_system "${packages[@]}" clang libclang-rt-dev
     ;;
   *)
-    echo "usage: scripts/setup.sh build|demo|test|lint|fuzz [BUILD_FOLDER]" >&2
+    echo "usage: scripts/setup.sh build|test|lint|fuzz [BUILD_FOLDER]" >&2
     exit 2
     ;;
 esac

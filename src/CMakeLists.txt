@@ -1,4 +1,8 @@
 # One library per folder. docs/architecture.md says which may use which.
+# The shared library is made of them too, and shows only what include/sonotile declares.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_subdirectory(model)
 add_subdirectory(jit)
 add_subdirectory(io)
@@ -12,4 +16,6 @@ add_subdirectory(advice)
 add_subdirectory(checkpoint)
 add_subdirectory(cpu)
 add_subdirectory(gpu)
+add_subdirectory(hardware)
+add_subdirectory(api)
 add_subdirectory(app)

@@ -11,7 +11,9 @@ import tempfile
 from pathlib import Path
 
 NEWEST_GLIBC = (2, 28)
-GLIBC_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|mvec)\.so\.\d+|ld-linux.*")
+# RHEL 8 has these without any further package, and a release brings the last itself.
+PRESENT = re.compile(r"lib(c|m|dl|rt|pthread|mvec|gcc_s)\.so\.\d+|ld-linux.*|libsonotile\.so")
+OLD_UNWINDER = re.compile(r"GCC_[34]\.[\d.]+")
 
 
 def unpack(archive: Path, folder: Path) -> None:
@@ -25,7 +27,9 @@ def is_elf(path: Path) -> bool:
         return file.read(4) == b"\x7fELF"
 
 
-def is_in_oldest_glibc(version: str) -> bool:
+def is_in_rhel_8(version: str) -> bool:
+    if OLD_UNWINDER.fullmatch(version):
+        return True
     numbered = re.fullmatch(r"GLIBC_(\d+)\.(\d+)(\.\d+)?", version)
     return numbered is not None and (int(numbered[1]), int(numbered[2])) <= NEWEST_GLIBC
 
@@ -38,8 +42,8 @@ def unportable_needs(binary: Path) -> list[str]:
     versions = re.findall(r"Name: (\S+) +Flags:", listing)
     folders = ":".join(re.findall(r"\(R(?:UN)?PATH\).*\[(.*)\]", listing)).split(":")
     return [
-        *(library for library in libraries if not GLIBC_LIBRARY.fullmatch(library)),
-        *(version for version in versions if not is_in_oldest_glibc(version)),
+        *(library for library in libraries if not PRESENT.fullmatch(library)),
+        *(version for version in versions if not is_in_rhel_8(version)),
         *(folder for folder in folders if folder and not folder.startswith("$ORIGIN")),
     ]
 

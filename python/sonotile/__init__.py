@@ -1,12 +1,78 @@
-"""Where the Sonotile solver is, for the programs that start it.
+"""Ultrasound and photoacoustic waves, on GPUs and CPUs.
 
-SimulationExecutionOptions(binary_path=sonotile.binary_path())
+    import sonotile as st
+
+    sim = st.Simulation(st.Grid((128, 128), spacing=0.1e-3), st.Medium(sound_speed=1500))
+    ring = st.Array([st.Point(position) for position in positions])
+    data = sim.run(st.InitialPressure(p0), duration=10e-6, sensors=ring).p
+
+Units are SI, except `alpha_coeff`. Bad input raises `ValueError` or `TypeError`, and a run that
+does not fit raises `MemoryError`.
 """
 
 import importlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-__all__ = ["binary_path", "matlab_folder", "use_in_k_wave_python"]
+if TYPE_CHECKING:
+    from sonotile._errors import ConvergenceError, DivergenceError, SonotileWarning
+    from sonotile._grid import Grid
+    from sonotile._medium import Medium
+    from sonotile._results import DeviceArray, Result
+    from sonotile._simulation import Simulation
+    from sonotile._sources import InitialPressure, PressureSource, VelocitySource
+    from sonotile._transducers import (
+        Annulus,
+        Arc,
+        Array,
+        Bowl,
+        Disc,
+        Element,
+        Line,
+        Point,
+        Rectangle,
+        tone_burst,
+    )
+else:
+    _PARTS = ("errors", "grid", "medium", "transducers", "sources", "results", "simulation")
+
+    def __getattr__(name: str) -> object:
+        # The commands import this package too, and should start without NumPy and the solver.
+        for part in _PARTS if name in __all__ else ():
+            if found := getattr(importlib.import_module(f"sonotile._{part}"), name, None):
+                return found
+        raise AttributeError(f"module 'sonotile' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "Annulus",
+    "Arc",
+    "Array",
+    "Bowl",
+    "ConvergenceError",
+    "DeviceArray",
+    "Disc",
+    "DivergenceError",
+    "Element",
+    "Grid",
+    "InitialPressure",
+    "Line",
+    "Medium",
+    "Point",
+    "PressureSource",
+    "Rectangle",
+    "Result",
+    "Simulation",
+    "SonotileWarning",
+    "VelocitySource",
+    "binary_path",
+    "matlab_folder",
+    "tone_burst",
+    "use_in_k_wave_python",
+]
 
 
 def _installed(name: str) -> Path:

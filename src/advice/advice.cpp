@@ -57,8 +57,8 @@ std::vector<std::string> medium_warnings(const Problem& problem, const MediumExt
 }  // namespace
 
 void refuse_misleading_run(const Problem& problem, const Recording& recording,
-                           const MediumExtremes& medium, ProblemData& data, bool chose_alpha_mode) {
-  if (!chose_alpha_mode) {
+                           const MediumExtremes& medium, ProblemData& data) {
+  if (!problem.medium.chose_alpha_mode) {
     if (const auto error = misstated_loss(problem, medium, data)) throw Error("{}", *error);
   }
   if (recording.frequency == 0 || sources_can_drive(problem, recording, data)) return;

@@ -13,7 +13,7 @@ namespace sonotile::core {
 /// Throws an Error if the run would give results that are not what they seem: a loss that is not
 /// the stated one, unless the user has chosen the model, or the amplitude of a missing frequency.
 void refuse_misleading_run(const Problem& problem, const Recording& recording,
-                           const MediumExtremes& medium, ProblemData& data, bool chose_alpha_mode);
+                           const MediumExtremes& medium, ProblemData& data);
 
 /// Throws an Error for a wave that shows this `sign` of not having settled. If the user has chosen
 /// the window, it gives a warning instead.

@@ -101,6 +101,21 @@ std::array<float, 3> shares_of(const Grid& grid) {
 
 }  // namespace
 
+ContrastSpeeds speeds_of_worst_contrasts(double highest_speed, Extremes density) {
+  if (density.lowest == density.highest) return {};
+  constexpr int samples = 64;
+  const double ratio = double{density.highest} / density.lowest;
+  const double nearest = 2 * weight_of(0);
+  double largest = 0;
+  // A point's own density, over the lowest, enters its root and its two nearest staggered points.
+  for (int i = 0; i <= samples; ++i) {
+    const double own = std::pow(ratio, static_cast<double>(i) / samples);
+    largest = std::max(largest, std::sqrt(own * ratio) * (2 * nearest / (own + 1) + 1 - nearest));
+  }
+  const double bound = highest_speed * std::sqrt(ratio);
+  return {std::min(bound, safety_factor * highest_speed * std::sqrt(largest)), bound};
+}
+
 ContrastSpeeds speeds_of_contrasts(const Problem& problem, ProblemData& data) {
   if (problem.medium.uniform_value(InputField::density)) return {};
   const Grid& grid = problem.grid;

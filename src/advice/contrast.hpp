@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/extremes.hpp"
 #include "model/streams.hpp"
 
 namespace sonotile::core {
@@ -13,6 +14,10 @@ struct ContrastSpeeds {
   /// Holds for any time step: the stiffest material with the lowest density.
   double bound = 0;
 };
+
+/// Speeds that are at least those of any medium with these extremes, whose staggered densities are
+/// the means of their neighbours.
+[[nodiscard]] ContrastSpeeds speeds_of_worst_contrasts(double highest_speed, Extremes density);
 
 /// Reads the speed and the densities once, and holds about 35 planes.
 [[nodiscard]] ContrastSpeeds speeds_of_contrasts(const Problem& problem, ProblemData& data);

@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
-#include "advice/contrast.hpp"
-#include "advice/stability.hpp"
 #include "model/text.hpp"
 
 namespace sonotile::core {
 
+Material worst_material(const MediumExtremes& medium, const ContrastSpeeds& contrasts) {
+  const double speed = medium.speed.highest;
+  return {speed, medium.absorption.highest, std::max(1.0, contrasts.estimate / speed),
+          std::max(1.0, contrasts.bound / speed)};
+}
+
 Stability stability_of(const Problem& problem, const MediumExtremes& medium, ProblemData& data) {
-  Material worst{medium.speed.highest, medium.absorption.highest};
-  const ContrastSpeeds contrasts = speeds_of_contrasts(problem, data);
-  worst.contrast = std::max(1.0, contrasts.estimate / worst.speed);
-  worst.contrast_bound = std::max(1.0, contrasts.bound / worst.speed);
+  const Material worst = worst_material(medium, speeds_of_contrasts(problem, data));
   Stability found{.stable = is_stable(problem, worst, problem.dt)};
   for (int axis = 0; axis < problem.grid.dimensions(); ++axis) {
     found.cfl = std::max(found.cfl, worst.speed * problem.dt / problem.grid.axes.at(axis).spacing);

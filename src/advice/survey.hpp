@@ -4,6 +4,8 @@
 #include <string>
 
 #include "advice/advice.hpp"
+#include "advice/contrast.hpp"
+#include "advice/stability.hpp"
 
 // Figures by which a user judges a problem before running it.
 
@@ -19,6 +21,10 @@ struct Stability {
   std::optional<std::string> warning;
 };
 inline constexpr double widest_margin = 10;
+
+/// A material that is stable only if the whole medium is.
+[[nodiscard]] Material worst_material(const MediumExtremes& medium,
+                                      const ContrastSpeeds& contrasts);
 
 /// Unlike a run's own warning, this reads the medium and allows for its contrasts.
 [[nodiscard]] Stability stability_of(const Problem& problem, const MediumExtremes& medium,

@@ -1,14 +1,10 @@
 find_package(nlohmann_json REQUIRED)
 
 add_library(sonotile_app STATIC
-  capacity.cpp
   check.cpp
   check_report.cpp
   destinations.cpp
-  gpu_choice.cpp
-  gpu_opening.cpp
-  hardware.cpp
-  host_limits.cpp
+  host_admission.cpp
   host_need.cpp
   launched_task.cpp
   plot.cpp
@@ -17,10 +13,9 @@ add_library(sonotile_app STATIC
   rendezvous.cpp
   run.cpp
   stop_signals.cpp
-  summary.cpp
-  threads.cpp)
+  summary.cpp)
 target_link_libraries(sonotile_app
-  PUBLIC sonotile_advice sonotile_checkpoint sonotile_cli sonotile_cpu sonotile_gpu sonotile_io
+  PUBLIC sonotile_advice sonotile_checkpoint sonotile_cli sonotile_hardware sonotile_io
   PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(sonotile main.cpp)

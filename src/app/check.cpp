@@ -5,12 +5,12 @@
 #include "advice/resolution.hpp"
 #include "advice/source_spectrum.hpp"
 #include "app/destinations.hpp"
-#include "app/gpu_choice.hpp"
 #include "app/host_need.hpp"
-#include "app/threads.hpp"
 #include "cli/run_request.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "gpu/gpu_backend.hpp"
+#include "hardware/gpu_choice.hpp"
+#include "hardware/threads.hpp"
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
 #include "io/output_layout.hpp"
@@ -75,8 +75,7 @@ Findings check(const Options& options) {
   // The input checks whatever it gives out.
   read_bulk(problem, input, 0, 1, [](const BulkPiece& /*piece*/) {});
   found.medium = {input.extremes(InputField::sound_speed), input.extremes(InputField::absorption)};
-  refuse_misleading_run(problem, found.recording, found.medium, input,
-                        options.alpha_mode.has_value());
+  refuse_misleading_run(problem, found.recording, found.medium, input);
   found.stability = stability_of(problem, found.medium, input);
   found.resolved_frequency = highest_frequency(problem.grid, found.medium.speed.lowest);
   for (const Source& source : problem.sources) {

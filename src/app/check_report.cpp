@@ -3,9 +3,9 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "app/capacity.hpp"
 #include "app/check.hpp"
 #include "app/summary.hpp"
+#include "hardware/capacity.hpp"
 #include "model/text.hpp"
 
 namespace sonotile::core {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/output_layout.hpp"
+#include "solver/field_loader.hpp"
 #include "solver/layout.hpp"
 #include "solver/medium.hpp"
 
@@ -45,12 +46,12 @@ struct HostTally {
     return count * sizeof(Index);
   }
 
-  /// What is held only while a slab is set up: its sorted points, or two sets of segment labels.
+  /// What is held only while a slab is set up: its sorted points, or the labels of segments.
   [[nodiscard]] double loading() const {
     double points = sensors;
     for (const Source& source : problem.sources)
       points = std::max(points, real(std::ssize(source.points)));
-    const double labels = varying_coefficients(problem) > 0 ? 2 * real(problem.grid.points()) : 0;
+    const double labels = varying_coefficients(problem) > 0 ? real(problem.grid.points()) : 0;
     return std::max(2 * points * sizeof(Index), labels / role.decomposition.slabs + 2 * piece);
   }
 

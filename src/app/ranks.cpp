@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <ferry/launcher.hpp>
 #include <filesystem>
@@ -12,6 +13,7 @@
 #include "app/rank_process.hpp"
 #include "app/rendezvous.hpp"
 #include "cli/console.hpp"
+#include "hardware/threads.hpp"
 #include "model/error.hpp"
 
 namespace sonotile::core {
@@ -110,6 +112,21 @@ ferry::Communicator join_ranks(const Options& options) {
     world.report_failure(error.what());
     world.abort(error_line(error.what()));
   }
+}
+
+std::optional<std::string> binding_warning(const Options& options) {
+  const ferry::Launcher launcher = ferry::detect_launcher();
+  if (launcher.name != "Open MPI") return std::nullopt;
+  const int own = processors_allowed_to(0);
+  // The launcher itself is confined only by the scheduler, so it has the job's processors.
+  const int of_job = processors_allowed_to(find_ancestors().value_or(Ancestors{}).launcher);
+  if (options.threads.value_or(INT_MAX) <= own ||
+      2 * own * launcher.local_size.value_or(1) > of_job)
+    return std::nullopt;
+  return formatted(
+      "mpirun has bound this rank to {} of the job's {} processors on its node, and leaves others "
+      "idle; give mpirun --bind-to none",
+      own, of_job);
 }
 
 }  // namespace sonotile::core

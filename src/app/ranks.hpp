@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <ferry/communicator.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,5 +23,9 @@ enum class Launch : std::uint8_t { one_run, independent_runs };
 
 /// The processes that share this run: all of a launch, or this one alone.
 [[nodiscard]] ferry::Communicator join_ranks(const Options& options);
+
+/// For a run on the CPU: says so if Open MPI has bound the ranks to half of the job's processors or
+/// fewer, as it does unasked with one or two ranks.
+[[nodiscard]] std::optional<std::string> binding_warning(const Options& options);
 
 }  // namespace sonotile::core

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "app/launched_task.hpp"
+#include "app/ranks.hpp"
 #include "app/summary.hpp"
 #include "checkpoint/pacing.hpp"
 #include "cli/progress.hpp"
@@ -52,10 +53,10 @@ void Run::execute() {
   if (keep_finished_result()) return;
   load();
   advise();
-  hardware_->admit_medium(simulation_->slabs());
+  admission_->admit_medium(shot_->slabs());
   charge(&PhaseTimes::data_loading);
-  simulation_->prepare();
-  hardware_->admit_steps();
+  shot_->prepare();
+  admission_->admit_steps();
   charge(&PhaseTimes::pre_processing);
   if (checkpoint_) resume();
   ranks_.together([&] { input_->finish_loading(); });
@@ -157,11 +158,17 @@ void Run::open_input() {
 }
 
 void Run::load() {
-  hardware_ = std::make_unique<Hardware>(options_, ranks_, problem_, recording_, input_->buffers());
+  hardware_ = std::make_unique<Hardware>(options_, ranks_, problem_.grid,
+                                         gpu_demand(options_, problem_, recording_));
+  admission_ = std::make_unique<HostAdmission>(options_, *hardware_, problem_, recording_,
+                                               input_->buffers());
   console_.log("Running on " + hardware_->description());
   if (const std::string compiler = hardware_->compiler(); !compiler.empty())
     console_.log("Kernels come from " + compiler, 1);
   for (const std::string& warning : hardware_->warnings()) console_.warn(warning);
+  if (hardware_->devices().empty()) {
+    if (const auto warning = binding_warning(options_)) console_.warn(*warning);
+  }
   ranks_.together([&] { pool_ = std::make_unique<ThreadPool>(hardware_->threads()); });
   on_root(ranks_, [&] { create_output(recording_, options_.deflate_level); });
   require_same_input(problem_, *input_, input_->file_stamps(), ranks_);
@@ -170,10 +177,12 @@ void Run::load() {
         options_.checkpoint_file, problem_, recording_, spell_method(options_, problem_.medium),
         digests(), destinations_ ? destinations_->checkpoint_permissions() : std::nullopt, ranks_);
   }
-  simulation_ = std::make_unique<Simulation>(problem_, recording_, *input_,
-                                             hardware_->make_team(*pool_), *pool_);
-  if (simulation_->decomposition().slabs > 1) {
-    console_.log("Decomposition: " + describe_decomposition(simulation_->decomposition()));
+  loaded_ = std::make_unique<LoadedMedium>(problem_, *input_, hardware_->joint_team(), *pool_,
+                                           &recording_);
+  shot_ = std::make_unique<Shot>(*loaded_, ranks_, problem_, recording_, *input_, *pool_,
+                                 checkpoint_.has_value());
+  if (shot_->decomposition().slabs > 1) {
+    console_.log("Decomposition: " + describe_decomposition(shot_->decomposition()));
   }
 }
 
@@ -187,8 +196,7 @@ void Run::advise() {
   on_root(ranks_, [&] {
     // A run that has begun was judged then, perhaps by an earlier release, and is not lost now.
     if (!checkpoint_ || checkpoint_->found().steps == 0) {
-      refuse_misleading_run(problem_, recording_, medium_, *input_,
-                            options_.alpha_mode.has_value());
+      refuse_misleading_run(problem_, recording_, medium_, *input_);
     }
     for (const std::string& warning : warnings_about(problem_, medium_, *input_))
       console_.warn(warning);
@@ -202,8 +210,8 @@ void Run::resume() {
   steps_done_ = start_.steps;
   if (start_.steps == 0) return;
   console_.log(formatted("Resuming from {} after step {}", options_.checkpoint_file, start_.steps));
-  checkpoint_->restore(simulation_->slabs(), output_.get());
-  simulation_->energy_budget() = start_.energy;
+  checkpoint_->restore(shot_->slabs(), output_.get());
+  shot_->energy_budget() = start_.energy;
   if (recording_.continues_older_sums) {
     console_.warn(
         "an earlier release began this run's steady-state results, so they keep its definitions: "
@@ -226,7 +234,7 @@ void Run::step() {
   console_.log(formatted("Stepping from step {} to {}", steps_done_ + 1, end), 1);
   Progress progress(console_, problem_.steps, options_.progress_percent, start_.steps);
   do {
-    steps_done_ = simulation_->advance({steps_done_, end}, output_.get(), [&](Index steps) {
+    steps_done_ = shot_->advance({steps_done_, end}, output_.get(), [&](Index steps) {
       progress.update(steps);
       charge(&PhaseTimes::simulation);
       return pause_due() == Pause::none;
@@ -238,15 +246,15 @@ void Run::step() {
 }
 
 void Run::conclude() {
-  if (const auto sign = simulation_->sign_of_unsettled_wave()) {
+  if (const auto sign = shot_->sign_of_unsettled_wave()) {
     console_.warn(judge_unsettled_wave(recording_, *sign));
   }
-  simulation_->conclude(output_.get());
+  shot_->conclude(output_.get());
 }
 
 void Run::save() {
-  checkpoint_->save({steps_done_, sum_of(start_.times, times_), simulation_->energy_budget()},
-                    simulation_->slabs(), output_.get());
+  checkpoint_->save({steps_done_, sum_of(start_.times, times_), shot_->energy_budget()},
+                    shot_->slabs(), output_.get());
   charge(&PhaseTimes::post_processing);
   console_.log(formatted("Saved {} after step {}", options_.checkpoint_file, steps_done_), 1);
 }
@@ -262,12 +270,12 @@ void Run::publish(const RunRecord& record) {
 
 void Run::report() {
   const bool complete = steps_done_ == problem_.steps;
-  const Traffic traffic = simulation_->traffic();
+  const Traffic traffic = shot_->traffic();
   RunRecord record{.threads = pool_->threads(),
                    .times = sum_of(start_.times, times_),
                    .gpu_name = hardware_->gpu_name(),
-                   .extra_attributes = describe_execution(
-                       hardware_->gpus(), simulation_->decomposition(), traffic, times_),
+                   .extra_attributes = describe_execution(hardware_->gpus(), shot_->decomposition(),
+                                                          traffic, times_),
                    .stopped_at = complete ? std::nullopt : std::optional(steps_done_)};
   record.extra_attributes.push_back({"physics", describe_physics(problem_)});
   record.extra_attributes.push_back({"recording", spell_recording(recording_)});

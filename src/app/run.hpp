@@ -6,14 +6,15 @@
 
 #include "advice/advice.hpp"
 #include "app/destinations.hpp"
-#include "app/hardware.hpp"
+#include "app/host_admission.hpp"
 #include "app/stop_signals.hpp"
 #include "checkpoint/checkpoint.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
+#include "hardware/hardware.hpp"
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
-#include "solver/simulation.hpp"
+#include "solver/shot.hpp"
 #include "support/stopwatch.hpp"
 
 namespace sonotile::core {
@@ -72,12 +73,14 @@ class Run {
   Problem problem_;
   Recording recording_;
   std::unique_ptr<Hardware> hardware_;
+  std::unique_ptr<HostAdmission> admission_;
   std::unique_ptr<ThreadPool> pool_;
   /// On rank 0 only.
   std::unique_ptr<OutputFile> output_;
   std::optional<Checkpoint> checkpoint_;
   MediumExtremes medium_;
-  std::unique_ptr<Simulation> simulation_;
+  std::unique_ptr<LoadedMedium> loaded_;
+  std::unique_ptr<Shot> shot_;
 };
 
 }  // namespace sonotile::core

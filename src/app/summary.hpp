@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "io/output_header.hpp"
-#include "solver/simulation.hpp"
+#include "solver/shot.hpp"
 
 // A run in words, for the log and the output's attributes.
 

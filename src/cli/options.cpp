@@ -115,7 +115,10 @@ class Parser {
                   const std::vector<std::string>& names) && {
     Options& options = line_.options;
     const std::string_view command = arguments.empty() ? "" : std::string_view(arguments.front());
-    if (command == "plot") return {{.action = Action::plot}, {}, std::nullopt};
+    if (command == "plot") {
+      options.action = Action::plot;
+      return line_;
+    }
     if (command == "check") options.action = Action::check;
     read_arguments(with_flags_parted(arguments.subspan(checking() ? 1 : 0)));
     if (options.action != Action::run && !checking()) return {options, {}, std::nullopt};

@@ -8,24 +8,24 @@
 #include <vector>
 
 #include "cli/variables.hpp"
+#include "hardware/request.hpp"
 #include "model/problem.hpp"
 #include "model/recording.hpp"
 
 namespace sonotile::core {
 
 enum class Action : std::uint8_t { run, check, plot, show_help, show_version };
-enum class BackendChoice : std::uint8_t { automatic, gpu, cpu };
-enum class CpuIsaChoice : std::uint8_t { automatic, generic, avx2, avx512 };
 
-struct Options {
+struct Options : HardwareRequest {
+  Options() {
+    storage = "auto";
+    owns_process = true;
+  }
+
   Action action = Action::run;
   std::string input;
   std::string output;
 
-  /// -t, or else OMP_NUM_THREADS. Empty means all processors; it may exceed their number.
-  std::optional<int> threads;
-  /// -g. With it, `backend` is gpu.
-  std::optional<int> gpu;
   int progress_percent = 5;
   int deflate_level = 0;
   int verbosity = 0;
@@ -54,31 +54,7 @@ struct Options {
   /// The seconds between saves that do not stop it.
   std::optional<int> checkpoint_every;
 
-  BackendChoice backend = BackendChoice::automatic;
-  CpuIsaChoice cpu_isa = CpuIsaChoice::automatic;
-  bool cache_kernels = true;
-  /// Empty means the default folder.
-  std::string kernel_cache;
-
-  /// --gpus gives one of these two. With either, `backend` is gpu and `gpu` is empty.
-  bool all_gpus = false;
-  std::vector<int> gpus;
-  /// In each process.
-  std::optional<int> slabs;
-  /// In bytes, on each GPU.
-  std::optional<Index> max_gpu_memory;
-  std::string transport = "auto";
-  std::string storage = "auto";
   std::string mpi = "auto";
-  bool local_decomposition = false;
-  /// In planes. Only with `local_decomposition`.
-  std::optional<int> overlap;
-  bool separate_contexts = false;
-
-  /// 0 for the exact decomposition.
-  [[nodiscard]] int overlap_planes() const {
-    return local_decomposition ? overlap.value_or(16) : 0;
-  }
 };
 
 struct CommandLine {

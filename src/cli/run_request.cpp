@@ -6,10 +6,13 @@
 namespace sonotile::core {
 namespace {
 
-void apply_alpha_mode(AlphaMode mode, Medium& medium) {
-  if (medium.absorption == Absorption::none) return;
-  medium.alpha_mode = mode;
-  if (medium.alpha_power == 1 && !medium.absorbs_nothing && mode != AlphaMode::no_dispersion) {
+/// The flag beats the input's attribute.
+void apply_alpha_mode(std::optional<AlphaMode> flag, Medium& medium) {
+  medium.chose_alpha_mode = medium.chose_alpha_mode || flag;
+  medium.alpha_mode =
+      medium.absorption == Absorption::none ? AlphaMode::full : flag.value_or(medium.alpha_mode);
+  if (medium.absorption != Absorption::none && medium.alpha_power == 1 && !medium.absorbs_nothing &&
+      medium.alpha_mode != AlphaMode::no_dispersion) {
     throw Error(
         "alpha_power is 1, where the dispersion term is infinite; try 1.1, or give --alpha_mode "
         "no_dispersion (or SONOTILE_ALPHA_MODE=no_dispersion)");
@@ -34,7 +37,7 @@ Recording apply_options(const Options& options, Problem& problem) {
         "the sensor mask (sensor_mask_index or sensor_mask_corners) is empty; add sensors, or ask "
         "only for whole-grid results such as --p_final");
   }
-  apply_alpha_mode(options.alpha_mode.value_or(AlphaMode::full), problem.medium);
+  apply_alpha_mode(options.alpha_mode, problem.medium);
   Recording recording;
   recording.pressure = options.pressure;
   recording.velocity = options.velocity;

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <deque>
 #include <ferry/storage.hpp>
+#include <list>
 
 #include "cpu/host_memory.hpp"
 #include "cpu/kernels.hpp"
@@ -15,6 +16,7 @@
 #include "model/error.hpp"
 #include "stages/energy_work.hpp"
 #include "stages/sample_work.hpp"
+#include "stages/spread_work.hpp"
 #include "support/stopwatch.hpp"
 
 namespace sonotile::core::cpu {
@@ -93,6 +95,10 @@ class CpuBackend final : public Backend {
     return memory_.emplace_back(bytes, offset).data();
   }
 
+  void release(void* memory) noexcept override {
+    memory_.remove_if([&](const HostMemory& held) { return held.data() == memory; });
+  }
+
   void fill(float* values, Index count, float value) override {
     pool_.for_pieces(count,
                      [&](Range part) { std::fill_n(values + part.begin, part.size(), value); });
@@ -143,6 +149,17 @@ class CpuBackend final : public Backend {
       least = std::min(least, suspect);
     });
     return least;
+  }
+
+  void apply(const FieldJob& job) override {
+    std::visit(
+        [&](const auto& kind) {
+          // A copy, which the compiler knows that no store of the job can change.
+          pool_.for_each(kind.items(), [&](Index item, int) {
+            std::remove_cvref_t<decltype(kind)>(kind).run(item, 0, 1);
+          });
+        },
+        job);
   }
 
   std::unique_ptr<Mirror> mirror(std::size_t bytes) override {
@@ -206,6 +223,16 @@ class CpuBackend final : public Backend {
     });
   }
 
+  void run(const SpreadStage& stage, const Frame& frame) {
+    const SourceView& source = context_.slab.sources[ordinal(stage.source)];
+    pool_.for_pieces(source.spread.points, [&](Range points) {
+      [[maybe_unused]] const FlushSubnormals flush;
+      for (Index point = points.begin; point < points.end; ++point) {
+        spread_work::spread(source, frame, point);
+      }
+    });
+  }
+
   void run(const EnergyStage& stage, const Frame& /*frame*/) {
     const SlabView& slab = context_.slab;
     pool_.for_each(energy_work::reading_count(slab.points), [&](Index number, int /*thread*/) {
@@ -216,7 +243,7 @@ class CpuBackend final : public Backend {
 
   Kernels kernels_;
   ThreadPool& pool_;
-  std::deque<HostMemory> memory_;
+  std::list<HostMemory> memory_;
   std::deque<PlannedLine> plans_;
   std::vector<Worker> workers_;
   Context context_;

@@ -14,10 +14,10 @@ sonotile_embed_sources(sonotile_gpu
     gpu/kernels/block.cuh
     gpu/kernels/column_work.cuh
     gpu/kernels/columns.cu
-    gpu/kernels/convert.cu
     gpu/kernels/counters.cuh
     gpu/kernels/device.cuh
     gpu/kernels/energy.cu
+    gpu/kernels/fields.cu
     gpu/kernels/line_fft.cuh
     gpu/kernels/pencils.cu
     gpu/kernels/plane_queue.hpp
@@ -25,14 +25,18 @@ sonotile_embed_sources(sonotile_gpu
     gpu/kernels/row_pair.cuh
     gpu/kernels/rows.cu
     gpu/kernels/sample.cu
+    gpu/kernels/spread.cu
+    model/embedding.hpp
     model/kinds.hpp
     model/portable.hpp
     physics/equations.hpp
     physics/multipliers.hpp
     stages/conversion_work.hpp
     stages/energy_work.hpp
+    stages/field_work.hpp
     stages/pencil_work.hpp
     stages/row_work.hpp
     stages/sample_work.hpp
     stages/slab_view.hpp
+    stages/spread_work.hpp
     stages/stage.hpp)

@@ -11,11 +11,12 @@ void MemoryBudget::limit(std::size_t bytes, std::string origin) {
 }
 
 void MemoryBudget::spend(std::size_t bytes) {
-  if (bytes > limit_ - spent_) {
-    throw Error("the run needs more GPU memory than the {} {}; make more room, or use more GPUs",
+  if (spent_.fetch_add(bytes) + bytes > limit_) {
+    refund(bytes);
+    throw Error(ferry::Failure::out_of_memory,
+                "the run needs more GPU memory than the {} {}; make more room, or use more GPUs",
                 describe_bytes(static_cast<double>(limit_)), origin_);
   }
-  spent_ += bytes;
 }
 
 Device open_device(const ferry::Driver& driver, int ordinal, const DeviceOptions& options) {
@@ -33,8 +34,8 @@ Device open_device(const ferry::Driver& driver, int ordinal, const DeviceOptions
   }
   auto compiler = std::make_shared<const jit::Compiler>(jit::Target{architecture, driver.version()},
                                                         options.compiler);
-  // This kernel depends on no problem, so it can compile while the context starts.
-  compiler->anticipate(conversion_program());
+  // These kernels depend on no problem, so they can compile while the context starts.
+  compiler->anticipate(field_program());
   return {ferry::Context(driver, ordinal), std::move(compiler), std::make_shared<MemoryBudget>(),
           options.storage};
 }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <ferry/storage.hpp>
 #include <memory>
 #include <string>
 
 #include "jit/compiler.hpp"
+#include "model/kinds.hpp"
 
 namespace sonotile::core::gpu {
 
@@ -21,14 +23,27 @@ class MemoryBudget {
   /// `origin` says where the limit comes from, as in "that --max_gpu_memory allows".
   void limit(std::size_t bytes, std::string origin);
 
-  /// Throws an Error if that would exceed the limit.
-  void spend(std::size_t bytes);
+  /// Gives what `allocate` makes with so many bytes. Throws an Error if they exceed the limit.
+  template <typename Allocate>
+  auto spend_on(std::size_t bytes, const Allocate& allocate) {
+    spend(bytes);
+    try {
+      return allocate();
+    } catch (...) {
+      refund(bytes);
+      throw;
+    }
+  }
   void refund(std::size_t bytes) { spent_ -= bytes; }
+  [[nodiscard]] Index left() const { return static_cast<Index>(limit_ - spent_); }
 
  private:
+  void spend(std::size_t bytes);
+
   std::size_t limit_ = SIZE_MAX;
   std::string origin_;
-  std::size_t spent_ = 0;
+  /// Shots that run side by side allocate from several threads.
+  std::atomic<std::size_t> spent_ = 0;
 };
 
 /// A GPU that is ready for use. Copies share it.

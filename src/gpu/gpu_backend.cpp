@@ -62,7 +62,10 @@ GpuBackend::GpuBackend(const Device& device, ThreadPool& pool)
       stream_(device.context),
       storage_(device.context, {device.storage}) {}
 
-GpuBackend::~GpuBackend() { drain(); }
+GpuBackend::~GpuBackend() {
+  drain();
+  for (const ferry::DeviceBuffer& buffer : memory_) device_.budget->refund(buffer.size());
+}
 
 void GpuBackend::drain() noexcept { drain_stream(stream_); }
 
@@ -75,11 +78,18 @@ void GpuBackend::synchronize(const ferry::Stream& stream) const {
 }
 
 void* GpuBackend::allocate_bytes(std::size_t bytes) {
-  device_.budget->spend(bytes);
-  const std::size_t words = ceil_div(bytes, sizeof(std::uint32_t));
-  void* data = memory_.emplace_back(device_.context, words * sizeof(std::uint32_t)).data();
-  stream_.fill32(data, 0, words);
+  bytes = round_up(bytes, sizeof(std::uint32_t));
+  void* data = device_.budget->spend_on(
+      bytes, [&] { return memory_.emplace_back(device_.context, bytes).data(); });
+  stream_.fill32(data, 0, bytes / sizeof(std::uint32_t));
   return data;
+}
+
+void GpuBackend::release(void* memory) noexcept {
+  drain();
+  const auto buffer = std::ranges::find(memory_, memory, &ferry::DeviceBuffer::data);
+  device_.budget->refund(buffer->size());
+  memory_.erase(buffer);
 }
 
 void GpuBackend::fill(float* values, Index count, float value) {
@@ -100,8 +110,8 @@ void GpuBackend::copy(void* to, const void* from, const ferry::Runs& runs) {
 }
 
 std::unique_ptr<Mirror> GpuBackend::mirror(std::size_t bytes) {
-  device_.budget->spend(bytes);
-  return std::make_unique<DeviceMirror>(*this, bytes);
+  return device_.budget->spend_on(bytes,
+                                  [&] { return std::make_unique<DeviceMirror>(*this, bytes); });
 }
 
 void GpuBackend::read(const FileRegion& region, void* to, std::size_t bytes) {
@@ -125,18 +135,34 @@ std::string GpuBackend::storage_path() const {
   return worst_path_ ? std::string(to_string(*worst_path_)) : "";
 }
 
-long long GpuBackend::convert(const Conversion& conversion) {
-  if (!conversion_) {
-    const jit::Binary binary = device_.compiler->compile(conversion_program());
-    conversion_ = ferry::Module(device_.context, binary.image.data()).kernel("convert_field");
+ferry::Kernel GpuBackend::field_kernel(const char* name) {
+  if (!field_module_) {
+    field_module_.emplace(device_.context, device_.compiler->compile(field_program()).image.data());
   }
+  return field_module_->kernel(name);
+}
+
+void GpuBackend::apply(const FieldJob& job) {
+  constexpr std::array<const char*, std::variant_size_v<FieldJob>> entries{
+      "import_array", "gather_values", "pad_field", "split_segments"};
+  const ferry::Kernel kernel = field_kernel(entries.at(job.index()));
+  std::visit(
+      [&](const auto& kind) {
+        const auto blocks = static_cast<unsigned>(std::clamp<Index>(kind.items(), 1, 2048));
+        kernel(stream_, {.grid = {blocks}, .block = {point_threads}}, kind);
+      },
+      job);
+}
+
+long long GpuBackend::convert(const Conversion& conversion) {
   long long suspect = conversion_work::no_suspect;
   const ferry::DeviceBuffer least(device_.context, sizeof suspect);
   upload(least.data(), &suspect, sizeof suspect);
   const auto blocks =
       std::min<Index>(1024, ceil_div<Index>(conversion.count, Index{16} * point_threads));
-  (*conversion_)(stream_, {.grid = {static_cast<unsigned>(blocks)}, .block = {point_threads}},
-                 conversion, least.as<long long>());
+  field_kernel("convert_field")(stream_,
+                                {.grid = {static_cast<unsigned>(blocks)}, .block = {point_threads}},
+                                conversion, least.as<long long>());
   download(&suspect, least.data(), sizeof suspect);
   return suspect;
 }

@@ -26,6 +26,7 @@ class GpuBackend : public Backend {
 
   [[nodiscard]] Preferences preferences() const override { return gpu::preferences; }
   void* allocate_bytes(std::size_t bytes) override;
+  void release(void* memory) noexcept override;
   void fill(float* values, Index count, float value) override;
   void upload(void* to, const void* from, std::size_t bytes) override;
   void download(void* to, const void* from, std::size_t bytes) override;
@@ -36,6 +37,7 @@ class GpuBackend : public Backend {
   void write(const FileRegion& region, const void* from, std::size_t bytes) override;
   [[nodiscard]] std::string storage_path() const override;
   long long convert(const Conversion& conversion) override;
+  void apply(const FieldJob& job) override;
 
   void anticipate(const SlabTraits& traits, int rows, std::span<const Stage> examples) override;
   void bind(const SlabTraits& traits, const SlabView& slab, std::span<const PencilView> parts,
@@ -57,6 +59,7 @@ class GpuBackend : public Backend {
   class DeviceMirror;
 
   void synchronize(const ferry::Stream& stream) const;
+  [[nodiscard]] ferry::Kernel field_kernel(const char* name);
   void note_path(const ferry::File& file);
 
   Device device_;
@@ -66,7 +69,7 @@ class GpuBackend : public Backend {
   std::optional<ferry::StoragePath> worst_path_;
   const ferry::Fabric* fabric_ = nullptr;
   std::vector<ferry::DeviceBuffer> memory_;
-  std::optional<ferry::Kernel> conversion_;
+  std::optional<ferry::Module> field_module_;
   std::unique_ptr<KernelSet> kernels_;
   WaitTimer wait_timer_;
 };

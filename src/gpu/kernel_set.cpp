@@ -184,6 +184,16 @@ void KernelSet::run(const SampleStage& stage, const Frame& frame, const Observer
   if (observe) observe(Pass::sample, 1);
 }
 
+void KernelSet::run(const SpreadStage& stage, const Frame& frame, const Observer& observe) {
+  const SourceView& source = slab_.sources[ordinal(stage.source)];
+  const auto count = static_cast<unsigned>(ceil_div<Index>(source.spread.points, point_threads));
+  if (count == 0) return;
+  loaded(Pass::spread)
+      .kernel(stream_, {.grid = {count}, .block = {point_threads}, .overlap_previous = true},
+              SpreadArguments{source, frame});
+  if (observe) observe(Pass::spread, 1);
+}
+
 void KernelSet::run(const EnergyStage& stage, const Frame& /*frame*/, const Observer& observe) {
   loaded(Pass::energy)
       .kernel(stream_,

@@ -52,6 +52,7 @@ class KernelSet {
   void run(const PlaneStage& stage, const Frame& frame, const Observer& observe);
   void run(const PencilStage& stage, const Frame& frame, const Observer& observe);
   void run(const SampleStage& stage, const Frame& frame, const Observer& observe);
+  void run(const SpreadStage& stage, const Frame& frame, const Observer& observe);
   void run(const EnergyStage& stage, const Frame& frame, const Observer& observe);
   void run_columns(Pass pass, const LineJobs& jobs, const Observer& observe);
   template <typename Arguments>

@@ -20,6 +20,7 @@ KernelFile file_of(Pass pass) {
   if (works_on_rows(pass)) return {"gpu/kernels/rows.cu", "work_on_rows"};
   if (works_on_pencils(pass)) return {"gpu/kernels/pencils.cu", "transform_pencils"};
   if (pass == Pass::sample) return {"gpu/kernels/sample.cu", "sample_sensors"};
+  if (pass == Pass::spread) return {"gpu/kernels/spread.cu", "spread_signals"};
   if (pass == Pass::energy) return {"gpu/kernels/energy.cu", "measure_energy"};
   return {"gpu/kernels/columns.cu", "transform_columns"};
 }
@@ -75,6 +76,7 @@ std::string define_tiling(const Tiling& tiling, const Block& block) {
 /// Only what a kernel depends on, so that others' changes do not evict it from the cache.
 std::string specialisation(Pass pass, const Geometry& geometry, const Tiling& tiling) {
   const SlabTraits& traits = geometry.traits;
+  if (pass == Pass::spread) return "";
   if (pass == Pass::sample) {
     return define_traits(
         {.dimensions = traits.dimensions, .points = {traits.points[0]}, .pitch = traits.pitch});
@@ -145,6 +147,8 @@ std::vector<Pass> passes_of(std::span<const Stage> stages) {
       if (plane->after.count > 0) passes.insert(Pass::forward_y);
     } else if (const auto* pencil = std::get_if<PencilStage>(&stage)) {
       passes.insert(pass_of(*pencil));
+    } else if (std::holds_alternative<SpreadStage>(stage)) {
+      passes.insert(Pass::spread);
     } else {
       passes.insert(std::holds_alternative<SampleStage>(stage) ? Pass::sample : Pass::energy);
     }
@@ -169,7 +173,7 @@ jit::Program program_of(RowWork work, const Geometry& geometry, const PlaneTilin
                          define("int", "column_lines", tiling.columns.lines));
 }
 
-jit::Program conversion_program() { return program_in("gpu/kernels/convert.cu"); }
+jit::Program field_program() { return program_in("gpu/kernels/fields.cu"); }
 
 std::string entry_of(Pass pass) { return file_of(pass).entry; }
 

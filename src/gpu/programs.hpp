@@ -25,7 +25,7 @@ namespace sonotile::core::gpu {
 [[nodiscard]] jit::Program program_of(RowWork work, const Geometry& geometry,
                                       const PlaneTiling& tiling);
 
-/// Its entry is convert_field.
-[[nodiscard]] jit::Program conversion_program();
+/// The kernels that prepare whole fields, and depend on no problem.
+[[nodiscard]] jit::Program field_program();
 
 }  // namespace sonotile::core::gpu

@@ -82,7 +82,8 @@ std::string_view name_of(Pass pass) {
   constexpr std::array<std::string_view, pass_count> names{
       "velocity",   "density",           "pressure",  "analyse",
       "synthesise", "forward_y",         "inverse_y", "branching_inverse_y",
-      "pencils",    "branching_pencils", "sample",    "energy"};
+      "pencils",    "branching_pencils", "sample",    "spread",
+      "energy"};
   return names.at(ordinal(pass));
 }
 

@@ -28,9 +28,10 @@ enum class Pass : std::uint8_t {
   pencils,
   branching_pencils,
   sample,
+  spread,
   energy,
 };
-inline constexpr int pass_count = 12;
+inline constexpr int pass_count = 13;
 
 [[nodiscard]] std::string_view name_of(Pass pass);
 [[nodiscard]] constexpr bool works_on_rows(Pass pass) { return ordinal(pass) < row_work_count; }

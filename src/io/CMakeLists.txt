@@ -19,7 +19,6 @@ add_library(sonotile_io STATIC
   shape.cpp
   side_files.cpp
   storage_audit.cpp
-  value_rules.cpp
   watched_files.cpp
   xdmf.cpp
 )

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "io/shape.hpp"
-#include "io/value_rules.hpp"
+#include "model/value_rules.hpp"
 
 namespace sonotile::core {
 

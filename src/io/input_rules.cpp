@@ -87,12 +87,27 @@ class Validator {
     }
     problem_.file_version = minor[0] - '0';
     problem_.description = contents_.attribute("file_description").value_or("");
+    if (const std::optional<std::string> mode = contents_.attribute("alpha_mode")) {
+      choose_alpha_mode(*mode);
+    }
 
     if (const Index elastic =
             contents_.find("elastic_flag") ? contents_.integer("elastic_flag") : 0;
         elastic != 0) {
       throw Error("elastic_flag is {}; it must be 0, as only fluid media are simulated", elastic);
     }
+  }
+
+  void choose_alpha_mode(const std::string& name) {
+    for (const AlphaMode mode :
+         {AlphaMode::full, AlphaMode::no_dispersion, AlphaMode::no_absorption}) {
+      if (name != name_of(mode)) continue;
+      problem_.medium.alpha_mode = mode;
+      problem_.medium.chose_alpha_mode = true;
+      return;
+    }
+    throw Error("the attribute alpha_mode is '{}'; it must be full, no_dispersion or no_absorption",
+                name);
   }
 
   void read_grid() {

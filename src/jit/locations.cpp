@@ -1,8 +1,11 @@
 #include "jit/locations.hpp"
 
+#include <dlfcn.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <functional>
 #include <sstream>
@@ -13,6 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
+
+constexpr std::array nvrtc_wheels{"nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"};
 
 std::string variable(const Surroundings& surroundings, const std::string& name) {
   const auto found = surroundings.variables.find(name);
@@ -43,8 +48,7 @@ void add_prefix(Paths& folders, const fs::path& prefix) {
   folders.insert(folders.end(), {prefix / "lib64", prefix / "lib"});
   for (const fs::path& python : children(prefix / "lib", "python3"))
     for (const char* packages : {"site-packages", "dist-packages"})
-      for (const char* wheel : {"nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"})
-        folders.push_back(python / packages / wheel);
+      for (const char* wheel : nvrtc_wheels) folders.push_back(python / packages / wheel);
 }
 
 /// The loader could search these itself, but only by loading what it finds.
@@ -59,6 +63,18 @@ void add_loader_configuration(Paths& folders, const fs::path& root) {
   }
 }
 
+/// The program or, if the solver is used as one, the shared library.
+fs::path file_of_this_code() {
+  Dl_info info{};
+  link_map* file = nullptr;
+  dladdr1(reinterpret_cast<void*>(&file_of_this_code), &info, reinterpret_cast<void**>(&file),
+          RTLD_DL_LINKMAP);
+  const bool is_library = file != nullptr && *file->l_name != '\0';
+  std::error_code error;
+  return is_library ? fs::canonical(file->l_name, error)
+                    : fs::read_symlink("/proc/self/exe", error);
+}
+
 }  // namespace
 
 Surroundings Surroundings::of_this_process() {
@@ -69,8 +85,7 @@ Surroundings Surroundings::of_this_process() {
     if (equals != std::string_view::npos)
       surroundings.variables.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
-  std::error_code error;
-  surroundings.binary_folder = fs::read_symlink("/proc/self/exe", error).parent_path();
+  surroundings.binary_folder = file_of_this_code().parent_path();
   return surroundings;
 }
 
@@ -79,6 +94,11 @@ Paths nvrtc_folders(const Surroundings& surroundings) {
   if (const fs::path& beside = surroundings.binary_folder; !beside.empty()) {
     folders.insert(folders.end(), {beside, beside / "lib"});
     add_prefix(folders, beside.parent_path());
+    // In a wheel, the code lies two folders below those of NVIDIA's wheels.
+    if (beside.parent_path().filename() == "sonotile") {
+      for (const char* wheel : nvrtc_wheels)
+        folders.push_back(beside.parent_path().parent_path() / wheel);
+    }
   }
   for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "VIRTUAL_ENV"})
     add_prefix(folders, variable(surroundings, name));

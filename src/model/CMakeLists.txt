@@ -1,6 +1,5 @@
 find_package(fmt REQUIRED)
 
-add_library(sonotile_model STATIC bulk.cpp recording.cpp text.cpp)
-set_target_properties(sonotile_model PROPERTIES POSITION_INDEPENDENT_CODE ON)
-target_include_directories(sonotile_model PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(sonotile_model PUBLIC fmt::fmt-header-only)
+add_library(sonotile_model STATIC bulk.cpp recording.cpp text.cpp value_rules.cpp)
+target_include_directories(sonotile_model PUBLIC ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(sonotile_model PUBLIC fmt::fmt-header-only ferry::ferry)

@@ -2,11 +2,13 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "model/kinds.hpp"
+#include "model/sparse_rows.hpp"
 
 namespace sonotile::core {
 
@@ -76,6 +78,8 @@ struct Medium {
   Absorption absorption = Absorption::none;
   float alpha_power = 0;
   AlphaMode alpha_mode = AlphaMode::full;
+  /// Whether the user has chosen that mode, and so takes its loss as it is.
+  bool chose_alpha_mode = false;
   /// Whether `alpha_coeff` is absent or has turned out to be 0 everywhere.
   bool absorbs_nothing = false;
   /// By InputField: the value of a scalar dataset, 0 for one that is not read, empty for a field.
@@ -101,8 +105,12 @@ struct Source {
   bool signal_per_point = false;
   /// Distinct positions, in the file's order.
   std::vector<Index> points;
+  /// If given, the signals are those of so many elements, and row i has their weights at point i.
+  std::shared_ptr<const SparseRows> weights;
+  Index elements = 0;
 
   [[nodiscard]] Index columns() const {
+    if (weights) return elements;
     return signal_per_point ? static_cast<Index>(points.size()) : 1;
   }
 };
@@ -115,13 +123,17 @@ struct Cuboid {
   }
 };
 
-/// Either positions or cuboids. Sensors are numbered in the order of the positions, or cuboid
-/// after cuboid with x fastest.
+/// Positions, cuboids or elements. Sensors are numbered in the order of the positions or the
+/// elements, or cuboid after cuboid with x fastest.
 struct SensorMask {
   std::vector<Index> points;
   std::vector<Cuboid> cuboids;
+  /// A row for each element, whose columns are positions. An element senses the weighted sum. It
+  /// gives only series, amplitudes and phases, which are linear in the field.
+  std::shared_ptr<const SparseRows> elements;
 
   [[nodiscard]] Index size() const {
+    if (elements) return elements->rows();
     auto count = static_cast<Index>(points.size());
     for (const Cuboid& cuboid : cuboids) count += cuboid.points();
     return count;

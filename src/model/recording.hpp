@@ -49,12 +49,15 @@ constexpr bool is_steady(Measure measure) {
 class Measures {
  public:
   void add(Measure measure) { bits_.set(static_cast<std::size_t>(measure)); }
+  void remove(Measure measure) { bits_.reset(static_cast<std::size_t>(measure)); }
   [[nodiscard]] bool has(Measure measure) const {
     return bits_.test(static_cast<std::size_t>(measure));
   }
   [[nodiscard]] bool any() const { return bits_.any(); }
   [[nodiscard]] bool any_of(std::initializer_list<Measure> measures) const;
   [[nodiscard]] bool any_at_sensors() const;
+
+  bool operator==(const Measures&) const = default;
 
  private:
   std::bitset<measure_count> bits_;
@@ -104,6 +107,8 @@ struct Recording {
   [[nodiscard]] bool averages_loss() const {
     return pressure.has(Measure::heating) && !continues_older_sums;
   }
+
+  bool operator==(const Recording&) const = default;
 };
 
 /// As in "ux_max_all".

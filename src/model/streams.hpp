@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "model/embedding.hpp"
 #include "model/problem.hpp"
 #include "model/recording.hpp"
 
@@ -14,6 +15,12 @@ struct FileRegion {
   std::string path;
   /// In bytes from the start of the file.
   Index offset = 0;
+};
+
+/// A whole field in the memory of the host or of a GPU, as checked float32 values with x fastest.
+struct ResidentField {
+  const float* values = nullptr;
+  Embedding embedding;
 };
 
 /// The bulk of a problem, read in pieces. Values are checked as they are read.
@@ -29,6 +36,10 @@ class ProblemData {
   virtual void read_signal(SourceKind kind, Range steps, Range columns,
                            std::span<float> values) = 0;
 
+  /// Empty unless the field is in memory. For a CPU back end, that must be the host's.
+  [[nodiscard]] virtual std::optional<ResidentField> resident(InputField /*field*/) {
+    return std::nullopt;
+  }
   /// Empty unless the field can be read straight from its file.
   [[nodiscard]] virtual std::optional<FileRegion> locate(InputField /*field*/) {
     return std::nullopt;
@@ -46,6 +57,9 @@ class ResultSink {
   virtual void write_summary(Result result, std::span<const float> values) = 0;
   /// Whole rows of a whole-grid result.
   virtual void write_field(Result result, Range rows, std::span<const float> values) = 0;
+
+  /// Whether a run of one rank may give write_field its rows where they lie, even on a GPU.
+  [[nodiscard]] virtual bool reads_backend_memory() const { return false; }
 
   /// Empty unless the whole-grid result can be written straight into its file, by any process.
   [[nodiscard]] virtual std::optional<FileRegion> locate(Result /*result*/) { return std::nullopt; }

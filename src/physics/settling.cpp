@@ -37,6 +37,15 @@ void add_sensors(const Problem& problem, std::vector<Witness>& witnesses) {
   auto cuboid = mask.cuboids.begin();
   Index passed = 0;
   for (const Index number : numbers) {
+    if (mask.elements) {
+      // An element's heaviest point stands for it.
+      const auto all = mask.elements->values.begin();
+      const auto first = all + mask.elements->starts[number];
+      const auto end = all + mask.elements->starts[number + 1];
+      if (first == end) continue;
+      witnesses.push_back({mask.elements->columns[std::max_element(first, end) - all], true});
+      continue;
+    }
     if (mask.cuboids.empty()) {
       witnesses.push_back({mask.points[number], true});
       continue;

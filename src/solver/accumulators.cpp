@@ -13,32 +13,33 @@ namespace {
 constexpr float infinity = std::numeric_limits<float>::infinity();
 
 void allocate_at_sensors(const Problem& problem, const Recording& recording, Backend& backend,
-                         SlabView& slab) {
+                         ShotArrays& arrays, SlabView& slab) {
   SensorView& sensors = slab.sensors;
   const Index count = sensors.count;
   for (const Result result : summary_results(problem.grid, recording)) {
     ChannelView& channel = sensors.channels[ordinal(result.quantity)];
-    if (result.measure == Measure::rms) channel.sum_of_squares = backend.allocate<double>(count);
-    if (result.measure == Measure::max) channel.max = backend.allocate_filled(count, -infinity);
-    if (result.measure == Measure::min) channel.min = backend.allocate_filled(count, infinity);
-    if (result.measure == Measure::heating) sensors.means.heating = backend.allocate<double>(count);
+    if (result.measure == Measure::rms) channel.sum_of_squares = arrays.add<double>(backend, count);
+    if (result.measure == Measure::max) channel.max = arrays.add<float>(backend, count, -infinity);
+    if (result.measure == Measure::min) channel.min = arrays.add<float>(backend, count, infinity);
+    if (result.measure == Measure::heating)
+      sensors.means.heating = arrays.add<double>(backend, count);
     if (result.measure == Measure::intensity) {
-      sensors.means.intensity[ordinal(result.quantity) - 1] = backend.allocate<double>(count);
+      sensors.means.intensity[ordinal(result.quantity) - 1] = arrays.add<double>(backend, count);
     }
   }
   if (recording.pressure.has(Measure::amplitude))
-    sensors.tones = backend.allocate<double>(slab.tone_parts * count);
+    sensors.tones = arrays.add<double>(backend, slab.tone_parts * count);
   for (int quantity = 0; recording.averages_flux() && quantity <= problem.grid.dimensions();
        ++quantity) {
-    sensors.means.histories[quantity] = backend.allocate<History>(count);
+    sensors.means.histories[quantity] = arrays.add<History>(backend, count);
   }
-  if (recording.averages_loss()) sensors.means.loss_history = backend.allocate<History>(count);
+  if (recording.averages_loss()) sensors.means.loss_history = arrays.add<History>(backend, count);
   if (recording.pressure.has(Measure::heating))
-    sensors.means.density_history = backend.allocate<History>(count);
+    sensors.means.density_history = arrays.add<History>(backend, count);
 }
 
 void allocate_witnesses(const Problem& problem, const Recording& recording, Backend& backend,
-                        SlabView& slab) {
+                        ShotArrays& arrays, SlabView& slab) {
   const Index start = slab.first_row * problem.grid.axes[0].points;
   WitnessView& view = slab.witnesses;
   std::vector<Index> positions;
@@ -52,7 +53,7 @@ void allocate_witnesses(const Problem& problem, const Recording& recording, Back
   view.count = std::ssize(positions);
   view.positions = backend.copy_of(positions);
   view.sums_each = physics::witness_sums_per_harmonic * recording.harmonics;
-  view.sums = backend.allocate<double>(view.count * view.sums_each);
+  view.sums = arrays.add<double>(backend, view.count * view.sums_each);
 }
 
 template <typename Value>
@@ -80,18 +81,18 @@ void make_polar(float* real, float* imaginary, Index count, Backend& backend, Th
 }  // namespace
 
 void allocate_accumulators(const Problem& problem, const Recording& recording, Backend& backend,
-                           SlabView& slab) {
+                           ShotArrays& arrays, SlabView& slab) {
   slab.tone_parts = recording.has_tones() ? 2 * recording.harmonics : 0;
   for (const Result result : results_of(problem.grid, recording, {Measure::max_all})) {
-    slab.max_all[ordinal(result.quantity)] = backend.allocate_filled(slab.points, -infinity);
+    slab.max_all[ordinal(result.quantity)] = arrays.add<float>(backend, slab.points, -infinity);
   }
   for (const Result result : results_of(problem.grid, recording, {Measure::min_all})) {
-    slab.min_all[ordinal(result.quantity)] = backend.allocate_filled(slab.points, infinity);
+    slab.min_all[ordinal(result.quantity)] = arrays.add<float>(backend, slab.points, infinity);
   }
   if (recording.pressure.has(Measure::amplitude_all))
-    slab.tones = backend.allocate<float>(slab.tone_parts * slab.points);
-  allocate_at_sensors(problem, recording, backend, slab);
-  allocate_witnesses(problem, recording, backend, slab);
+    slab.tones = arrays.add<float>(backend, slab.tone_parts * slab.points);
+  allocate_at_sensors(problem, recording, backend, arrays, slab);
+  allocate_witnesses(problem, recording, backend, arrays, slab);
 }
 
 Index accumulator_bytes_per_sensor(const Grid& grid, const Recording& recording) {
@@ -124,6 +125,12 @@ std::vector<float> summarise(Result result, Index samples, Backend& backend, con
     for (double& value : values) value = std::sqrt(value / static_cast<double>(samples));
   }
   return {values.begin(), values.end()};
+}
+
+std::vector<float> sums_of(Result result, Backend& backend, const SlabView& slab) {
+  if (slab.sensors.count == 0) return {};
+  const auto sums = downloaded(backend, running_sums(result, slab.sensors), slab.sensors.count);
+  return {sums.begin(), sums.end()};
 }
 
 std::vector<double> witness_sums(Backend& backend, const SlabView& slab) {

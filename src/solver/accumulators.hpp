@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "model/recording.hpp"
-#include "solver/backend.hpp"
+#include "solver/shot_arrays.hpp"
 #include "support/thread_pool.hpp"
 
 // What a slab builds up over the sampled steps, and the results that it gives.
@@ -12,12 +12,15 @@ namespace sonotile::core {
 
 /// For the whole grid and for `slab.sensors.count` sensors.
 void allocate_accumulators(const Problem& problem, const Recording& recording, Backend& backend,
-                           SlabView& slab);
+                           ShotArrays& arrays, SlabView& slab);
 [[nodiscard]] Index accumulator_bytes_per_sensor(const Grid& grid, const Recording& recording);
 
 /// A value for each of the slab's sensors. `samples` is the number of sampled steps.
 [[nodiscard]] std::vector<float> summarise(Result result, Index samples, Backend& backend,
                                            const SlabView& slab);
+
+/// The sums behind a result. Those of an amplitude and a phase are the real and imaginary parts.
+[[nodiscard]] std::vector<float> sums_of(Result result, Backend& backend, const SlabView& slab);
 
 [[nodiscard]] std::vector<double> witness_sums(Backend& backend, const SlabView& slab);
 

@@ -6,10 +6,12 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "model/streams.hpp"
 #include "stages/conversion_work.hpp"
+#include "stages/field_work.hpp"
 #include "stages/schedule.hpp"
 #include "stages/slab_view.hpp"
 
@@ -45,6 +47,12 @@ class Mirror {
   virtual void wait() = 0;
 };
 
+using FieldJob = std::variant<Import, Gather, Padding, Splitting>;
+
+/// Memory that goes back to its back end when it is dropped.
+template <typename T>
+using Temporary = std::unique_ptr<T, std::function<void(void*)>>;
+
 /// The memory and the processor of one slab. Everything happens in the order of the calls.
 class Backend {
  public:
@@ -54,6 +62,8 @@ class Backend {
 
   /// Zeroed memory that lives as long as the back end.
   [[nodiscard]] virtual void* allocate_bytes(std::size_t bytes) = 0;
+  /// Frees some of that memory early, once the work that is queued has ended.
+  virtual void release(void* memory) noexcept = 0;
   virtual void fill(float* values, Index count, float value) = 0;
   /// The host's memory is free again, or filled, when these return.
   virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
@@ -68,6 +78,7 @@ class Backend {
   [[nodiscard]] virtual std::string storage_path() const = 0;
   /// Gives the least result of conversion_work::convert.
   [[nodiscard]] virtual long long convert(const Conversion& conversion) = 0;
+  virtual void apply(const FieldJob& job) = 0;
 
   /// A hint, before a long load, of what bind() will probably be given.
   virtual void anticipate(const SlabTraits& /*traits*/, int /*rows*/,
@@ -106,6 +117,16 @@ class Backend {
     T* copy = allocate<T>(std::ssize(values));
     if (!values.empty()) upload(copy, values.data(), sizeof(T) * values.size());
     return copy;
+  }
+
+  template <typename T>
+  [[nodiscard]] Temporary<T> temporary(Index count) {
+    return {allocate<T>(count), [this](void* memory) { release(memory); }};
+  }
+
+  template <typename T>
+  [[nodiscard]] Temporary<T> temporary_copy_of(const std::vector<T>& values) {
+    return {copy_of(values), [this](void* memory) { release(memory); }};
   }
 };
 

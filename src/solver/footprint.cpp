@@ -4,6 +4,8 @@
 
 #include "physics/settling.hpp"
 #include "solver/accumulators.hpp"
+#include "solver/elements.hpp"
+#include "solver/field_loader.hpp"
 #include "solver/layout.hpp"
 #include "solver/medium.hpp"
 #include "stages/energy_work.hpp"
@@ -18,13 +20,13 @@ double real(Index count) { return static_cast<double>(count); }
 
 Index sampled_sensors(const Problem& problem, const Recording& recording) {
   const bool sampled = recording.pressure.any_at_sensors() || recording.velocity.any_at_sensors();
-  return sampled ? problem.sensors.size() : 0;
+  return sampled ? sampled_values(problem) : 0;
 }
 
 double streaming_bytes(const Problem& problem, const Recording& recording,
                        const Preferences& preferences) {
   double values =
-      real(std::ssize(series_results(problem.grid, recording))) * real(problem.sensors.size());
+      real(std::ssize(series_results(problem.grid, recording))) * real(sampled_values(problem));
   for (const Source& source : problem.sources) values += real(source.columns());
   return 2 * sizeof(float) * values * real(steps_per_batch(problem, recording, preferences));
 }
@@ -59,8 +61,14 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
   for (const Source& source : problem.sources) {
     if (source.mode == SourceMode::corrected) bytes += field;
     bytes += sizeof(Index) * real(rows) + sizeof(int) * real(std::ssize(source.points));
+    if (!source.weights) continue;
+    bytes += ((sizeof(Index) + sizeof(float)) * real(source.weights->rows()) +
+              (sizeof(int) + sizeof(float)) * real(source.weights->entries())) /
+             decomposition.slabs;
   }
-  const double per_sensor = sizeof(Index) + real(accumulator_bytes_per_sensor(grid, recording));
+  const double place =
+      problem.sensors.elements ? terms_per_part * (sizeof(Index) + sizeof(float)) : sizeof(Index);
+  const double per_sensor = place + real(accumulator_bytes_per_sensor(grid, recording));
   bytes += (per_sensor * real(sampled_sensors(problem, recording)) +
             streaming_bytes(problem, recording, preferences)) /
            decomposition.slabs;

@@ -4,6 +4,7 @@
 
 #include "model/error.hpp"
 #include "physics/operators.hpp"
+#include "solver/elements.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -118,7 +119,7 @@ Index steps_per_batch(const Problem& problem, const Recording& recording,
   // Few enough launches for a GPU's queue to hold two batches, and bounded staging buffers.
   constexpr Index most_steps = 32;
   constexpr Index most_values = Index{1} << 22;
-  Index values = 1 + std::ssize(series_results(problem.grid, recording)) * problem.sensors.size();
+  Index values = 1 + std::ssize(series_results(problem.grid, recording)) * sampled_values(problem);
   for (const Source& source : problem.sources) values += source.columns();
   return std::clamp<Index>(
       std::min(most_values / values, preferences.batch_work / problem.grid.points()), 1,

@@ -18,6 +18,10 @@ namespace sonotile::core {
   return grid.rows() / plane_count(grid);
 }
 
+[[nodiscard]] inline Range rows_of(const Grid& grid, Range planes) {
+  return {planes.begin * rows_per_plane(grid), planes.end * rows_per_plane(grid)};
+}
+
 /// All but the kinds of the maps, which depend on their values.
 [[nodiscard]] SlabTraits traits_of(const Problem& problem, const Recording& recording, Range rows,
                                    const Preferences& preferences);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "physics/operators.hpp"
+#include "solver/field_loader.hpp"
 #include "solver/segmentation.hpp"
 
 namespace sonotile::core {
@@ -45,20 +46,13 @@ MapKind likely_kind(std::span<const float> sample) {
 
 class MediumLoader {
  public:
-  MediumLoader(const Problem& problem, ProblemData& data, ThreadPool& pool, Backend& backend,
-               SlabTraits& traits, SlabView& slab)
+  MediumLoader(const Problem& problem, ProblemData& data, Backend& backend, Range rows)
       : problem_(problem),
-        data_(data),
         backend_(backend),
-        traits_(traits),
-        slab_(slab),
-        length_(traits.points[0]),
-        points_(slab.rows * length_),
-        piece_points_(std::min(points_, rows_per_piece(problem.grid) * length_)),
-        piece_(backend.mirror(sizeof(float) * piece_points_)),
-        segmentation_(points_, piece_points_, pool) {}
+        fields_(problem, data, backend, rows),
+        segmentation_(backend, fields_.points()) {}
 
-  void load() {
+  SlabMedium load() {
     const std::vector<Group> groups = groups_in_use(problem_);
     for (const Group& group : groups) {
       if (!segment(group)) set_kind(group, MapKind::field);
@@ -69,22 +63,19 @@ class MediumLoader {
     }
     for (const Group& group : groups) {
       for (const Coefficient member : group) {
-        if (kind_of(member) != MapKind::field) continue;
-        auto* values = backend_.allocate<float>(points_);
-        load_field(origin_of(member), conversion_to(member), values);
-        slab_.maps[ordinal(member)].values = values;
+        if (kind_of(member) == MapKind::field) keep_as_field(member);
       }
     }
-    if (problem_.initial_pressure) load_field(InputField::initial_pressure, {}, slab_.density);
+    return medium_;
   }
 
  private:
   [[nodiscard]] MapKind kind_of(Coefficient coefficient) const {
-    return traits_.maps[ordinal(coefficient)];
+    return medium_.kinds.at(ordinal(coefficient));
   }
 
   void set_kind(const Group& group, MapKind kind) {
-    for (const Coefficient member : group) traits_.maps[ordinal(member)] = kind;
+    for (const Coefficient member : group) medium_.kinds.at(ordinal(member)) = kind;
   }
 
   [[nodiscard]] Conversion conversion_to(Coefficient coefficient) const {
@@ -92,30 +83,32 @@ class MediumLoader {
             .dt = problem_.dt,
             .alpha_power = problem_.medium.alpha_power,
             .speed_kind = kind_of(Coefficient::speed),
-            .speed = slab_.maps[ordinal(Coefficient::speed)],
-            .segments = slab_.segments};
+            .speed = medium_.maps[ordinal(Coefficient::speed)],
+            .segments = medium_.segments};
   }
 
-  /// Points count from the slab's first, and make whole rows.
-  std::span<const float> read(InputField field, Range points) {
-    const std::span values(reinterpret_cast<float*>(piece_->on_host()), points.size());
-    data_.read_field(
-        field, {slab_.first_row + points.begin / length_, slab_.first_row + points.end / length_},
-        values);
-    return values;
+  /// The field that a coefficient is made from, on the back end.
+  Temporary<float>& input_of(Coefficient coefficient) {
+    Temporary<float>& input = inputs_.at(ordinal(coefficient));
+    if (!input) {
+      input = backend_.temporary<float>(fields_.points());
+      fields_.load(origin_of(coefficient), input.get());
+    }
+    return input;
   }
 
   bool segment(const Group& group) {
     if (group.front() == Coefficient::tau && kind_of(Coefficient::speed) == MapKind::field) {
       return false;
     }
-    return std::ranges::all_of(group, [&](Coefficient member) {
-      if (problem_.medium.uniform_value(origin_of(member))) return true;
-      const std::optional<int> map =
-          segmentation_.add([&](Range points) { return read(origin_of(member), points); });
-      segmented_maps_.at(ordinal(member)) = map.value_or(0);
-      return map.has_value();
-    });
+    for (const Coefficient member : group) {
+      if (problem_.medium.uniform_value(origin_of(member))) continue;
+      const std::optional<int> map = segmentation_.add(input_of(member).get());
+      if (!map) return false;
+      segmented_maps_.at(ordinal(member)) = *map;
+    }
+    for (const Coefficient member : group) inputs_.at(ordinal(member)).reset();
+    return true;
   }
 
   [[nodiscard]] float input_in(int segment, Coefficient coefficient) const {
@@ -135,69 +128,36 @@ class MediumLoader {
             conversion_work::converted(conversion_to(member), input_in(segment, member), speed));
         constant = constant && table.back() == table.front();
       }
-      slab_.maps[ordinal(member)].uniform = table.front();
+      medium_.maps.at(ordinal(member)).uniform = table.front();
     }
     if (constant) return;
 
     set_kind(group, MapKind::segmented);
     for (std::size_t i = 0; i < group.size(); ++i) {
-      slab_.maps[ordinal(group[i])].values = backend_.copy_of(tables[i]);
+      medium_.maps.at(ordinal(group[i])).values = backend_.copy_of(tables[i]);
     }
-    if (slab_.segments != nullptr) return;
-    auto* segments = backend_.allocate<std::uint8_t>(points_);
-    backend_.upload(segments, segmentation_.labels().data(), points_);
-    slab_.segments = segments;
+    if (medium_.segments == nullptr) medium_.segments = segmentation_.keep_labels();
   }
 
-  void load_field(InputField field, const Conversion& conversion, float* values) {
-    const std::optional<float> uniform = problem_.medium.uniform_value(field);
-    std::optional<FileRegion> region = uniform ? std::nullopt : data_.locate(field);
-    if (uniform) {
-      backend_.fill(values, points_, *uniform);
-    } else if (region) {
-      region->offset += Index{sizeof(float)} * slab_.first_row * length_;
-      backend_.read(*region, values, sizeof(float) * points_);
-    } else {
-      for (Index begin = 0; begin < points_; begin += piece_points_) {
-        const auto piece = read(field, {begin, std::min(points_, begin + piece_points_)});
-        backend_.upload(values + begin, piece.data(), piece.size_bytes());
-      }
-    }
-    const auto convert = [&](Conversion how) {
-      how.values = values;
-      how.count = points_;
-      how.row_length = length_;
-      const Index row = conversion_work::suspect_row(backend_.convert(how));
-      // The host has not seen these values. Reading the worst row checks it, and names what is
-      // wrong.
-      if (region) read(field, {row * length_, (row + 1) * length_});
-    };
-    // The input notes the extremes of what it gives out, and stability depends on these two.
-    if (region && (field == InputField::sound_speed || field == InputField::absorption)) {
-      convert({.seek_largest = true});
-    }
-    convert(conversion);
+  void keep_as_field(Coefficient coefficient) {
+    Conversion conversion = conversion_to(coefficient);
+    conversion.values = input_of(coefficient).release();
+    conversion.count = fields_.points();
+    conversion.row_length = problem_.grid.axes[0].points;
+    if (coefficient >= Coefficient::tau) (void)backend_.convert(conversion);
+    medium_.maps.at(ordinal(coefficient)).values = conversion.values;
   }
 
   const Problem& problem_;
-  ProblemData& data_;
   Backend& backend_;
-  SlabTraits& traits_;
-  SlabView& slab_;
-  Index length_;
-  Index points_;
-  Index piece_points_;
-  std::unique_ptr<Mirror> piece_;
+  FieldLoader fields_;
   Segmentation segmentation_;
+  std::array<Temporary<float>, coefficient_count> inputs_;
   std::array<int, coefficient_count> segmented_maps_{};
+  SlabMedium medium_;
 };
 
 }  // namespace
-
-Index rows_per_piece(const Grid& grid) {
-  constexpr Index points = Index{1} << 20;
-  return ceil_div(points, grid.axes[0].points);
-}
 
 int varying_coefficients(const Problem& problem) {
   const auto varies = [&](Coefficient coefficient) {
@@ -233,9 +193,8 @@ std::optional<SlabTraits> foresee_medium(const Problem& problem, ProblemData& da
   return traits;
 }
 
-void load_medium(const Problem& problem, ProblemData& data, ThreadPool& pool, Backend& backend,
-                 SlabTraits& traits, SlabView& slab) {
-  MediumLoader(problem, data, pool, backend, traits, slab).load();
+SlabMedium load_medium(const Problem& problem, ProblemData& data, Backend& backend, Range rows) {
+  return MediumLoader(problem, data, backend, rows).load();
 }
 
 }  // namespace sonotile::core

@@ -1,11 +1,12 @@
 #include "solver/results.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "solver/accumulators.hpp"
+#include "solver/field_loader.hpp"
 #include "solver/layout.hpp"
-#include "solver/medium.hpp"
 #include "solver/root_work.hpp"
 #include "solver/shared_file.hpp"
 
@@ -47,11 +48,17 @@ Results::Results(const Problem& problem, const Recording& recording, std::span<c
 std::span<const float> Results::in_mask_order(Index rows, const SensorRow& row_of) {
   const Index sensors = problem_.sensors.size();
   const auto put = [&](Index row, std::span<const Index> numbers, const float* value) {
-    for (const Index number : numbers) ordered_[row * sensors + number] = *value++;
+    float* ordered = ordered_.data() + row * sensors;
+    if (problem_.sensors.elements) {
+      for (const Index number : numbers) ordered[number] += *value++;
+    } else {
+      for (const Index number : numbers) ordered[number] = *value++;
+    }
   };
   // Rank 0 puts its own values straight in their places, and the others pack theirs.
   own_.clear();
   if (ranks_.rank() == 0) {
+    if (problem_.sensors.elements) ordered_.clear();
     ordered_.resize(rows * sensors);
   } else {
     std::size_t own_sensors = 0;
@@ -101,14 +108,37 @@ void Results::write_series(const Batch& batch, ResultSink* sink) {
   }
 }
 
+std::span<const float> Results::gather(
+    const std::function<std::vector<float>(const Slab&)>& values_of) {
+  std::vector<float> values;
+  return in_mask_order(1, [&](const Slab& slab, Index /*row*/) {
+    values = values_of(slab);
+    return std::span<const float>(values);
+  });
+}
+
+std::vector<float> Results::tone_of_elements(Result result) {
+  const auto part = [&](Measure measure) {
+    const std::span<const float> sums = gather([&](const Slab& slab) {
+      return sums_of({result.quantity, measure, result.harmonic}, slab.backend(), slab.view());
+    });
+    return std::vector(sums.begin(), sums.end());
+  };
+  std::vector<float> values = part(Measure::amplitude);
+  std::ranges::transform(values, part(Measure::phase), values.begin(), [&](float x, float y) {
+    return result.measure == Measure::amplitude ? std::hypot(x, y) : std::atan2(y, x);
+  });
+  return values;
+}
+
 void Results::write_summaries(ResultSink* sink) {
   for (const Result result : summary_results(problem_.grid, recording_)) {
-    std::vector<float> summary;
-    const std::span<const float> values = in_mask_order(1, [&](const Slab& slab, Index /*row*/) {
-      summary = slab.summary(result);
-      return std::span<const float>(summary);
-    });
-    require_finite(values, name_of(result));
+    std::vector<float> tone;
+    if (problem_.sensors.elements) tone = tone_of_elements(result);
+    const std::span<const float> values =
+        problem_.sensors.elements ? tone
+                                  : gather([&](const Slab& slab) { return slab.summary(result); });
+    diverge_together(ranks_, [&] { require_finite(values, name_of(result)); });
     deliver(problem_.sensors.size(), [&] {
       if (sink != nullptr) sink->write_summary(result, values);
     });
@@ -117,7 +147,19 @@ void Results::write_summaries(ResultSink* sink) {
 
 void Results::write_fields(ResultSink* sink) {
   for (const Result result : field_results(problem_.grid, recording_)) {
-    if (!write_in_place(result, sink)) write_through_root(result, sink);
+    if (ranks_.size() == 1 && sink != nullptr && sink->reads_backend_memory()) {
+      write_from_backends(result, *sink);
+    } else if (!write_in_place(result, sink)) {
+      write_through_root(result, sink);
+    }
+  }
+}
+
+void Results::write_from_backends(Result result, ResultSink& sink) const {
+  for (const Slab& slab : slabs_) {
+    const float* field = slab.field(result);
+    slab.backend().finish();
+    sink.write_field(result, slab.rows(), {field, static_cast<std::size_t>(slab.view().points)});
   }
 }
 

@@ -26,9 +26,14 @@ class Results {
 
   /// Takes some rows of this rank's sensors, and gives rank 0 the same rows of all sensors.
   std::span<const float> in_mask_order(Index rows, const SensorRow& row_of);
+  /// A value for each sensor on rank 0, from a value for each of a slab's.
+  std::span<const float> gather(const std::function<std::vector<float>(const Slab&)>& values_of);
+  /// An element's parts are added before its amplitude or phase is taken.
+  std::vector<float> tone_of_elements(Result result);
   /// Runs `write`, which gives the sink so many values, on rank 0.
   void deliver(Index values, const std::function<void()>& write) const;
   bool write_in_place(Result result, ResultSink* sink);
+  void write_from_backends(Result result, ResultSink& sink) const;
   void write_through_root(Result result, ResultSink* sink);
 
   const Problem& problem_;

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <future>
 
+#include "model/error.hpp"
+
 namespace sonotile::core {
 
 void on_root(const ferry::Communicator& ranks, const std::function<void()>& work) {
@@ -20,6 +22,18 @@ void on_root(const ferry::Communicator& ranks, const std::function<void()>& work
   ranks.together([&] {
     if (outcome.valid()) outcome.get();
   });
+}
+
+void diverge_together(const ferry::Communicator& ranks, const std::function<void()>& work) {
+  std::string own;
+  try {
+    work();
+  } catch (const Divergence& divergence) {
+    own = divergence.what();
+  }
+  for (const std::string& message : ranks.all_gather(own)) {
+    if (!message.empty()) throw Divergence("{}", message);
+  }
 }
 
 }  // namespace sonotile::core

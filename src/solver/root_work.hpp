@@ -10,4 +10,8 @@ namespace sonotile::core {
 /// all do.
 void on_root(const ferry::Communicator& ranks, const std::function<void()>& work);
 
+/// Collective. Runs `work`, which must not communicate. If it throws a Divergence on any rank, all
+/// of them do.
+void diverge_together(const ferry::Communicator& ranks, const std::function<void()>& work);
+
 }  // namespace sonotile::core

@@ -8,8 +8,9 @@
 #include "physics/operators.hpp"
 #include "physics/radial.hpp"
 #include "solver/accumulators.hpp"
+#include "solver/elements.hpp"
+#include "solver/field_loader.hpp"
 #include "solver/layout.hpp"
-#include "solver/medium.hpp"
 #include "solver/tables.hpp"
 #include "stages/energy_work.hpp"
 
@@ -27,11 +28,10 @@ auto& channel_of(Sensors& sensors, Result result) {
 
 }  // namespace
 
-Slab::Slab(const Problem& problem, const Recording& recording, Range planes, Index steps_per_batch,
-           std::unique_ptr<Backend> backend)
+Slab::Slab(const Problem& problem, const Recording& recording, Range planes,
+           const SlabMedium& medium, Index steps_per_batch, std::unique_ptr<Backend> backend)
     : problem_(problem), recording_(recording), planes_(planes), backend_(std::move(backend)) {
-  const Range own{planes.begin * rows_per_plane(problem.grid),
-                  planes.end * rows_per_plane(problem.grid)};
+  const Range own = rows_of(problem.grid, planes);
   traits_ = traits_of(problem, recording, own, backend_->preferences());
   view_.first_row = static_cast<int>(own.begin);
   view_.rows = static_cast<int>(own.size());
@@ -39,11 +39,12 @@ Slab::Slab(const Problem& problem, const Recording& recording, Range planes, Ind
   view_.dt = problem.dt;
   view_.dispersion = physics::dispersion(problem.medium);
 
+  adopt(medium);
   allocate_state();
   for (int axis = 0; axis < traits_.dimensions; ++axis) describe_axis(axis);
   for (const Source& source : problem.sources) place_source(source);
   place_sensors();
-  allocate_accumulators(problem, recording, *backend_, view_);
+  allocate_accumulators(problem, recording, *backend_, arrays_, view_);
   view_.first_weight = signals_per_step_;
   signals_per_step_ += physics::SampleWeights::count(recording);
   for (Slot& slot : slots_) {
@@ -57,10 +58,23 @@ Slab::Slab(const Problem& problem, const Recording& recording, Range planes, Ind
   view_.energy_readings = reinterpret_cast<EnergyReading*>(energy_readings_->on_device());
 }
 
-void Slab::load(ProblemData& data, ThreadPool& pool, std::span<const Stage> examples) {
-  if (const auto likely = foresee_medium(problem_, data, traits_, rows()))
-    backend_->anticipate(*likely, view_.rows, examples);
-  load_medium(problem_, data, pool, *backend_, traits_, view_);
+void Slab::load_initial_pressure(ProblemData& data) {
+  if (!problem_.initial_pressure) return;
+  FieldLoader(problem_, data, *backend_, rows()).load(InputField::initial_pressure, view_.density);
+}
+
+void Slab::reset() {
+  arrays_.reset(*backend_);
+  for (Slot& slot : slots_) {
+    std::memcpy(slot.samples->on_host(), &no_bad_step, sizeof no_bad_step);
+    slot.samples->send(sizeof no_bad_step);
+  }
+}
+
+void Slab::adopt(const SlabMedium& medium) {
+  std::ranges::copy(medium.kinds, traits_.maps);
+  std::ranges::copy(medium.maps, view_.maps);
+  view_.segments = medium.segments;
   MeansView& means = view_.sensors.means;
   means.nonlinear = traits_.nonlinear;
   means.density_kind = traits_.maps[ordinal(Coefficient::ambient_density)];
@@ -69,11 +83,12 @@ void Slab::load(ProblemData& data, ThreadPool& pool, std::span<const Stage> exam
 }
 
 void Slab::allocate_state() {
-  for (Bin*& field : view_.work) field = backend_->allocate<Bin>(traits_.bins_before(view_.rows));
+  for (Bin*& field : view_.work)
+    field = arrays_.add<Bin>(*backend_, traits_.bins_before(view_.rows));
   for (int axis = 0; axis < traits_.dimensions; ++axis) {
-    view_.velocity[axis] = backend_->allocate<float>(view_.points);
+    view_.velocity[axis] = arrays_.add<float>(*backend_, view_.points);
   }
-  view_.density = backend_->allocate<float>(view_.points);
+  view_.density = arrays_.add<float>(*backend_, view_.points);
 }
 
 void Slab::describe_axis(int axis) {
@@ -87,13 +102,13 @@ void Slab::describe_axis(int axis) {
   view.staggered_stretch = backend_->copy_of(along.staggered_stretch);
   if (along.radial) view.inverse_radii = backend_->copy_of(physics::inverse_radii(along));
   if (axis == 0) {
-    view.split_density = backend_->allocate<float>(Index{view_.rows} * traits_.row_ends.stored);
+    view.split_density = arrays_.add<float>(*backend_, Index{view_.rows} * traits_.row_ends.stored);
     return;
   }
   const std::vector<int> numbers = layer_rows(problem_.grid, axis, rows());
   view.layer_rows = backend_->copy_of(numbers);
   const Index count = std::ranges::max(numbers) + 1;
-  view.split_density = backend_->allocate<float>(count * traits_.points[0]);
+  view.split_density = arrays_.add<float>(*backend_, count * traits_.points[0]);
 }
 
 void Slab::place_source(const Source& source) {
@@ -115,21 +130,45 @@ void Slab::place_source(const Source& source) {
           backend_->allocate<float>(source.mode == SourceMode::corrected ? view_.points : 0)};
   source_point_counts_.at(ordinal(source.kind)) = std::ssize(x);
   std::vector<Index>& columns = signal_columns_.at(ordinal(source.kind));
-  columns = source.signal_per_point ? std::move(local.numbers) : std::vector<Index>{0};
+  if (source.weights) {
+    place_elements(source, local.numbers);
+    columns.resize(source.elements);
+    std::iota(columns.begin(), columns.end(), 0);
+  } else {
+    columns = source.signal_per_point ? std::move(local.numbers) : std::vector<Index>{0};
+  }
   signals_per_step_ += std::ssize(columns);
   if (columns.empty()) return;
   const auto [least, most] = std::ranges::minmax(columns);
   signal_spans_.at(ordinal(source.kind)) = {least, most + 1};
 }
 
+void Slab::place_elements(const Source& source, const std::vector<Index>& numbers) {
+  LocalSpread local = local_spread(source, numbers);
+  view_.sources[ordinal(source.kind)].spread = {
+      .points = std::ssize(numbers),
+      .starts = backend_->copy_of(local.starts),
+      .elements = backend_->copy_of(local.elements),
+      .weights = backend_->copy_of(local.weights),
+      .values = backend_->allocate<float>(std::ssize(numbers))};
+  element_gains_.at(ordinal(source.kind)) = std::move(local.gains);
+}
+
 void Slab::place_sensors() {
   if (!recording_.pressure.any_at_sensors() && !recording_.velocity.any_at_sensors()) return;
 
-  LocalPoints local = local_sensors(problem_.grid, problem_.sensors, rows());
+  SensorView& sensors = view_.sensors;
+  LocalPoints local;
+  if (problem_.sensors.elements) {
+    ElementParts parts = element_parts(problem_.grid, *problem_.sensors.elements, rows());
+    sensors.weights = backend_->copy_of(parts.weights);
+    local = {std::move(parts.positions), std::move(parts.numbers)};
+  } else {
+    local = local_sensors(problem_.grid, problem_.sensors, rows());
+  }
   std::vector<unsigned char> has_sensor(view_.rows);
   for (const Index position : local.positions) has_sensor[position / traits_.points[0]] = 1;
-  SensorView& sensors = view_.sensors;
-  sensors.count = std::ssize(local.positions);
+  sensors.count = std::ssize(local.numbers);
   sensors.positions = backend_->copy_of(local.positions);
   sensors.rows = backend_->copy_of(has_sensor);
   sensor_numbers_ = std::move(local.numbers);
@@ -198,6 +237,11 @@ double Slab::injected_squares(const Batch& batch, Index step, const Source& sour
                         view_.sources[ordinal(source.kind)].first_signal;
   const Index points = source_point_counts_.at(ordinal(source.kind));
   const auto square = [](double value) { return value * value; };
+  if (source.weights) {
+    const std::vector<double>& gains = element_gains_.at(ordinal(source.kind));
+    return std::transform_reduce(gains.begin(), gains.end(), values, 0.0, std::plus(),
+                                 [&](double gain, float value) { return gain * square(value); });
+  }
   if (!source.signal_per_point) return static_cast<double>(points) * square(*values);
   return std::transform_reduce(values, values + points, 0.0, std::plus(), square);
 }

@@ -8,8 +8,8 @@
 
 #include "model/streams.hpp"
 #include "physics/steady_state.hpp"
-#include "solver/backend.hpp"
-#include "support/thread_pool.hpp"
+#include "solver/medium.hpp"
+#include "solver/shot_arrays.hpp"
 
 namespace sonotile::core {
 
@@ -20,14 +20,16 @@ struct Batch {
   int slot = 0;
 };
 
-/// Some consecutive planes of the grid on one back end: their state, medium, sources and sensors.
+/// One shot's state, sources and sensors in some consecutive planes of the grid, on one back end.
 class Slab {
  public:
-  Slab(const Problem& problem, const Recording& recording, Range planes, Index steps_per_batch,
-       std::unique_ptr<Backend> backend);
+  Slab(const Problem& problem, const Recording& recording, Range planes, const SlabMedium& medium,
+       Index steps_per_batch, std::unique_ptr<Backend> backend);
 
-  /// The back end may meanwhile get ready for stages like `examples`.
-  void load(ProblemData& data, ThreadPool& pool, std::span<const Stage> examples);
+  /// Puts the problem's initial pressure, if it has one, in the place of the density.
+  void load_initial_pressure(ProblemData& data);
+  /// Brings the wave to rest, and forgets what has been recorded.
+  void reset();
 
   [[nodiscard]] Backend& backend() const { return *backend_; }
   [[nodiscard]] Range planes() const { return planes_; }
@@ -57,14 +59,15 @@ class Slab {
   /// Waits for the batch, and gives the step at which the pressure stopped being finite, if any.
   [[nodiscard]] std::optional<Index> wait(const Batch& batch);
 
-  /// The sum of the squares of the values that a source gives this slab's points in a step.
+  /// At least the sum of the squares of the values that a source gives this slab's points in a
+  /// step.
   [[nodiscard]] double injected_squares(const Batch& batch, Index step, const Source& source) const;
   /// Queues a measurement of the state as the stages so far leave it.
   void measure_energy(const EnergyStage& stage);
   /// Waits for that measurement.
   [[nodiscard]] std::span<const EnergyReading> energy();
 
-  /// The number of each of this slab's sensors in the whole mask.
+  /// The number of each of this slab's sensors in the whole mask. Parts of an element share one.
   [[nodiscard]] const std::vector<Index>& sensor_numbers() const { return sensor_numbers_; }
   /// A value for each of this slab's sensors.
   [[nodiscard]] std::span<const float> samples(const Batch& batch, Index step, Result result) const;
@@ -79,9 +82,11 @@ class Slab {
     std::unique_ptr<Mirror> samples;
   };
 
+  void adopt(const SlabMedium& medium);
   void allocate_state();
   void describe_axis(int axis);
   void place_source(const Source& source);
+  void place_elements(const Source& source, const std::vector<Index>& numbers);
   void place_sensors();
 
   [[nodiscard]] Index samples_offset(const Batch& batch, Index step) const;
@@ -90,12 +95,15 @@ class Slab {
   const Recording& recording_;
   Range planes_;
   std::unique_ptr<Backend> backend_;
+  ShotArrays arrays_;
   SlabTraits traits_;
   SlabView view_;
   /// By SourceKind: the columns of the file's signal that this slab uses, in its own order.
   std::array<std::vector<Index>, source_kind_count> signal_columns_;
   std::array<Range, source_kind_count> signal_spans_;
   std::array<Index, source_kind_count> source_point_counts_{};
+  /// By SourceKind: LocalSpread::gains, for a source that has elements.
+  std::array<std::vector<double>, source_kind_count> element_gains_;
   std::vector<Index> sensor_numbers_;
   Index signals_per_step_ = 0;
   Index samples_per_step_ = 0;

@@ -31,6 +31,7 @@ SONOTILE_INLINE float filtered_amplitude(const SourceView& source, const Frame& 
 }
 
 SONOTILE_INLINE float signal_at(const SourceView& source, const Frame& frame, Index entry) {
+  if (source.spread.values) return source.spread.values[entry];
   return frame.signals[source.first_signal + (source.signal_per_point ? entry : 0)];
 }
 

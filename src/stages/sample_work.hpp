@@ -6,11 +6,24 @@
 namespace sonotile::core::sample_work {
 
 SONOTILE_INLINE void record(const ChannelView& channel, const Frame& frame, Index sensor,
-                            const float* field) {
-  if (channel.first_sample >= 0) frame.samples[channel.first_sample + sensor] = *field;
-  if (channel.sum_of_squares) channel.sum_of_squares[sensor] += double{*field} * *field;
-  if (channel.max && *field > channel.max[sensor]) channel.max[sensor] = *field;
-  if (channel.min && *field < channel.min[sensor]) channel.min[sensor] = *field;
+                            float value) {
+  if (channel.first_sample >= 0) frame.samples[channel.first_sample + sensor] = value;
+  if (channel.sum_of_squares) channel.sum_of_squares[sensor] += double{value} * value;
+  if (channel.max && value > channel.max[sensor]) channel.max[sensor] = value;
+  if (channel.min && value < channel.min[sensor]) channel.min[sensor] = value;
+}
+
+/// What a sensor gets of a field, whose value at a position is `at(position)`.
+template <typename At>
+SONOTILE_INLINE float sensed(const SensorView& sensors, Index sensor, const At& at) {
+  if (!sensors.weights) return at(sensors.positions[sensor]);
+  float sum = 0;
+  SONOTILE_UNROLL
+  for (int term = 0; term < terms_per_part; ++term) {
+    const Index entry = term * sensors.count + sensor;
+    sum += sensors.weights[entry] * at(sensors.positions[entry]);
+  }
+  return sum;
 }
 
 SONOTILE_INLINE void fit_tones(const SlabView& slab, const Frame& frame, Index sensor,
@@ -103,28 +116,31 @@ SONOTILE_INLINE void sample(const SlabTraits& traits, const SlabView& slab,
     return;
   }
   const SensorView& sensors = slab.sensors;
-  const Index position = sensors.positions[sensor];
   const auto kept_in = [&](int field) {
-    const Bin* row = slab.work[field] + traits.bins_before(position / traits.points[0]);
-    return reinterpret_cast<const float*>(row) + position % traits.points[0];
+    return sensed(sensors, sensor, [&](Index position) {
+      const Bin* row = slab.work[field] + traits.bins_before(position / traits.points[0]);
+      return reinterpret_cast<const float*>(row)[position % traits.points[0]];
+    });
   };
   if (stage.unstaggered_axis >= 0) {
-    const float* velocity = kept_in(scratch_field);
+    const float velocity = kept_in(scratch_field);
     if (stage.records) record(sensors.unstaggered[stage.unstaggered_axis], frame, sensor, velocity);
-    if (stage.averages) average_velocity(slab, stage, frame, sensor, *velocity);
+    if (stage.averages) average_velocity(slab, stage, frame, sensor, velocity);
     return;
   }
-  const float* pressure = kept_in(pressure_field);
+  const float pressure = kept_in(pressure_field);
   if (stage.averages) {
-    average_pressure(slab, stage, frame, sensor, *pressure,
-                     stage.has_loss ? *kept_in(loss_field) : 0);
+    average_pressure(slab, stage, frame, sensor, pressure,
+                     stage.has_loss ? kept_in(loss_field) : 0);
   }
-  if (stage.fits_tones) fit_tones(slab, frame, sensor, *pressure);
+  if (stage.fits_tones) fit_tones(slab, frame, sensor, pressure);
   if (!stage.records) return;
   record(sensors.channels[ordinal(Quantity::pressure)], frame, sensor, pressure);
   for (int axis = 0; axis < traits.dimensions; ++axis) {
-    record(sensors.channels[ordinal(velocity_along(axis))], frame, sensor,
-           slab.velocity[axis] + position);
+    const ChannelView& channel = sensors.channels[ordinal(velocity_along(axis))];
+    if (!channel.wanted()) continue;
+    record(channel, frame, sensor,
+           sensed(sensors, sensor, [&](Index position) { return slab.velocity[axis][position]; }));
   }
 }
 

@@ -24,12 +24,23 @@ bool records_at_sensors(const Measures& measures) {
   return measures.any_of({Measure::raw, Measure::rms, Measure::max, Measure::min});
 }
 
+/// With one signal, a corrected source is the same field in every step but for a factor.
+bool is_prepared_once(const Source& source) {
+  return source.mode == SourceMode::corrected && !source.signal_per_point;
+}
+
 class Schedule {
  public:
   explicit Schedule(const Problem& problem)
       : problem_(problem), pencil_axis_(problem.grid.dimensions() - 1) {}
 
   std::vector<Stage> take() { return std::move(stages_); }
+
+  /// Does what a source needs before its values can be injected.
+  void prepare_source(const Source& source) {
+    if (source.weights) stages_.emplace_back(SpreadStage{source.kind});
+    if (source.mode == SourceMode::corrected) correct_source(source.kind);
+  }
 
   void correct_source(SourceKind kind) {
     RowJob job{.subject = Subject::source, .index = ordinal(kind), .field = scratch_field};
@@ -184,9 +195,7 @@ class Schedule {
 std::vector<Stage> preparation_stages(const Problem& problem) {
   Schedule schedule(problem);
   for (const Source& source : problem.sources) {
-    if (source.mode == SourceMode::corrected && !source.signal_per_point) {
-      schedule.correct_source(source.kind);
-    }
+    if (is_prepared_once(source)) schedule.prepare_source(source);
   }
   return schedule.take();
 }
@@ -229,9 +238,7 @@ std::vector<Stage> step_stages(const Problem& problem, const Recording& recordin
     for (const Source& source : problem.sources) {
       if (step >= source.steps) continue;
       job.driving[ordinal(source.kind)] = true;
-      if (source.mode == SourceMode::corrected && source.signal_per_point) {
-        schedule.correct_source(source.kind);
-      }
+      if (!is_prepared_once(source)) schedule.prepare_source(source);
     }
     schedule.advance_velocity(job, 1);
     schedule.advance_pressure(job);
@@ -256,6 +263,18 @@ std::vector<Stage> step_stages(const Problem& problem, const Recording& recordin
     schedule.sample_unstaggered(sample);
   }
   return schedule.take();
+}
+
+std::vector<Stage> example_stages(const Problem& problem, const Recording& recording) {
+  // A kind occurs before the loop, in one of these steps, or in the watch for blow-ups.
+  std::vector<Stage> examples = preparation_stages(problem);
+  for (const Index step : {Index{0}, std::min<Index>(1, problem.steps - 1), problem.steps - 1}) {
+    const std::vector<Stage> stages = step_stages(problem, recording, step);
+    examples.insert(examples.end(), stages.begin(), stages.end());
+  }
+  std::ranges::copy(free_step_stages(problem), std::back_inserter(examples));
+  examples.emplace_back(EnergyStage{});
+  return examples;
 }
 
 }  // namespace sonotile::core

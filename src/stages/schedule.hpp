@@ -11,13 +11,16 @@
 
 namespace sonotile::core {
 
-using Stage = std::variant<PlaneStage, PencilStage, SampleStage, EnergyStage>;
+using Stage = std::variant<PlaneStage, PencilStage, SampleStage, SpreadStage, EnergyStage>;
 
 /// What runs once before the first step, with every signal at 1.
 [[nodiscard]] std::vector<Stage> preparation_stages(const Problem& problem);
 
 [[nodiscard]] std::vector<Stage> step_stages(const Problem& problem, const Recording& recording,
                                              Index step);
+
+/// Has every kind of stage that the run takes, so that kernels and exchanges can be prepared.
+[[nodiscard]] std::vector<Stage> example_stages(const Problem& problem, const Recording& recording);
 
 /// The first step in which anything is kept for the steady-state results.
 [[nodiscard]] Index first_step_of_steady_sums(const Problem& problem, const Recording& recording);

@@ -107,6 +107,16 @@ struct AxisView {
   const int* layer_rows = nullptr;
 };
 
+/// The elements that overlap at point i of a source are entries starts[i] to starts[i + 1].
+struct SpreadView {
+  Index points = 0;
+  const Index* starts = nullptr;
+  const int* elements = nullptr;
+  const float* weights = nullptr;
+  /// Each point's value in this step. Null if the source has no elements in this slab.
+  float* values = nullptr;
+};
+
 struct SourceView {
   SourceMode mode = SourceMode::additive;
   bool signal_per_point = false;
@@ -117,6 +127,7 @@ struct SourceView {
   Index first_signal = 0;
   /// In corrected mode, the source after its correction; with one signal, for a value of 1.
   float* filtered = nullptr;
+  SpreadView spread;
 };
 
 /// What is kept of one quantity at the sensors.
@@ -126,6 +137,10 @@ struct ChannelView {
   double* sum_of_squares = nullptr;
   float* max = nullptr;
   float* min = nullptr;
+
+  [[nodiscard]] constexpr bool wanted() const {
+    return first_sample >= 0 || sum_of_squares || max || min;
+  }
 };
 
 /// A quantity at one sensor, in the last three steps.
@@ -150,9 +165,14 @@ struct MeansView {
   double* heating = nullptr;
 };
 
+/// A thread adds so many of an element's points, and the host adds those parts in a fixed order.
+inline constexpr int terms_per_part = 16;
+
 struct SensorView {
   Index count = 0;
   const Index* positions = nullptr;
+  /// If given, each sensor is a part of an element, laid out as in ElementParts.
+  const float* weights = nullptr;
   /// Non-zero for the rows that have a sensor.
   const unsigned char* rows = nullptr;
   ChannelView channels[quantity_count];

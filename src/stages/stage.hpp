@@ -122,6 +122,11 @@ struct SampleStage {
   bool of_witnesses = false;
 };
 
+/// Turns the signals of a source's elements into a value for each of its points.
+struct SpreadStage {
+  SourceKind source = SourceKind::pressure;
+};
+
 /// Fills SlabView::energy_readings.
 struct EnergyStage {
   /// Whether EnergyReading::source_weights are wanted. They do not change.

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "app/capacity.hpp"
-#include "app/gpu_choice.hpp"
 #include "app/ranks.hpp"
+#include "hardware/capacity.hpp"
+#include "hardware/gpu_choice.hpp"
 #include "model/error.hpp"
 #include "support/temporary_folder.hpp"
 

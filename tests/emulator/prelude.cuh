@@ -67,6 +67,10 @@ inline void __nanosleep(unsigned /*nanoseconds*/) { __builtin_trap(); }
 inline unsigned atomicAdd(unsigned* address, unsigned value) {
   return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
 }
+inline unsigned long long atomicCAS(unsigned long long* address, unsigned long long expected,
+                                    unsigned long long value) {
+  return __sync_val_compare_and_swap(address, expected, value);
+}
 inline long long atomicMin(long long* address, long long value) {
   long long old = __atomic_load_n(address, __ATOMIC_RELAXED);
   while (value < old && !__atomic_compare_exchange_n(address, &old, value, true, __ATOMIC_RELAXED,

@@ -65,7 +65,7 @@ void expect_compiles(const jit::Compiler& compiler, const jit::Program& program)
 
 void expect_all_compile(const Architecture& architecture, const Geometry& geometry) {
   const jit::Compiler compiler = compiler_for(architecture);
-  std::vector<jit::Program> programs{conversion_program()};
+  std::vector<jit::Program> programs{field_program()};
   for (int number = 0; number < pass_count; ++number) {
     const auto pass = static_cast<Pass>(number);
     programs.push_back(

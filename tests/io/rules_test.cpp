@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "io/shape.hpp"
-#include "io/value_rules.hpp"
+#include "model/value_rules.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -1,9 +1,13 @@
+import ctypes
 import os
+import sys
 
 import pytest
 
-from harness import BINARY, Solver
+from harness import BINARY, EMULATOR, PACKAGES, Solver
 from kwave_file import read_datasets, write_input
+
+sys.path.insert(0, str(PACKAGES))
 
 
 def pytest_addoption(parser):
@@ -50,3 +54,15 @@ def simulate(request, sonotile, tmp_path):
         return {name: values.squeeze() for name, values in read_datasets(output).items()}
 
     return run
+
+
+@pytest.fixture
+def library(solver, backend, monkeypatch):
+    """Makes the Python interface in this process use each back end in turn."""
+    for name in [name for name in os.environ if name.startswith("SONOTILE_")]:
+        monkeypatch.delenv(name)
+    for name in ("SONOTILE_BACKEND", "XDG_CACHE_HOME", "LD_LIBRARY_PATH"):
+        monkeypatch.setenv(name, solver.env.get(name, ""))
+    if backend == "emulated":
+        # The loader no longer reads its path, but finds a library that it has by its name.
+        ctypes.CDLL(EMULATOR / "libcuda.so.1")

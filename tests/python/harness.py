@@ -11,6 +11,7 @@ import pytest
 REPOSITORY = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("SONOTILE_TEST_BINARY", REPOSITORY / "build/bin/sonotile")).resolve()
 EMULATOR = BINARY.parents[1] / "emulator"
+PACKAGES = BINARY.parents[1] / "python"
 
 
 def assert_small(name, errors, tolerance):

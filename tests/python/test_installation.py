@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import cases
-from harness import EMULATOR
+from harness import EMULATOR, REPOSITORY
 from installation import BUILD, call, check_licences, install, require_build, stage_wheel
 from kwave_file import problem, write_input
 
@@ -140,6 +140,7 @@ def test_the_package_names_its_files_and_runs_the_solver(
     root = request.getfixturevalue(root)
     env = BARE | {"PYTHONPATH": root / package}
     script = "import sonotile; print(sonotile.binary_path()); print(sonotile.matlab_folder())"
+    script += "; sonotile.Simulation(sonotile.Grid(8, 1), sonotile.Medium(1))"
     paths = call(sys.executable, "-c", script, env=env).splitlines()
     assert paths == [str(root / binary), str(root / matlab)]
     files = ["-i", CASE.input, "-o", tmp_path / "out.h5"]
@@ -158,6 +159,8 @@ def test_the_nvrtc_of_an_extra_is_found_without_activating_the_environment(wheel
     source = write_input(tmp_path / "in.h5", problem((8, 8)))
     launcher = site / "sonotile/matlab/kspaceFirstOrder-CUDA"
     assert "GPU 0" in call(launcher, "-i", source, "-o", tmp_path / "out.h5", env=env)
+    script = "import sonotile as st; print(st.Simulation(st.Grid(8, 1), st.Medium(1)).hardware)"
+    assert call(sys.executable, "-c", script, env=env | {"PYTHONPATH": site}).startswith("GPU 0")
 
 
 def test_pip_gives_a_fresh_environment_both_commands(tmp_path):
@@ -172,3 +175,8 @@ def test_pip_gives_a_fresh_environment_both_commands(tmp_path):
     assert "ferry" in call(commands / "ferry", "--version", env=BARE)
     call(commands / "sonotile", "plot", output, env=BARE | {"HOME": tmp_path})
     assert (tmp_path / "out.png").exists()
+    example = REPOSITORY / "examples/therapy.py", "--small"
+    assert "kPa" in call(commands / "python", *example, env=BARE | {"HOME": tmp_path}, cwd=tmp_path)
+    # An exception passes from the library to the module, which may each hold a C++ runtime.
+    script = "import sonotile\ntry: sonotile.Grid(0, 1)\nexcept ValueError as error: print(error)"
+    assert "shape" in call(commands / "python", "-c", script, env=BARE)

@@ -112,6 +112,8 @@ void Communicator::together(const std::function<void()>& work) const {
     work();
   } catch (const Error& error) {
     outcome = packed(static_cast<int>(error.failure()), std::string(error.what()));
+  } catch (const std::bad_alloc&) {
+    outcome = packed(static_cast<int>(Failure::out_of_memory), std::string("out of host memory"));
   } catch (const std::exception& error) {
     outcome = packed(static_cast<int>(Failure::peer), std::string(error.what()));
   }

@@ -28,7 +28,7 @@ MOST_TRACES = 4
 MOST_IMAGE_ROWS = 512
 
 
-def _quantity_of(name: str) -> Quantity | None:
+def quantity_of(name: str) -> Quantity | None:
     return next((q for pattern, q in QUANTITIES.items() if re.fullmatch(pattern, name)), None)
 
 
@@ -100,7 +100,7 @@ def _sensor_map(file: h5py.File, name: str, quantity: Quantity) -> list[Panel]:
 
 def _panels_of(file: h5py.File, name: str) -> list[Panel]:
     result = name.split("/")[0]
-    quantity = _quantity_of(result)
+    quantity = quantity_of(result)
     if quantity is None or name not in file:
         raise ValueError(f"it has no result {name}; it has {', '.join(_results(file))}")
     data = file[name]
@@ -119,7 +119,7 @@ def _panels_of(file: h5py.File, name: str) -> list[Panel]:
 
 def _results(file: h5py.File) -> list[str]:
     """Whole-grid results first, so that their slices fill rows."""
-    return sorted(filter(_quantity_of, file), key=lambda n: (not WHOLE_GRID.search(n), n[0] != "p"))
+    return sorted(filter(quantity_of, file), key=lambda n: (not WHOLE_GRID.search(n), n[0] != "p"))
 
 
 def describe_output(file: h5py.File, names: list[str]) -> list[Panel]:

@@ -39,6 +39,8 @@ def show_image(axes: Axes, values: Array, label: str, **options: Any) -> None:
             "vmax": np.pi,
             "interpolation_stage": "rgba",
         }
+    elif label.endswith("(dB)"):
+        options |= {"cmap": "viridis"}
     elif min(-low, high) > 0.02 * limit:
         options |= {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit}
     elif -low > high:

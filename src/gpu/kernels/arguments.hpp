@@ -55,6 +55,11 @@ struct SampleArguments {
   SlabView slab;
 };
 
+struct SpreadArguments {
+  SourceView source;
+  Frame frame;
+};
+
 struct EnergyArguments {
   EnergyStage stage;
   SlabView slab;

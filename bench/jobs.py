@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""Runs whole jobs side by side: in k-wave-python with a solver's binary, and in Sonotile.
+
+usage: jobs.py [--only NAME,NAME] [--small] SOLVER [SOLVER ...]
+
+A solver is the path of a binary for k-wave-python, or the word sonotile for the Python interface.
+Each job is one process, from Python's start to its saved result. Ratios are the first solver's
+figure over each other's. Each job begins with an empty kernel cache, so sonotile named twice first
+compiles and then does not. job_cases.py defines the jobs.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import job_cases
+import numpy as np
+
+
+def measure(arguments: list[str], cache: Path) -> tuple[float, float]:
+    """The seconds and the peak MiB of a job's process, or of its largest child."""
+    start = time.perf_counter()
+    env = os.environ | {"XDG_CACHE_HOME": str(cache)}
+    child = os.posix_spawn(sys.executable, [sys.executable, job_cases.__file__, *arguments], env)
+    _, status, usage = os.wait4(child, 0)
+    if status != 0:
+        sys.exit(f"{' '.join(arguments[:2])} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("solvers", nargs="+")
+    parser.add_argument("--only", default=",".join(job_cases.JOBS))
+    parser.add_argument("--small", action="store_true", help="a few seconds' worth, as a trial")
+    args = parser.parse_args()
+
+    print("job    solver   wall s   ratio  stepping  host MiB   ratio  difference")
+    for name in args.only.split(","):
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder, f"{index}.npz") for index in range(len(args.solvers))]
+            # All run before any result is loaded, since a child starts with this process's peak.
+            figures = [
+                measure([name, solver, str(path), *["--small"] * args.small], Path(folder))
+                for solver, path in zip(args.solvers, paths, strict=True)
+            ]
+            expected = np.load(paths[0])["values"]
+            for index, ((wall, memory), path) in enumerate(zip(figures, paths, strict=True)):
+                result = np.load(path)
+                error = np.linalg.norm(result["values"] - expected) / np.linalg.norm(expected)
+                print(
+                    f"{name:6} {index:6} {wall:8.2f} {figures[0][0] / wall:7.1f}"
+                    f" {result['stepping'] / wall:9.0%} {memory:9.0f} {figures[0][1] / memory:7.1f}"
+                    f"  {error:.1e}",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+"""What makes a wave. Each source copies its arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sonotile import _arguments as argument
+from sonotile import _core
+from sonotile._grid import Grid
+from sonotile._transducers import place
+
+_MODES = ("additive", "additive-no-correction", "dirichlet")
+
+
+def _playback(delays: ArrayLike | None, weights: ArrayLike | None, mode: str) -> _core.Playback:
+    return _core.Playback(
+        np.empty(0) if delays is None else argument.real_list("delays", delays),
+        np.empty(0) if weights is None else argument.real_list("weights", weights),
+        argument.choice("mode", mode, _MODES),
+    )
+
+
+class Source:
+    """A `PressureSource`, a `VelocitySource` or an `InitialPressure`."""
+
+    def _add_to(self, shot: _core.Shot, grid: Grid) -> None:
+        raise NotImplementedError
+
+
+class PressureSource(Source):
+    """Elements or grid points that are driven with a pressure.
+
+    A flat additive source sends its signal to each side. As in k-Wave, it acts half a step early.
+
+    Args:
+        where: An `Array`, or a boolean mask whose points count in the order of `np.argwhere`.
+        signal: In Pa, of shape (steps,) or (elements, steps). It is 0 after its end.
+        delays: In seconds, one for each element. They are not rounded to steps.
+        weights: A factor for each element.
+        mode: `"additive"`; `"additive-no-correction"`, without k-Wave's correction for the length
+            of a step; or `"dirichlet"`, which holds a mask's points until the signal ends.
+    """
+
+    def __init__(
+        self,
+        where: Any,
+        signal: Any,
+        delays: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        mode: str = "additive",
+    ) -> None:
+        self._place = place("where", where)
+        self._signal = argument.field("signal", signal)
+        self._playback = _playback(delays, weights, mode)
+
+    def _add_to(self, shot: _core.Shot, grid: Grid) -> None:
+        shot.add_pressure(self._place, self._signal, self._playback)
+
+
+class VelocitySource(Source):
+    """Elements or grid points that are driven with a velocity.
+
+    `ux`, `uy` and `uz` are signals in m/s, and the rest is as for a `PressureSource`. An `Array`
+    acts at its own position. A mask acts half a cell further along each component, and both
+    act a step early, as in k-Wave.
+    """
+
+    def __init__(
+        self,
+        where: Any,
+        ux: Any = None,
+        uy: Any = None,
+        uz: Any = None,
+        delays: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        mode: str = "additive",
+    ) -> None:
+        self._place = place("where", where)
+        self._signals = [
+            None if signal is None else argument.field(name, signal)
+            for name, signal in (("ux", ux), ("uy", uy), ("uz", uz))
+        ]
+        if not any(self._signals):
+            raise ValueError("a VelocitySource needs ux, uy or uz")
+        self._playback = _playback(delays, weights, mode)
+
+    def _add_to(self, shot: _core.Shot, grid: Grid) -> None:
+        shot.add_velocity(self._place, self._signals, self._playback)
+
+
+class InitialPressure(Source):
+    """The pressure at time 0, in a medium at rest. As in k-Wave, it erases other sources' step 0.
+
+    Args:
+        field: In Pa, of the grid's shape.
+        smooth: Filters it with k-Wave's Blackman window, and restores its peak. That keeps sharp
+            edges from ringing.
+    """
+
+    def __init__(self, field: Any, smooth: bool = False) -> None:
+        self._field = argument.field("field", field)
+        self._smooth = smooth
+
+    def _add_to(self, shot: _core.Shot, grid: Grid) -> None:
+        field = self._field
+        if self._smooth and tuple(field.shape) == grid.shape:
+            values = np.asarray(field.to_numpy())
+            if np.isfinite(values).all() and values.any():
+                field = argument.field("field", _smoothed(values, grid))
+        shot.add_initial_pressure(field)
+
+
+def _smoothed(values: NDArray[np.float32], grid: Grid) -> NDArray[np.float64]:
+    """On the padded grid, so that nothing comes round from the far side."""
+    padded = np.zeros(grid.padded_shape)
+    padded[grid.interior] = values
+    if grid.axisymmetric:
+        padded = np.concatenate([padded, 0 * padded[:, :1], padded[:, :0:-1]], axis=1)
+    # Each axis's wavenumber as a share of its largest.
+    shares = [np.fft.fftfreq(n) * n / max(1, n // 2) for n in padded.shape]
+    shares[-1] = shares[-1][: padded.shape[-1] // 2 + 1]
+    # As in k-Wave, the window is sampled along the longest axis, and turned about its centre.
+    half = max(1, max(padded.shape) // 2)
+    radius = half * np.sqrt(sum(share**2 for share in np.ix_(*shares)))
+    window = np.interp(radius, np.arange(half + 1), np.blackman(2 * half + 1)[half:])
+    axes = range(grid.ndim)
+    smooth = np.fft.irfftn(np.fft.rfftn(padded) * window, padded.shape, axes)
+    smooth = smooth[tuple(map(slice, grid.padded_shape))]
+    return np.asarray(smooth * (np.abs(values).max() / np.abs(smooth).max()))

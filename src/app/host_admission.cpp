@@ -1,0 +1,42 @@
+#include "app/host_admission.hpp"
+
+namespace sonotile::core {
+
+HostAdmission::HostAdmission(const Options& options, const Hardware& hardware,
+                             const Problem& problem, const Recording& recording,
+                             const InputBuffers& input)
+    : options_(options),
+      hardware_(hardware),
+      problem_(problem),
+      recording_(recording),
+      input_(input) {
+  const ferry::Communicator& ranks = hardware.ranks();
+  const Footprint own = need(ranks.rank() == 0).remaining();
+  check_node_capacity(ranks, own, host_memory_);
+  ranks.together([&] { check_address_space(own.least, available_address_space()); });
+}
+
+HostNeed HostAdmission::need(bool writes_output) const {
+  return host_need_of(options_, problem_, recording_, input_,
+                      {.decomposition = hardware_.decomposition(),
+                       .own_slabs = hardware_.own_slabs(),
+                       .preferences = hardware_.preferences(),
+                       .cpu_threads = hardware_.devices().empty() ? hardware_.threads() : 0,
+                       .writes_output = writes_output});
+}
+
+void HostAdmission::admit_medium(std::span<const Slab> slabs) const {
+  if (!hardware_.devices().empty()) return;
+  // The other arrays are still untouched, so the kernel has had no reason to kill the run yet.
+  Index bytes = need(hardware_.ranks().rank() == 0).remaining().least;
+  for (const Slab& slab : slabs) bytes += map_bytes(slab.traits(), slab.view());
+  check_node_capacity(hardware_.ranks(), {bytes, bytes}, host_memory_);
+}
+
+void HostAdmission::admit_steps() const {
+  // A rank that holds most of the sensors needs nearly as much as the one that writes them.
+  hardware_.ranks().together(
+      [&] { check_address_space(need(true).after_start, available_address_space()); });
+}
+
+}  // namespace sonotile::core

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "app/host_need.hpp"
+#include "hardware/hardware.hpp"
+#include "solver/slab.hpp"
+
+namespace sonotile::core {
+
+/// Refuses a run that the host's memory cannot hold, before the system would kill it. Every call is
+/// collective.
+class HostAdmission {
+ public:
+  HostAdmission(const Options& options, const Hardware& hardware, const Problem& problem,
+                const Recording& recording, const InputBuffers& input);
+
+  /// Refuses a run whose medium, now that it is loaded, leaves the host too little.
+  void admit_medium(std::span<const Slab> slabs) const;
+  /// Refuses a prepared run that a resource limit would end after its first step.
+  void admit_steps() const;
+
+ private:
+  [[nodiscard]] HostNeed need(bool writes_output) const;
+
+  const Options& options_;
+  const Hardware& hardware_;
+  const Problem& problem_;
+  const Recording& recording_;
+  InputBuffers input_;
+  /// What the node had to give before the run allocated anything.
+  Index host_memory_ = available_host_memory();
+};
+
+}  // namespace sonotile::core
