@@ -40,7 +40,9 @@ def coordinates(shape: tuple[int, ...], spacing: float) -> tuple[Array, ...]:
 
 def delays_for(positions: Array, foci: Array, speed: float, dt: float) -> Array:
     distances = np.linalg.norm(positions - foci[:, None], axis=-1)
-    return np.asarray(np.round((distances.max(axis=1, keepdims=True) - distances) / (speed * dt)), int)
+    return np.asarray(
+        np.round((distances.max(axis=1, keepdims=True) - distances) / (speed * dt)), int
+    )
 
 
 def array_job(small: bool) -> Job:
@@ -64,7 +66,9 @@ def array_job(small: bool) -> Job:
 
 def bmode_job(small: bool) -> Job:
     """32 lines of a B-mode image of speckle, at 1.5 MHz, from a probe of 32 elements."""
-    shape, count, lines, steps = ((32, 24, 48), 4, 2, 200) if small else ((96, 96, 224), 32, 32, 1600)
+    shape, count, lines, steps = (
+        ((32, 24, 48), 4, 2, 200) if small else ((96, 96, 224), 32, 32, 1600)
+    )
     spacing, dt = 2e-4, 3.6e-8
     scatter = np.random.default_rng(0).standard_normal(shape, np.float32)
     maps = {"sound_speed": 1540 + 15 * scatter, "density": 1000 + 10 * scatter, "alpha_coeff": 0.3}
@@ -87,14 +91,18 @@ def with_sonotile(job: Job) -> tuple[Array, float]:
 
     sim = st.Simulation(st.Grid(job.shape, job.spacing, PML), st.Medium(**job.maps), dt=job.dt)
     array = st.Array(
-        st.Rectangle(p, job.size, (0, 0, 1), (0, 1, 0)) if job.receives else st.Disc(p, job.size[0], -p)
+        st.Rectangle(p, job.size, (0, 0, 1), (0, 1, 0))
+        if job.receives
+        else st.Disc(p, job.size[0], -p)
         for p in job.positions
     )
     shots = [st.PressureSource(array, job.signal, row * job.dt) for row in job.delays]
     name = "p" if job.receives else "p_max_all"
     results = list(sim.run_many(shots, job.steps, sensors=array, record=name))
     # Shots that run side by side overlap in time.
-    seconds = sum(result.stepping_seconds for result in results) / min(len(shots), sim.shots_at_once)
+    seconds = sum(result.stepping_seconds for result in results) / min(
+        len(shots), sim.shots_at_once
+    )
     return np.stack([result[name] for result in results]), seconds
 
 
@@ -141,7 +149,11 @@ def with_k_wave(job: Job, binary: Path) -> tuple[Array, float]:
         source.p_mask, source.p = mask.copy(), weights.T @ signals[:, : job.steps]
         with tempfile.TemporaryDirectory() as folder:
             options = SimulationOptions(
-                pml_inside=False, pml_size=[PML], save_to_disk=True, data_cast="single", data_path=folder
+                pml_inside=False,
+                pml_size=[PML],
+                save_to_disk=True,
+                data_cast="single",
+                data_path=folder,
             )
             execution = SimulationExecutionOptions(binary_path=binary, show_sim_log=False)
             sensor = kSensor(mask.copy(), ["p" if job.receives else "p_max_all"])
@@ -159,5 +171,7 @@ def with_k_wave(job: Job, binary: Path) -> tuple[Array, float]:
 if __name__ == "__main__":
     job_name, solver, path = sys.argv[1:4]
     case = JOBS[job_name]("--small" in sys.argv)
-    values, stepping = with_sonotile(case) if solver == "sonotile" else with_k_wave(case, Path(solver))
+    values, stepping = (
+        with_sonotile(case) if solver == "sonotile" else with_k_wave(case, Path(solver))
+    )
     np.savez(path, values=values, stepping=stepping)

@@ -36,7 +36,9 @@ def call_of(name: str, function: Any) -> str:
 def text_of(item: Any) -> str:
     """The docstring, with its arguments or attributes as a list."""
     text = re.sub(r"^(Args|Attributes):\n", "", inspect.getdoc(item) or "", flags=re.MULTILINE)
-    return re.sub(r"^ {4}(\w+):", r"- `\1`:", text, flags=re.MULTILINE).replace("\n" + 8 * " ", "\n  ")
+    return re.sub(r"^ {4}(\w+):", r"- `\1`:", text, flags=re.MULTILINE).replace(
+        "\n" + 8 * " ", "\n  "
+    )
 
 
 def blocks_of(name: str) -> Iterator[str]:
@@ -47,8 +49,14 @@ def blocks_of(name: str) -> Iterator[str]:
         yield f"    {call_of(name, item)}"
     yield text_of(item)
     members = {key: getattr(item, key) for key in vars(item) if not key.startswith("_")}
-    methods = {key: member for key, member in members.items() if inspect.isroutine(member) and callable(member)}
-    properties = [key for key, member in members.items() if hasattr(member, "__get__") and key not in methods]
+    methods = {
+        key: member
+        for key, member in members.items()
+        if inspect.isroutine(member) and callable(member)
+    }
+    properties = [
+        key for key, member in members.items() if hasattr(member, "__get__") and key not in methods
+    ]
     if properties:
         rows = (f"| `{key}` | {' '.join(text_of(members[key]).split())} |" for key in properties)
         yield "\n".join(["| Property | Meaning |", "|---|---|", *rows])
@@ -57,7 +65,10 @@ def blocks_of(name: str) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    blocks = ["# Python reference", "`tools/python_reference.py` makes this page from the docstrings."]
+    blocks = [
+        "# Python reference",
+        "`tools/python_reference.py` makes this page from the docstrings.",
+    ]
     for title, names in GROUPS.items():
         blocks += [f"## {title}", *(block for name in names for block in blocks_of(name))]
     print("\n\n".join(blocks))

@@ -54,6 +54,39 @@ std::vector<std::string> medium_warnings(const Problem& problem, const MediumExt
   return warnings;
 }
 
+/// Whether the fitted frequency is near a harmonic of `tone`, or the reverse, but slips against it.
+bool just_misses(const Problem& problem, const Recording& recording, double tone) {
+  const double ratio = recording.frequency / tone;
+  const double meant = ratio >= 1 ? tone * std::round(ratio) : tone / std::round(1 / ratio);
+  const double cycles = std::abs(recording.frequency - meant) * problem.dt *
+                        static_cast<double>(problem.steps - recording.first_steady_step);
+  // In the default window, this much would look like a wave that never settles. In a chosen one,
+  // the limit is a loss of 1% of the amplitude.
+  if (recording.first_step == 0) return cycles > 0.003;
+  return recording.has_tones() && cycles > 0.078;
+}
+
+void refuse_other_frequency(const Problem& problem, const Recording& recording, ProblemData& data) {
+  const auto refuse = [&](const std::string& remedy) {
+    throw Error(
+        "--frequency (or SONOTILE_FREQUENCY) is {:g} Hz, which no source's signal holds; {}",
+        recording.frequency, remedy);
+  };
+  const std::optional<double> tone = single_tone(problem, data, false);
+  if (tone && !problem.initial_pressure && just_misses(problem, recording, *tone) &&
+      single_tone(problem, data, true)) {
+    refuse(formatted("give the source's frequency, which is {:g} Hz", *tone));
+  }
+  if (sources_can_drive(problem, recording, data)) return;
+  double strongest = 0;
+  for (const Source& source : problem.sources) {
+    strongest = std::max(strongest, dominant_frequency(problem, source, data));
+  }
+  if (strongest == 0) refuse("drive a source with that frequency");
+  refuse(tone ? formatted("give the source's frequency, which is {:g} Hz", *tone)
+              : formatted("give the source's frequency, which is about {:.3g} Hz", strongest));
+}
+
 }  // namespace
 
 void refuse_misleading_run(const Problem& problem, const Recording& recording,
@@ -61,16 +94,7 @@ void refuse_misleading_run(const Problem& problem, const Recording& recording,
   if (!problem.medium.chose_alpha_mode) {
     if (const auto error = misstated_loss(problem, medium, data)) throw Error("{}", *error);
   }
-  if (recording.frequency == 0 || sources_can_drive(problem, recording, data)) return;
-  double strongest = 0;
-  for (const Source& source : problem.sources) {
-    strongest = std::max(strongest, dominant_frequency(problem, source, data));
-  }
-  throw Error("--frequency (or SONOTILE_FREQUENCY) is {:g} Hz, which no source's signal holds; {}",
-              recording.frequency,
-              strongest > 0
-                  ? formatted("give the source's frequency, which seems to be {:.3g} Hz", strongest)
-                  : "drive a source with that frequency");
+  if (recording.frequency > 0) refuse_other_frequency(problem, recording, data);
 }
 
 std::string judge_unsettled_wave(const Recording& recording, const std::string& sign) {
@@ -79,7 +103,9 @@ std::string judge_unsettled_wave(const Recording& recording, const std::string& 
   }
   throw Error(
       "the wave has not settled, so it has no steady-state results: {}; raise Nt and keep the "
-      "source on, or choose a window with -s (sensor.record_start_index){}",
+      "source on, or choose a window with -s (sensor.record_start_index), a long one if the "
+      "sources "
+      "hold other tones too{}",
       sign,
       recording.has_tones()
           ? ""

@@ -96,37 +96,87 @@ double dominant_cycles_per_step(std::span<const float> signal) {
   return strongest(signal, coarse - spacing, spacing / refinement, 2 * refinement);
 }
 
-/// A sine's differences are 2 sin(pi f) times as large as its values, if f is in cycles a sample.
-struct Roughness {
-  double values = 0;
-  double differences = 0;
+/// From the sums of the squares of a sine's values and of its differences, which are 2 sin(pi f)
+/// times as large.
+double cycles_per_sample(double values, double differences) {
+  return values > 0 ? std::asin(std::min(1.0, std::sqrt(differences / values) / 2)) / pi : 0;
+}
 
-  void add(std::span<const float> samples) {
-    values += energy_of(samples);
-    for (std::size_t i = 1; i < samples.size(); ++i) {
-      differences += std::pow(double{samples[i]} - samples[i - 1], 2);
-    }
-  }
-  [[nodiscard]] double cycles_per_sample() const {
-    return values > 0 ? std::asin(std::min(1.0, std::sqrt(differences / values) / 2)) / pi : 0;
-  }
-};
+double squared_distance(std::span<const float> a, std::span<const float> b) {
+  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0, std::plus(),
+                               [](double x, double y) { return (x - y) * (x - y); });
+}
 
-/// Judged along x, as if the pressure varied alike along every axis.
+double squared_differences(std::span<const float> samples) {
+  return squared_distance(samples.subspan(1), samples);
+}
+
 double initial_cycles_per_metre(const Problem& problem, ProblemData& data) {
   const Grid& grid = problem.grid;
   const Index length = grid.axes[0].points;
+  const Index height = grid.axes[1].points;
   const Index piece = ceil_div(values_per_read, length);
-  Roughness roughness;
+  // The last rows, as far back as a neighbour lies.
+  const Index kept = grid.dimensions() == 3 ? height : 1;
+  std::vector<float> earlier(kept * length);
+  const auto slot = [&](Index row) {
+    return std::span(earlier).subspan(row % kept * length, length);
+  };
+  double energy = 0;
+  std::array<double, 3> differences{};
   for (Index first = 0; first < grid.rows(); first += piece) {
     const Range rows{first, std::min(grid.rows(), first + piece)};
     const std::vector<float> values = read_rows(problem, data, InputField::initial_pressure, rows);
-    for (Index row = 0; row < rows.size(); ++row) {
-      roughness.add(std::span(values).subspan(row * length, length));
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      const auto own = std::span(values).subspan((row - first) * length, length);
+      energy += energy_of(own);
+      differences[0] += squared_differences(own);
+      if (row % height > 0) differences[1] += squared_distance(own, slot(row - 1));
+      if (row >= height) differences[2] += squared_distance(own, slot(row));
+      std::ranges::copy(own, slot(row).begin());
     }
   }
-  return roughness.cycles_per_sample() * std::sqrt(grid.dimensions()) / grid.axes[0].spacing;
+  double cycles = 0;
+  for (int a = 0; a < grid.dimensions(); ++a) {
+    cycles =
+        std::hypot(cycles, cycles_per_sample(energy, differences.at(a)) / grid.axes.at(a).spacing);
+  }
+  return cycles;
 }
+
+/// The differences of a sine are a constant multiple of their own second differences, whatever its
+/// amplitude, phase and offset. This fits that multiple.
+class SineFit {
+ public:
+  void add(const Source& source, ProblemData& data, Range steps, Range columns) {
+    std::vector<std::array<double, 3>> before(columns.size());
+    each_row(source, data, steps, columns, [&](Index step, std::span<const float> row) {
+      for (std::size_t i = 0; i < row.size(); ++i) {
+        const auto [a, b, c] = before[i];
+        before[i] = {b, c, row[i]};
+        if (step < steps.begin + 3) continue;
+        const double slope = c - b;
+        const double bend = row[i] - a - 3 * slope;
+        slopes_ += slope * slope;
+        bends_ += bend * bend;
+        products_ += slope * bend;
+      }
+    });
+  }
+
+  /// False once a thousandth of the amplitude belongs to no single sine.
+  [[nodiscard]] bool may_be_one_sine() const {
+    return products_ * products_ >= (1 - 1e-6) * slopes_ * bends_;
+  }
+  [[nodiscard]] double cycles_per_step() const {
+    return cycles_per_sample(slopes_, std::max(0.0, -products_));
+  }
+
+ private:
+  double slopes_ = 0;
+  double bends_ = 0;
+  double products_ = 0;
+};
 
 /// Looks for one frequency in signals, by Welch's method with a Hann window.
 class ToneSearch {
@@ -229,10 +279,12 @@ std::vector<double> typical_frequencies(const Problem& problem, ProblemData& dat
   std::vector<double> frequencies;
   for (const Source& source : problem.sources) {
     const std::vector<float> signal = loudest_stretch(problem, source, data);
-    Roughness roughness;
-    roughness.add(signal);
+    if (signal.empty()) continue;
     const double dominant = dominant_cycles_per_step(signal);
-    frequencies.push_back((dominant > 0 ? dominant : roughness.cycles_per_sample()) / problem.dt);
+    // A signal rises from 0 before its first step.
+    const double differences = squared_differences(signal) + double{signal[0]} * signal[0];
+    frequencies.push_back(
+        (dominant > 0 ? dominant : cycles_per_sample(energy_of(signal), differences)) / problem.dt);
   }
   if (problem.initial_pressure) {
     frequencies.push_back(speed * initial_cycles_per_metre(problem, data));
@@ -241,10 +293,28 @@ std::vector<double> typical_frequencies(const Problem& problem, ProblemData& dat
   return frequencies;
 }
 
+std::optional<double> single_tone(const Problem& problem, ProblemData& data, bool all_points) {
+  constexpr Index most_steps = 1024;
+  SineFit fit;
+  for (const Source& source : problem.sources) {
+    // The first half holds the ramp.
+    const Index end = steps_used(problem, source);
+    const Range steps{std::max(end / 2, end - most_steps), end};
+    const Index middle = source.columns() / 2;
+    fit.add(source, data, steps,
+            all_points ? Range{0, source.columns()} : Range{middle, middle + 1});
+    if (!fit.may_be_one_sine()) return std::nullopt;
+  }
+  return fit.cycles_per_step() > 0 ? std::optional(fit.cycles_per_step() / problem.dt)
+                                   : std::nullopt;
+}
+
 bool sources_can_drive(const Problem& problem, const Recording& recording, ProblemData& data) {
   constexpr int highest_generated_harmonic = 10;
   // An initial pressure holds every frequency.
-  if (problem.initial_pressure) return true;
+  if (problem.initial_pressure && !is_all_zero(problem, data, InputField::initial_pressure, 0, 1)) {
+    return true;
+  }
   const auto held = [&](double frequency, bool squares = false) {
     return std::ranges::any_of(problem.sources, [&](const Source& source) {
       return ToneSearch(problem, source, frequency, squares).finds_it(data);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "model/streams.hpp"
@@ -17,6 +18,11 @@ namespace sonotile::core {
 /// square one. An initial pressure's is that of its wavenumbers in a medium of this `speed`.
 [[nodiscard]] std::vector<double> typical_frequencies(const Problem& problem, ProblemData& data,
                                                       double speed);
+
+/// The exact frequency, if the sources end by playing one pure tone. Without `all_points`, one
+/// point stands for each source.
+[[nodiscard]] std::optional<double> single_tone(const Problem& problem, ProblemData& data,
+                                                bool all_points);
 
 /// Whether the sources can make a wave with the recording's frequency or one of its harmonics. A
 /// single tone costs one short read. The answer false costs a read of all signals.

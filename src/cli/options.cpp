@@ -168,7 +168,13 @@ class Parser {
       return true;
     }
     if (const OptionSpec* spec = table.find(code)) {
-      given_.insert(spec->flag());
+      const bool repeated = !given_.insert(spec->flag()).second;
+      // To getopt, "-o=out.h5" and "-out" name the files "=out.h5" and "ut".
+      if ((code == 'i' || code == 'o') && argument.size() > 2 && (repeated || argument[2] == '=')) {
+        refuse(formatted("'{}' is not a flag; write {} FILE, once and with a space", argument,
+                         spec->flag()));
+        return false;
+      }
       return apply(*spec, spec->flag(), optarg != nullptr ? optarg : "");
     }
     if (checking() && argument == "--json") {

@@ -146,6 +146,13 @@ class OutputFile::Writer {
     flush();
     results_.clear();
     hdf5::check(H5Fclose(file_.release()), failure_);
+    try {
+      // Another file may have taken the place during the run.
+      std::ignore = replaceable_target(pending_.target());
+    } catch (const Error& error) {
+      throw Error("{}; this run's output is in '{}'", error.what(),
+                  pending_.publish_beside().string());
+    }
     pending_.publish();
   }
 

@@ -168,7 +168,9 @@ void set_aside(const std::string& target) {
   if (!fs::exists(target, error)) return;
   const fs::path previous = previous_path(target);
   if (peek(previous, holds_all_steps) && !peek(target, holds_all_steps)) {
-    fs::remove(target, error);
+    // Any other file cannot pass for a result, so it may stay until there is one.
+    if (fs::is_empty(target, error) || peek(target, kwave_file_type) == "output")
+      fs::remove(target, error);
   } else {
     fs::rename(target, previous, error);
   }

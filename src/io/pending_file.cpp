@@ -62,6 +62,12 @@ void PendingFile::reserve() const {
   }
 }
 
+std::filesystem::path PendingFile::publish_beside() {
+  target_ = std::filesystem::path(path_).replace_extension(".h5");
+  publish();
+  return target_;
+}
+
 void PendingFile::publish() {
   if (fsync(descriptor_) != 0 && errno != EINVAL) fail();
   if (rename(path_.c_str(), target_.c_str()) != 0) fail();

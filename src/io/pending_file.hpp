@@ -23,12 +23,15 @@ class PendingFile {
   ~PendingFile();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] const std::filesystem::path& target() const { return target_; }
   /// Throws an Error unless the disk has this much free.
   void require_space(double bytes) const;
   /// Claims disk space for the file's present length, where the file system can.
   void reserve() const;
   /// Flushes the file to the disk and renames it.
   void publish();
+  /// Publishes it beside the target instead, and gives that path.
+  std::filesystem::path publish_beside();
 
  private:
   [[noreturn]] void fail() const;

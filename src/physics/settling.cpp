@@ -14,6 +14,11 @@ constexpr Index most_witnesses_of_a_kind = 2048;
 constexpr double most_drift = 0.01;
 /// Of the largest amplitude. The wave may not have reached a sensor that hears less than this.
 constexpr double faint = 0.02;
+/// Of the grid's largest amplitude. A change above this is a wave front that is still travelling.
+constexpr double least_front = 0.1;
+/// The most by which the amplitudes may grow or fade if they keep their pace for another whole run.
+/// A resonance that passes this is within 3% of its end.
+constexpr double most_trend = 0.1;
 
 /// The fractional part of `number` times an irrational `stride` spreads evenly, and never falls in
 /// step with the rows of a grid or a mask.
@@ -79,6 +84,8 @@ struct Testimony {
   double largest_amplitude = 0;
   double smallest_amplitude = HUGE_VAL;
   double largest_change = 0;
+  double early_power = 0;
+  double late_power = 0;
 
   void hear(std::span<const double> sums) {
     double amplitude = 0;
@@ -87,13 +94,26 @@ struct Testimony {
       const std::complex late(sums[2], sums[3]);
       amplitude = std::max({amplitude, std::abs(early), std::abs(late)});
       largest_change = std::max(largest_change, std::abs(late - early));
+      early_power += std::norm(early);
+      late_power += std::norm(late);
     }
     largest_amplitude = std::max(largest_amplitude, amplitude);
     smallest_amplitude = std::min(smallest_amplitude, amplitude);
   }
   [[nodiscard]] bool settled() const { return largest_change <= most_drift * largest_amplitude; }
   [[nodiscard]] double percent_change() const { return 100 * largest_change / largest_amplitude; }
+  /// The share by which all amplitudes together have grown or faded. Beats cancel in it.
+  [[nodiscard]] double trend() const {
+    return late_power > 0 ? std::abs(late_power - early_power) / (2 * late_power) : 0;
+  }
 };
+
+bool can_echo(const Problem& problem) {
+  return !problem.medium.uniform_value(InputField::sound_speed) ||
+         !problem.medium.uniform_value(InputField::density) ||
+         std::ranges::all_of(std::span(problem.grid.axes).first(problem.grid.dimensions()),
+                             [](const Axis& axis) { return axis.pml_size == 0; });
+}
 
 }  // namespace
 
@@ -146,8 +166,19 @@ std::optional<std::string> sign_of_unsettled_wave(const Problem& problem,
                      windows->early.begin + 1, testimony.percent_change(), where);
   };
   if (!sensors.settled()) return change(sensors, "at the sensors");
+  const bool whole_grid = recording.pressure.has(Measure::amplitude_all);
+  const double trend = whole_grid ? grid.trend() : std::min(grid.trend(), sensors.trend());
+  const auto windows_in_run =
+      static_cast<double>(problem.steps) / static_cast<double>(windows->late.size());
+  if (whole_grid && !grid.settled()) return change(grid, "on the grid");
+  if (trend * windows_in_run > most_trend) {
+    return formatted("it changes by {:.2g}% in every {} steps, as a resonance does while it fills",
+                     100 * trend, windows->late.size());
+  }
   if (grid.settled()) return std::nullopt;
-  if (recording.pressure.has(Measure::amplitude_all)) return change(grid, "on the grid");
+  if (can_echo(problem) && grid.largest_change > least_front * grid.largest_amplitude) {
+    return change(grid, "on the grid, so an echo may yet reach the sensors");
+  }
   const double loudest = std::max(sensors.largest_amplitude, grid.largest_amplitude);
   if (sensors.smallest_amplitude >= faint * loudest) return std::nullopt;
   return change(grid, "on the grid, and has hardly reached some sensors");

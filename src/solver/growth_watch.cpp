@@ -104,6 +104,7 @@ void GrowthWatch::judge_loudest_point(const std::function<void()>& step) {
 
   const double first = read();
   double last = first;
+  double start = std::abs(first);
   double last_change = 0;
   // The rest of the wave adds to every other change, so each is compared with the last but one.
   double older_change = least_first_change * first;
@@ -111,7 +112,9 @@ void GrowthWatch::judge_loudest_point(const std::function<void()>& step) {
     step();
     const double change = read() - last;
     last += change;
-    if (!(std::abs(last) < proof_of_growth * std::abs(first))) {
+    // A standing wave may just be passing through 0.
+    if (steps == 0) start = std::max(start, std::abs(last));
+    if (!(std::abs(last) < proof_of_growth * start)) {
       throw Divergence(
           "the run has blown up: after the last step, the wave's loudest point changes sign and "
           "grows at every step");

@@ -103,6 +103,8 @@ TEST(Options, ANumberIsReadWholeOrRefused) {
 
 TEST(Options, AWordThatBelongsToNoFlagIsRefused) {
   EXPECT_THAT(refusal({"-o", "my", "run.h5"}), HasSubstr("'run.h5' belongs to no flag"));
+  EXPECT_THAT(refusal({"-o=run.h5"}), HasSubstr("'-o=run.h5' is not a flag"));
+  EXPECT_THAT(refusal({"-o", "run.h5", "-out"}), HasSubstr("'-out' is not a flag"));
   EXPECT_THAT(refusal({"--p_max", "0"}), HasSubstr("'0' belongs to no flag"));
   EXPECT_THAT(refusal({"--", "--p_max"}), HasSubstr("'--p_max' belongs to no flag"));
   EXPECT_THAT(refusal({"\u2013s", "100"}), HasSubstr("plain hyphen"));

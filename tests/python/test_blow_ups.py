@@ -201,3 +201,10 @@ def test_check_knows_what_unsettles_uniform_water(
     assert not found["stable"]
     assert last_peak(cpu, data) is None
     assert last_peak(cpu, data | {"dt": 0.99 * found["largest_stable_dt"]}) < 1
+
+
+def test_a_standing_wave_may_end_at_any_phase(sonotile, tmp_path):
+    mode = np.cos(2 * np.pi * np.arange(24) / 24) * np.ones((1, 4, 1))
+    for steps in range(18, 25):  # It passes through 0 at step 21.
+        data = kw.problem((24, 4), steps, pml=0) | kw.initial_pressure(mode)
+        sonotile.on("cpu").solve(kw.write_input(tmp_path / "in.h5", data), tmp_path / "out.h5")

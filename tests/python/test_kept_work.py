@@ -204,3 +204,22 @@ def test_the_output_keeps_the_warnings(cpu):
     assert (
         attribute(cpu.solve("in.h5", OUT, "--xdmf"), "warnings").count("--xdmf has no effect") == 1
     )
+
+
+def test_a_refused_command_keeps_a_file_that_is_no_result(cpu):
+    cpu.solve("in.h5", OUT).rename(PREVIOUS)
+    OUT.write_text("notes")
+    assert cpu.run("-i", "typo.h5", "-o", OUT).returncode == 1
+    assert OUT.read_text() == "notes"
+
+
+def test_an_input_that_takes_the_outputs_place_during_the_run_is_kept_and_so_is_the_output(cpu):
+    with started(cpu, "-i", "in.h5", "-o", OUT, "--p_max", "--benchmark", 20_000) as process:
+        wait_until(lambda: unfinished(OUT), process)
+        process.send_signal(signal.SIGSTOP)
+        write_input(OUT, GOOD)
+        process.send_signal(signal.SIGCONT)
+        assert process.wait(60) == 1
+    assert "c0" in read_datasets(OUT)
+    (output,) = Path().glob("out.h5.*.h5")
+    assert read_datasets(output)["t_index"] == 20_000

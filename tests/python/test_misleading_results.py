@@ -145,8 +145,52 @@ def test_a_frequency_that_the_source_lacks_is_refused(run, findings, ratio, wind
     said, out = run(plane_wave(800), *flags)
     assert not out
     assert "no source's signal holds" in said
-    assert "seems to be 5e+05 Hz" in said
+    assert "which is 500000 Hz" in said
     assert "no source's signal holds" in findings(plane_wave(800), *flags)["error"]
+
+
+@pytest.mark.parametrize(
+    ("error", "window"), [(1e-3, ()), (0.01, ("-s", 601)), (0.02, ("-s", 601))]
+)
+def test_a_frequency_that_is_slightly_off_is_refused_with_the_exact_one(run, error, window):
+    data = plane_wave(2600, tone(2600, 1 / (512345 * 5e-8)))
+    assert "is 512345 Hz" in run(data, "--p_amp", "--frequency", 512345 * (1 + error), *window)[0]
+    said, out = run(data, "--p_amp", "--frequency", 512345, *window)
+    assert said == ""
+    assert_small("amplitude", out["p_amp"] - 1, 5e-3)
+
+
+def test_an_initial_pressure_of_zero_holds_no_frequency(findings):
+    data = plane_wave(800) | kw.initial_pressure(np.zeros((1, 4, 96)))
+    assert not findings(data, "--p_amp", "--frequency", 1.2 * FREQUENCY)["valid"]
+
+
+def test_a_resonator_is_refused_until_it_has_filled(run):
+    def amplitude(steps):
+        data = in_tissue(kw.problem((12, 4), steps, pml=0, spacing=2.5e-4), 2.0)
+        signal = 1e-7 * tone(steps, 1 / (FREQUENCY * data["dt"]))
+        data |= kw.pressure_source(1 + 12 * np.arange(4), signal) | {"alpha_coeff": 0.5}
+        return run(data | {"sensor_mask_index": [1]}, "--p_amp", "--frequency", FREQUENCY)
+
+    assert "as a resonance does" in amplitude(10_000)[0]
+    assert amplitude(45_000)[1]["p_amp"] == pytest.approx(amplitude(90_000)[1]["p_amp"], rel=0.03)
+
+
+def test_a_wave_whose_echo_is_still_on_its_way_has_not_settled(run):
+    density = np.broadcast_to(np.where(np.arange(256) < 200, 1000.0, 8000), (1, 4, 256))
+    for steps, settled in ((700, False), (3000, True)):
+        data = plane_wave(steps, points=256) | kw.density(density, "xy")
+        said, out = run(data, "--p_amp", "--frequency", FREQUENCY)
+        assert ("an echo may yet" in said) != settled
+    assert out["p_amp"].max() == pytest.approx(1 + 7 / 9, rel=0.05)
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_plane_pulse_in_bone_is_judged_whichever_way_it_faces(findings, axis):
+    shape, pulse = np.roll((64, 4, 4), axis), np.exp(-((np.arange(64) - 30) ** 2) / 8)
+    data = kw.problem(tuple(shape), 10, pml=0, spacing=5e-4, cfl=0.05) | BONE
+    field = np.ones(shape) * pulse.reshape(np.roll((64, 1, 1), axis))
+    assert "SONOTILE_ALPHA_MODE" in findings(data | kw.initial_pressure(field.T))["error"]
 
 
 def test_a_frequency_that_one_point_holds_faintly_or_the_medium_makes_is_accepted(findings):
@@ -203,6 +247,7 @@ def test_the_loss_is_judged_point_by_point_for_any_kind_of_source(findings):
     silent_middle = np.outer(tone(400, 80), [1, 0, 0, 0])
     for source in (
         {"alpha_power": 0.9},
+        kw.pressure_source([26], np.ones(400)),
         kw.pressure_source([26, 27, 28, 29], silent_middle),
         kw.pressure_source([26], np.exp(-(((np.arange(400) - 100) / 20) ** 2))),
         {"p_source_flag": 0} | kw.velocity_source([26], ux=tone(400, 80)),
