@@ -54,7 +54,9 @@ def array_job(small: bool) -> Job:
     squared = x**2 + y**2 + z**2
     bone = (squared < outer**2) & (squared > (0.85 * outer) ** 2)
     materials = {"sound_speed": (1500, 2800), "density": (1000, 1850), "alpha_coeff": (0, 16)}
-    maps = {name: np.where(bone, *np.float32(pair[::-1])) for name, pair in materials.items()}
+    maps = {
+        name: np.array(pair, np.float32)[bone.view(np.uint8)] for name, pair in materials.items()
+    }
     height, turn = -1 + 0.5 * (np.arange(count) + 0.5) / count, 2.4 * np.arange(count)
     ring = np.sqrt(1 - height**2)
     positions = 1.3 * outer * np.c_[ring * np.cos(turn), ring * np.sin(turn), height]

@@ -11,8 +11,9 @@ import tempfile
 from pathlib import Path
 
 NEWEST_GLIBC = (2, 28)
+GLIBC_LIBRARY = re.compile(r"lib(c|m|dl|rt|pthread|mvec)\.so\.\d+|ld-linux.*")
 # RHEL 8 has these without any further package, and a release brings the last itself.
-PRESENT = re.compile(r"lib(c|m|dl|rt|pthread|mvec|gcc_s)\.so\.\d+|ld-linux.*|libsonotile\.so")
+PRESENT = re.compile(rf"{GLIBC_LIBRARY.pattern}|libgcc_s\.so\.1|libsonotile\.so")
 OLD_UNWINDER = re.compile(r"GCC_[34]\.[\d.]+")
 
 

@@ -26,7 +26,7 @@ def field(name: str, values: Any) -> _core.Field:
 
 
 def _plain_array(name: str, values: Any) -> NDArray[Any]:
-    if np.ma.is_masked(values):
+    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
         raise ValueError(f"{name} has masked values; fill them in")
     try:
         array = np.asarray(values)

@@ -33,30 +33,42 @@ struct Import {
     const auto plain = [](auto value) { return static_cast<float>(value); };
     switch (type) {
       case Number::u8:
-        return copy<unsigned char>(item, lane, lanes, plain);
+        copy<unsigned char>(item, lane, lanes, plain);
+        break;
       case Number::i8:
-        return copy<signed char>(item, lane, lanes, plain);
+        copy<signed char>(item, lane, lanes, plain);
+        break;
       case Number::u16:
-        return copy<unsigned short>(item, lane, lanes, plain);
+        copy<unsigned short>(item, lane, lanes, plain);
+        break;
       case Number::i16:
-        return copy<short>(item, lane, lanes, plain);
+        copy<short>(item, lane, lanes, plain);
+        break;
       case Number::u32:
-        return copy<unsigned>(item, lane, lanes, plain);
+        copy<unsigned>(item, lane, lanes, plain);
+        break;
       case Number::i32:
-        return copy<int>(item, lane, lanes, plain);
+        copy<int>(item, lane, lanes, plain);
+        break;
       case Number::u64:
-        return copy<unsigned long>(item, lane, lanes, plain);
+        copy<unsigned long>(item, lane, lanes, plain);
+        break;
       case Number::i64:
-        return copy<long>(item, lane, lanes, plain);
+        copy<long>(item, lane, lanes, plain);
+        break;
       case Number::f16:
-        return copy<unsigned short>(item, lane, lanes, [](unsigned bits) { return half(bits); });
+        copy<unsigned short>(item, lane, lanes, [](unsigned bits) { return half(bits); });
+        break;
       case Number::bf16:
-        return copy<unsigned short>(item, lane, lanes,
-                                    [](unsigned bits) { return with_bits(bits << 16U); });
+        copy<unsigned short>(item, lane, lanes,
+                             [](unsigned bits) { return with_bits(bits << 16U); });
+        break;
       case Number::f32:
-        return copy<float>(item, lane, lanes, plain);
+        copy<float>(item, lane, lanes, plain);
+        break;
       case Number::f64:
-        return copy<double>(item, lane, lanes, plain);
+        copy<double>(item, lane, lanes, plain);
+        break;
     }
   }
 

@@ -44,7 +44,7 @@ class kWaveArray(_TheirArray):  # type: ignore[misc]
         found = _integration_of(self, kgrid, number, False)
         settings = (repr(found.grid), found.scale, self.bli_tolerance, self.axisymmetric)
         key = (hashlib.sha1(found.points.tobytes()).digest(), settings)
-        known = vars(self).setdefault("_known_rows", {})
+        known = self.__dict__.setdefault("_known_rows", {})
         if known.get(number, (None,))[0] != key:
             points, values = _core.k_wave_weights(
                 found.grid._core, found.points.ravel(), self.bli_tolerance
@@ -66,7 +66,7 @@ class kWaveArray(_TheirArray):  # type: ignore[misc]
         return SparseWeights(shape_of(kgrid), rows)
 
     def _on_grid(self, kgrid: Any, rows: list[Row], dtype: type) -> NDArray[Any]:
-        grid = np.zeros(shape_of(kgrid), dtype)
+        grid: NDArray[Any] = np.zeros(shape_of(kgrid), dtype)
         for points, values in rows:
             grid.reshape(-1)[points] += True if dtype is bool else values
         return grid
@@ -85,7 +85,8 @@ class kWaveArray(_TheirArray):  # type: ignore[misc]
         self, kgrid: Any, source_signal: Any, *, order: Order = "F"
     ) -> DistributedSignal:
         """The result acts as an array, but the solver takes it without making one."""
-        weights, signals = self._weights(kgrid), np.array(source_signal, self._dtype)
+        weights = self._weights(kgrid)
+        signals: NDArray[Any] = np.array(source_signal, self._dtype)
         if signals.ndim != 2 or len(signals) < self.number_elements:
             raise ValueError(
                 f"source_signal has the shape {signals.shape}; it must have a row for each of the "

@@ -28,7 +28,7 @@ class SparseWeights:
 
     @cached_property
     def points(self) -> NDArray[np.int64]:
-        return np.unique(np.concatenate([points for points, _ in self.rows]))
+        return np.asarray(np.unique(np.concatenate([points for points, _ in self.rows])))
 
     def places(self, order: Order) -> list[NDArray[np.intp]]:
         """Where each element's points come in the list of all."""

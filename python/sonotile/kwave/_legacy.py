@@ -44,7 +44,7 @@ def _medium(medium: Any, grid: Grid, options: Any) -> Medium:
 
     properties = objects.medium_arguments(medium, grid)
     for name, smoothed in (("sound_speed", options.smooth_c0), ("density", options.smooth_rho0)):
-        if smoothed and np.ndim(properties.get(name)) > 0:
+        if smoothed and np.ndim(properties.get(name, 0)) > 0:
             around = zip(grid.interior, grid.padded_shape, strict=True)
             padded = np.pad(properties[name], [(s.start, n - s.stop) for s, n in around], "edge")
             properties[name] = smooth(padded)[grid.interior]
