@@ -109,6 +109,13 @@ std::string explain_stray(std::string_view argument, bool first) {
   return formatted("'{}' belongs to no flag; drop it, or quote a path that has spaces", argument);
 }
 
+/// To getopt, "-o=out.h5" and "-out" name the files "=out.h5" and "ut".
+bool hides_a_path(std::string_view argument) {
+  const std::string_view flag = without_value(argument);
+  return argument.size() > 2 && (std::string_view("-input").starts_with(flag) ||
+                                 std::string_view("-output").starts_with(flag));
+}
+
 class Parser {
  public:
   CommandLine run(std::span<const std::string> arguments, const Environment& environment,
@@ -168,11 +175,10 @@ class Parser {
       return true;
     }
     if (const OptionSpec* spec = table.find(code)) {
-      const bool repeated = !given_.insert(spec->flag()).second;
-      // To getopt, "-o=out.h5" and "-out" name the files "=out.h5" and "ut".
-      if ((code == 'i' || code == 'o') && argument.size() > 2 && (repeated || argument[2] == '=')) {
-        refuse(formatted("'{}' is not a flag; write {} FILE, once and with a space", argument,
-                         spec->flag()));
+      given_.insert(spec->flag());
+      if (hides_a_path(argument)) {
+        refuse(
+            formatted("'{}' is not a flag; write {} FILE, with a space", argument, spec->flag()));
         return false;
       }
       return apply(*spec, spec->flag(), optarg != nullptr ? optarg : "");
