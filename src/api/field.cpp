@@ -111,7 +111,7 @@ Field blank_field(std::vector<Index> shape, const std::optional<ferry::Context>&
   auto state = std::make_shared<Field::State>();
   state->shape = std::move(shape);
   state->context = context;
-  const auto own = [&](auto memory) {
+  const auto own = [&](const auto& memory) {
     state->values = {memory, reinterpret_cast<float*>(memory->data())};
   };
   if (context) {

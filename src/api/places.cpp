@@ -89,8 +89,8 @@ WeightRows k_wave_weights(const Grid& grid, const std::vector<double>& positions
       ++axis;
     }
   }
-  for (int axis = 0; axis < 3; ++axis)
-    size.at(axis) = std::max<Index>(0, size.at(axis) - low.at(axis));
+  std::ranges::transform(size, low, size.begin(),
+                         [](Index end, Index first) { return std::max<Index>(0, end - first); });
 
   // A point that a sinc reaches belongs to the row, even if its weight comes to 0.
   std::vector<double> sums(size[0] * size[1] * size[2]);
@@ -102,7 +102,7 @@ WeightRows k_wave_weights(const Grid& grid, const std::vector<double>& positions
         // The envelope is the product of the inverse offsets, so the points form a star.
         const Index offsets =
             std::abs((dimensions > 2 ? i - a.nearest : 1) * (dimensions > 1 ? j - b.nearest : 1));
-        const Index arm = offsets == 0 ? furthest : furthest / offsets;
+        const Index arm = furthest / std::max<Index>(1, offsets);
         const double factor = a.values[i - a.first] * b.values[j - b.first];
         const Index row = ((i - low[0]) * size[1] + j - low[1]) * size[2] - low[2];
         const Index end = std::min(c.nearest + arm + 1, c.first + std::ssize(c.values));

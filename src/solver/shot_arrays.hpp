@@ -15,8 +15,8 @@ class ShotArrays {
     static_assert(sizeof(T) % sizeof(float) == 0);
     T* values = backend.allocate<T>(count);
     if (count == 0) return values;
-    const Array& array = arrays_.emplace_back(
-        Array{reinterpret_cast<float*>(values), count * Index{sizeof(T) / sizeof(float)}, start});
+    const Array& array = arrays_.emplace_back(Array{
+        reinterpret_cast<float*>(values), count * Index{sizeof(T)} / Index{sizeof(float)}, start});
     if (start != 0) backend.fill(array.words, array.count, start);
     return values;
   }

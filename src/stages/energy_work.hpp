@@ -14,6 +14,10 @@ constexpr int reading_count(Index points) {
   return count < 1024 ? static_cast<int>(count) : 1024;
 }
 
+SONOTILE_INLINE void raise_to(float& largest, float value) {
+  largest = value > largest ? value : largest;
+}
+
 SONOTILE_INLINE void include(EnergyReading& reading, const EnergyReading& other) {
   reading.energy += other.energy;
   if (other.peak > reading.peak) {
@@ -22,7 +26,7 @@ SONOTILE_INLINE void include(EnergyReading& reading, const EnergyReading& other)
   }
   for (int kind = 0; kind < source_kind_count; ++kind) {
     const float weight = other.source_weights[kind];
-    if (weight > reading.source_weights[kind]) reading.source_weights[kind] = weight;
+    raise_to(reading.source_weights[kind], weight);
   }
 }
 
@@ -64,7 +68,7 @@ SONOTILE_INLINE void weigh_sources(const Weights& weights, Index row, EnergyRead
     for (Index entry = source.row_start[row]; entry < source.row_start[row + 1]; ++entry) {
       const float weight = weights.of_source(static_cast<SourceKind>(kind),
                                              row * weights.traits.points[0] + source.x[entry]);
-      if (weight > reading.source_weights[kind]) reading.source_weights[kind] = weight;
+      raise_to(reading.source_weights[kind], weight);
     }
   }
 }
@@ -75,7 +79,7 @@ SONOTILE_INLINE EnergyReading measure(const SlabTraits& traits, const SlabView& 
                                       const EnergyStage& stage, int number, int lane, int lanes) {
   const Weights weights{traits, slab};
   const int count = reading_count(slab.points);
-  const Index share = round_up<Index>(ceil_div<Index>(slab.points, count), 32);
+  const auto share = round_up<Index>(ceil_div<Index>(slab.points, count), 32);
   const Index end = (number + 1) * share < slab.points ? (number + 1) * share : slab.points;
   EnergyReading reading;
   for (Index point = number * share + lane; point < end; point += lanes) {
@@ -85,8 +89,8 @@ SONOTILE_INLINE EnergyReading measure(const SlabTraits& traits, const SlabView& 
       const double velocity = slab.velocity[axis][point];
       reading.energy += velocity * velocity * weights.of_velocity(axis, point);
     }
-    const double pressure = physics::pressure_of<double>(density < 0 ? -density : density,
-                                                         weights.map(Coefficient::speed, point));
+    const auto pressure = physics::pressure_of<double>(density < 0 ? -density : density,
+                                                       weights.map(Coefficient::speed, point));
     if (pressure > reading.peak) {
       reading.peak = pressure;
       reading.peak_point = point;

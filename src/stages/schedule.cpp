@@ -190,6 +190,14 @@ class Schedule {
   std::vector<Stage> stages_;
 };
 
+void drive_sources(const Problem& problem, Index step, Schedule& schedule, RowJob& job) {
+  for (const Source& source : problem.sources) {
+    if (step >= source.steps) continue;
+    job.driving[ordinal(source.kind)] = true;
+    if (!is_prepared_once(source)) schedule.prepare_source(source);
+  }
+}
+
 }  // namespace
 
 std::vector<Stage> preparation_stages(const Problem& problem) {
@@ -235,11 +243,7 @@ std::vector<Stage> step_stages(const Problem& problem, const Recording& recordin
   if (starts_from_pressure) {
     schedule.start_from_pressure(job);
   } else {
-    for (const Source& source : problem.sources) {
-      if (step >= source.steps) continue;
-      job.driving[ordinal(source.kind)] = true;
-      if (!is_prepared_once(source)) schedule.prepare_source(source);
-    }
+    drive_sources(problem, step, schedule, job);
     schedule.advance_velocity(job, 1);
     schedule.advance_pressure(job);
   }
