@@ -27,7 +27,7 @@ struct Medium {
   double alpha_power = 2;
   AlphaMode alpha_mode = AlphaMode::no_dispersion;
   /// B/A. Empty for the linear equations.
-  std::optional<Field> b_on_a;
+  std::optional<Field> b_on_a = std::nullopt;
 };
 
 /// Throws an Error that names the first value that no medium may have. A Simulation calls this too.
