@@ -11,7 +11,7 @@ inline double sinc(double x) {
   return std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
 }
 
-/// Interpolates between samples with a sinc under a Kaiser window (Hicks 2002, Geophysics 67, 156).
+/// Interpolates between samples with a sinc under a Kaiser window.
 struct WindowedSinc {
   /// In samples, to each side.
   int reach;

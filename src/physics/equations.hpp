@@ -26,7 +26,8 @@ SONOTILE_INLINE T compression_weight(bool nonlinear, T ambient, T density, float
   return (nonlinear ? ambient + density * 2.0F : ambient) * dt;
 }
 
-/// P (P part - fall) less the undamped part - fall, written so that P = 1 gives exactly 0.
+/// How much the PML changes one axis's part of the density in a step: the damped update less the
+/// undamped one. These factors make it exactly 0 outside the PML.
 template <typename T>
 SONOTILE_INLINE T layer_loss(T part, T damping, T fall) {
   return (damping - 1.0F) * ((damping + 1.0F) * part - fall);

@@ -19,7 +19,7 @@ namespace sonotile::core {
 
 /// What a back end asks of the data that it is given.
 struct Preferences {
-  /// Of SlabTraits::pitch, and of a share of the pencils.
+  /// A work field's row, and a slab's share of the pencils, hold a multiple of so many bins.
   int bin_alignment = 1;
   /// In a row of a work field, so many bins' real parts are followed by their imaginary parts.
   int bin_group = 1;

@@ -40,12 +40,12 @@ void plan_global(PencilPlan& plan, const Decomposition& decomposition, const Gri
       continue;
     }
     const Index planes = planes_of(decomposition, grid, peer).size();
-    plan.debts.push_back({peer, planes});
+    plan.incoming.push_back({peer, planes});
     add_places(plan, true, {borrowed, borrowed + planes});
     borrowed += planes;
     const Range columns = columns_of(decomposition, plane_columns, peer);
     for (Index part = 0; part < std::ssize(plan.parts); ++part) {
-      plan.parts[part].loans.push_back(
+      plan.parts[part].outgoing.push_back(
           {peer, own, share_of(columns, part, std::ssize(plan.parts), column_unit)});
     }
   }
@@ -59,10 +59,10 @@ void plan_local(PencilPlan& plan, const Decomposition& decomposition, const Grid
   const int above = (slab + 1) % decomposition.slabs;
   // With two slabs the neighbours are the same one, and this order tells its messages apart.
   for (PencilPlan::Part& part : plan.parts) {
-    part.loans = {{above, {planes - overlap, planes}, part.columns},
-                  {below, {0, overlap}, part.columns}};
+    part.outgoing = {{above, {planes - overlap, planes}, part.columns},
+                     {below, {0, overlap}, part.columns}};
   }
-  plan.debts = {{below, overlap}, {above, overlap}};
+  plan.incoming = {{below, overlap}, {above, overlap}};
   add_places(plan, true, {0, overlap});
   add_places(plan, false, {0, planes});
   add_places(plan, true, {overlap, 2 * overlap});
@@ -144,17 +144,18 @@ Index PencilPlan::buffers() const { return std::min<Index>(3, std::ssize(parts))
 
 Index PencilPlan::buffer_bins() const {
   Index planes = 0;
-  for (const Debt& debt : debts) planes += debt.planes;
+  for (const IncomingPlanes& block : incoming) planes += block.planes;
   Index columns = 0;
   for (const Part& part : parts) columns = std::max(columns, part.columns.size());
   return planes * columns;
 }
 
-Index PencilPlan::loan_bins() const {
+Index PencilPlan::outgoing_bins() const {
   Index most = 0;
   for (const Part& part : parts) {
     Index bins = 0;
-    for (const Loan& loan : part.loans) bins += loan.planes.size() * loan.columns.size();
+    for (const OutgoingBlock& block : part.outgoing)
+      bins += block.planes.size() * block.columns.size();
     most = std::max(most, bins);
   }
   return most;

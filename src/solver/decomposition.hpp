@@ -36,19 +36,19 @@ void check_decomposition(const Decomposition& decomposition, const Grid& grid);
 /// on its columns in parts, so that one part travels while another is transformed.
 struct PencilPlan {
   /// What goes to a peer, from this slab's work field. Planes count from the slab's first.
-  struct Loan {
+  struct OutgoingBlock {
     int peer;
     Range planes;
     Range columns;
   };
   /// What comes from a peer, one after another, into a buffer whose rows are the part's columns.
-  struct Debt {
+  struct IncomingPlanes {
     int peer;
     Index planes;
   };
   struct Part {
     Range columns;
-    std::vector<Loan> loans;
+    std::vector<OutgoingBlock> outgoing;
   };
   /// Where a position along the pencil lies: in a plane of the slab, or in a row of the buffer.
   struct Place {
@@ -57,7 +57,7 @@ struct PencilPlan {
   };
 
   std::vector<Part> parts;
-  std::vector<Debt> debts;
+  std::vector<IncomingPlanes> incoming;
   std::vector<Place> line;
   /// Empty for the global transform, whose results go back to where they came from.
   std::vector<float> taper;
@@ -68,7 +68,7 @@ struct PencilPlan {
   [[nodiscard]] Index buffers() const;
   /// The most that a part borrows of a field, and the most that it lends.
   [[nodiscard]] Index buffer_bins() const;
-  [[nodiscard]] Index loan_bins() const;
+  [[nodiscard]] Index outgoing_bins() const;
 };
 
 [[nodiscard]] PencilPlan plan_pencils(const Decomposition& decomposition, const Grid& grid,

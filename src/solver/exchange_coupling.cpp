@@ -12,14 +12,14 @@ namespace {
 using Fields = std::bitset<work_field_count>;
 
 /// The work fields that go to the pencils' slab, or that come back from it.
-struct Journey {
+struct Transfer {
   unsigned long fields;
   bool back;
 
-  auto operator<=>(const Journey&) const = default;
+  auto operator<=>(const Transfer&) const = default;
 };
 
-Journey journey_of(const PencilStage& stage, bool back) {
+Transfer transfer_of(const PencilStage& stage, bool back) {
   Fields fields;
   for (const LineJob& job : std::span(stage.lines.jobs, stage.lines.count)) {
     fields.set(job.field);
@@ -44,16 +44,16 @@ class ExchangeCoupling final : public Coupling {
     });
     for (const Stage& example : examples) {
       if (const auto* stage = std::get_if<PencilStage>(&example)) {
-        plan(fabric, journey_of(*stage, false));
-        if (returns_) plan(fabric, journey_of(*stage, true));
+        plan(fabric, transfer_of(*stage, false));
+        if (returns_) plan(fabric, transfer_of(*stage, true));
       }
     }
   }
 
   /// While a part is transformed, the next one arrives and the last one leaves.
   void run(const PencilStage& stage) override {
-    const Journey there = journey_of(stage, false);
-    const Journey back = journey_of(stage, true);
+    const Transfer there = transfer_of(stage, false);
+    const Transfer back = transfer_of(stage, true);
     const int parts = static_cast<int>(shares_.front().plan.parts.size());
     depart(there, 0);
     for (int part = 0; part < parts; ++part) {
@@ -68,7 +68,7 @@ class ExchangeCoupling final : public Coupling {
 
   [[nodiscard]] std::set<ferry::Transport> transports() const override {
     std::set<ferry::Transport> taken;
-    for (const auto& [journey, parts] : exchanges_) {
+    for (const auto& [transfer, parts] : exchanges_) {
       for (const ferry::Exchange& exchange : parts) {
         for (const ferry::Transport transport : exchange.transports()) taken.insert(transport);
       }
@@ -80,8 +80,8 @@ class ExchangeCoupling final : public Coupling {
   struct Share {
     PencilPlan plan;
     Bin* buffers = nullptr;
-    /// A part's loans one after another, on their way there and then on their way back.
-    Bin* parcels = nullptr;
+    /// A part's outgoing blocks one after another, on their way there and then on their way back.
+    Bin* packed = nullptr;
 
     [[nodiscard]] Index slot(int field, Index part) const {
       return field * plan.buffers() + part % plan.buffers();
@@ -91,8 +91,8 @@ class ExchangeCoupling final : public Coupling {
     }
   };
 
-  /// A loan of one field, where it lies and where it is packed.
-  struct Parcel {
+  /// An outgoing block of one field, where it lies and where it is packed.
+  struct PackedBlock {
     ferry::Block in_place;
     Bin* packed;
   };
@@ -100,25 +100,25 @@ class ExchangeCoupling final : public Coupling {
   void add_share(Backend& backend, PencilPlan plan) {
     const Index slots = work_field_count * plan.buffers();
     Bin* buffers = backend.allocate<Bin>(slots * plan.buffer_bins());
-    Bin* parcels = packs_ ? backend.allocate<Bin>(slots * plan.loan_bins()) : nullptr;
-    shares_.push_back({std::move(plan), buffers, parcels});
+    Bin* packed = packs_ ? backend.allocate<Bin>(slots * plan.outgoing_bins()) : nullptr;
+    shares_.push_back({std::move(plan), buffers, packed});
   }
 
-  void depart(Journey journey, int part) {
-    if (packs_ && !journey.back) repack(journey, part);
-    exchanges_.at(journey)[part].start();
+  void depart(Transfer transfer, int part) {
+    if (packs_ && !transfer.back) repack(transfer, part);
+    exchanges_.at(transfer)[part].start();
   }
 
-  void arrive(Journey journey, int part) {
-    timed([&] { exchanges_.at(journey)[part].finish(); });
-    if (packs_ && journey.back) repack(journey, part);
+  void arrive(Transfer transfer, int part) {
+    timed([&] { exchanges_.at(transfer)[part].finish(); });
+    if (packs_ && transfer.back) repack(transfer, part);
   }
 
-  void repack(Journey journey, int part) const {
+  void repack(Transfer transfer, int part) const {
     for (std::size_t local = 0; local < slabs_.size(); ++local) {
       Backend& backend = slabs_[local].backend();
-      for (const auto& [block, packed] : parcels(local, part, journey)) {
-        if (journey.back) {
+      for (const auto& [block, packed] : packed_blocks(local, part, transfer)) {
+        if (transfer.back) {
           backend.copy(block.data, packed, {block.bytes, block.count, block.pitch, block.bytes});
         } else {
           backend.copy(packed, block.data, {block.bytes, block.count, block.bytes, block.pitch});
@@ -154,52 +154,53 @@ class ExchangeCoupling final : public Coupling {
     return slab.view().work[field] + plane * slab.plane_stride() + columns.begin;
   }
 
-  [[nodiscard]] std::vector<Parcel> parcels(std::size_t local, Index part, Journey journey) const {
+  [[nodiscard]] std::vector<PackedBlock> packed_blocks(std::size_t local, Index part,
+                                                       Transfer transfer) const {
     const Slab& slab = slabs_[local];
     const Share& share = shares_[local];
-    std::vector<Parcel> parcels;
+    std::vector<PackedBlock> blocks;
     for (int field = 0; field < work_field_count; ++field) {
-      if (!Fields(journey.fields).test(field)) continue;
-      Index next = share.slot(field, part) * share.plan.loan_bins();
-      for (const auto& [peer, planes, columns] : share.plan.parts[part].loans) {
+      if (!Fields(transfer.fields).test(field)) continue;
+      Index next = share.slot(field, part) * share.plan.outgoing_bins();
+      for (const auto& [peer, planes, columns] : share.plan.parts[part].outgoing) {
         if (columns.size() == 0) continue;
         const ferry::Block block{
             peer, in_field(slab, field, planes.begin, columns), sizeof(Bin) * columns.size(),
             static_cast<std::size_t>(planes.size()), sizeof(Bin) * slab.plane_stride()};
-        parcels.push_back({block, packs_ ? share.parcels + next : nullptr});
+        blocks.push_back({block, packs_ ? share.packed + next : nullptr});
         next += planes.size() * columns.size();
       }
     }
-    return parcels;
+    return blocks;
   }
 
-  [[nodiscard]] ferry::Plan transfers(std::size_t local, Index part, Journey journey) const {
+  [[nodiscard]] ferry::Plan messages(std::size_t local, Index part, Transfer transfer) const {
     const Share& share = shares_[local];
     ferry::Plan plan{.stream = slabs_[local].backend().stream(), .pack = false};
-    for (const auto& [block, packed] : parcels(local, part, journey)) {
+    for (const auto& [block, packed] : packed_blocks(local, part, transfer)) {
       plan.sends.push_back(packs_ ? ferry::Block{block.peer, packed, block.bytes * block.count}
                                   : block);
     }
     for (int field = 0; field < work_field_count; ++field) {
-      if (!Fields(journey.fields).test(field)) continue;
+      if (!Fields(transfer.fields).test(field)) continue;
       Bin* next = share.buffer(field, part);
-      for (const auto [peer, planes] : share.plan.debts) {
+      for (const auto [peer, planes] : share.plan.incoming) {
         const Index bins = planes * share.plan.parts[part].columns.size();
         plan.receives.push_back({peer, next, sizeof(Bin) * bins});
         next += bins;
       }
     }
-    if (journey.back) std::swap(plan.sends, plan.receives);
+    if (transfer.back) std::swap(plan.sends, plan.receives);
     return plan;
   }
 
-  void plan(const ferry::Fabric& fabric, Journey journey) {
-    const auto [entry, is_new] = exchanges_.try_emplace(journey);
+  void plan(const ferry::Fabric& fabric, Transfer transfer) {
+    const auto [entry, is_new] = exchanges_.try_emplace(transfer);
     for (Index part = 0; is_new && part < std::ssize(shares_.front().plan.parts); ++part) {
       std::vector<ferry::Plan> plans;
       plans.reserve(slabs_.size());
       for (std::size_t local = 0; local < slabs_.size(); ++local) {
-        plans.push_back(transfers(local, part, journey));
+        plans.push_back(messages(local, part, transfer));
       }
       entry->second.emplace_back(fabric, plans);
     }
@@ -211,7 +212,7 @@ class ExchangeCoupling final : public Coupling {
   bool packs_;
   std::vector<Share> shares_;
   /// One for each part.
-  std::map<Journey, std::vector<ferry::Exchange>> exchanges_;
+  std::map<Transfer, std::vector<ferry::Exchange>> exchanges_;
 };
 
 }  // namespace

@@ -79,7 +79,7 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
     const PencilPlan plan = plan_pencils(decomposition, grid, plane_columns, 0);
     const double per_bin = sizeof(Bin) * real(work_field_count * plan.buffers());
     borrowed = per_bin * real(plan.buffer_bins());
-    packed = per_bin * real(plan.loan_bins());
+    packed = per_bin * real(plan.outgoing_bins());
   }
   const int maps = varying_coefficients(problem);
   // Generous bounds on the tables that have an entry for each row, column or place on an axis.

@@ -73,7 +73,7 @@ enum class Subject : unsigned char {
   source,
   /// The initial pressure, which is loaded into the density's place.
   initial_pressure,
-  /// The same, and it becomes the state.
+  /// Transforms the initial pressure, and sets the density from it.
   adopted_pressure,
 };
 

@@ -36,11 +36,11 @@ std::map<std::pair<int, int>, Index> balances(const std::vector<PencilPlan>& pla
   std::map<std::pair<int, int>, Index> balance;
   for (int slab = 0; slab < std::ssize(plans); ++slab) {
     const PencilPlan::Part& own = plans[slab].parts.at(part);
-    for (const auto& [peer, planes, columns] : own.loans) {
+    for (const auto& [peer, planes, columns] : own.outgoing) {
       EXPECT_EQ(columns, plans[peer].parts.at(part).columns);
       balance[{slab, peer}] += planes.size() * columns.size();
     }
-    for (const auto [peer, planes] : plans[slab].debts) {
+    for (const auto [peer, planes] : plans[slab].incoming) {
       balance[{peer, slab}] -= planes * own.columns.size();
     }
   }
@@ -98,7 +98,7 @@ TEST(LargeGrid, BuffersBeyondFourBillionAreCounted) {
   const Index columns = Index{1} << 26;
   const PencilPlan plan = plan_pencils({2}, grid_of(16382, 8192, 8192), columns, 1);
   EXPECT_EQ(plan.buffer_bins() * std::ssize(plan.parts), 32 * four_billion);
-  EXPECT_EQ(plan.loan_bins(), plan.buffer_bins());
+  EXPECT_EQ(plan.outgoing_bins(), plan.buffer_bins());
 }
 
 TEST(LargeGrid, TheFootprintDividesBetweenSlabs) {

@@ -27,7 +27,7 @@ SONOTILE_INLINE const T* afresh(const T* address) {
   return address;
 }
 
-/// The same for the thread's number. In a loop, all that follows from it would be held.
+/// Reads the thread's index anew, so that a loop need not keep in registers all that depends on it.
 SONOTILE_INLINE int thread_afresh() {
   unsigned thread = threadIdx.x;
 #ifdef __CUDA_ARCH__
