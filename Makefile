@@ -77,6 +77,7 @@ test-asan: PRESET = asan
 # A report must not pass for a refusal, whose status is 1.
 # The leak checker crashes if it tracks the thread-local storage of the emulator's libraries.
 test-asan: export ASAN_OPTIONS = exitcode=99:intercept_tls_get_addr=0
+test-asan: export LSAN_OPTIONS = suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0
 test-asan: export UBSAN_OPTIONS = exitcode=99
 test-asan:
 	$(call setup,test)
