@@ -17,7 +17,7 @@ if(PROJECT_IS_TOP_LEVEL)
   include(CTest)
 endif()
 
-option(FERRY_TOOL "Build the ferry tool, which needs fmt and nlohmann_json" ON)
+option(FERRY_TOOL "Build the ferry tool, which needs CLI11, fmt and nlohmann_json" ON)
 option(FERRY_FORTRAN "Build the Fortran module, if there is a Fortran compiler" ON)
 
 include(CheckLanguage)

@@ -39,7 +39,7 @@ create_toolchain() {
       --channel conda-forge --no-deps "python=$version"
   done
   mkdir "$toolchain/licenses"
-  for package in fmt hdf5 libaec nanobind xxhash zlib; do copy_licence "$package" "$package"; done
+  for package in cli11 fmt hdf5 libaec nanobind xxhash zlib; do copy_licence "$package" "$package"; done
   copy_licence nlohmann_json nlohmann-json
   cp "$toolchain/share/licenses/libstdc++/RUNTIME.LIBRARY.EXCEPTION" \
     "$toolchain/licenses/libstdc++-and-libgcc.txt"

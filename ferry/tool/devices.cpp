@@ -5,12 +5,12 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "arguments.hpp"
 #include "core/text.hpp"
 #include "core/topology.hpp"
 #include "ferry/launcher.hpp"
 #include "ferry/placement.hpp"
 #include "output.hpp"
+#include "subcommands.hpp"
 #include "survey.hpp"
 
 namespace ferry::tool {
@@ -172,7 +172,9 @@ void print(const Json& document) {
   }
 }
 
-int list_devices(const Arguments& arguments) {
+}  // namespace
+
+void list_devices(bool json) {
   const Survey survey;
   const Communicator ranks = Communicator::world();
   const Placement placement = place(ranks, survey.devices, GpuNeed::optional);
@@ -180,19 +182,8 @@ int list_devices(const Arguments& arguments) {
       ranks.gather(describe(survey).dump(-1, ' ', false, Json::error_handler_t::replace));
   if (ranks.rank() == 0) {
     const Json document = report(ranks, detect_launcher(), placement, surveys);
-    arguments.has("json") ? print_json(document) : print(document);
+    json ? print_json(document) : print(document);
   }
-  return 0;
-}
-
-}  // namespace
-
-Subcommand devices_command() {
-  return {"devices",
-          "List the ranks of a launch and the GPU and cores that each gets",
-          false,
-          {{"json", nullptr, "print JSON, with every visible GPU in full"}},
-          list_devices};
 }
 
 }  // namespace ferry::tool

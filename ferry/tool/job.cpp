@@ -4,8 +4,8 @@
 #include <cctype>
 #include <cstdio>
 
-#include "arguments.hpp"
 #include "core/text.hpp"
+#include "subcommands.hpp"
 
 namespace ferry::tool {
 namespace {
@@ -15,25 +15,6 @@ constexpr int longest_slurm_warning = 65535;
 struct Variable {
   std::string name;
   std::string value;
-};
-
-struct Job {
-  [[nodiscard]] long ranks() const { return long{nodes} * ranks_per_node; }
-
-  int nodes = 0;
-  int gpus_per_node = 0;
-  int ranks_per_node = 0;
-  int cpus_per_rank = 0;
-  std::size_t memory_mib = 0;  ///< For each node, or 0 to leave it open.
-  bool partial = false;
-  bool launched = true;  ///< False if the script runs the command itself, once.
-  int warning = 0;       ///< Seconds before the time limit, or 0 for none.
-  std::string name;
-  std::string time;
-  std::string queue;
-  std::string account;
-  std::string mpi;
-  std::vector<Variable> exports;
 };
 
 /// What a scheduler needs said, and how ranks are started under it.
@@ -94,17 +75,7 @@ Variable exported_variable(const std::string& word) {
   return {name, word.substr(equals + 1)};
 }
 
-/// Schedulers differ on quotes in directives, so a name that would need them is refused.
-std::string plain_name(const Arguments& arguments, const std::string& option) {
-  const std::optional<std::string> name = arguments.value(option);
-  if (name && (!only(*name, "_-+.@:/") || name->starts_with('-'))) {
-    throw UsageError(text("--", option, " may hold only letters, digits and _-+.@:/"));
-  }
-  return name.value_or("");
-}
-
-std::string wall_time(const Arguments& arguments) {
-  std::string time = arguments.value("time").value_or("01:00:00");
+void check_time(const std::string& time) {
   const std::vector<std::string> parts = split(time, ':');
   const auto sexagesimal = [](const std::string& part) {
     return part.size() == 2 && part[0] < '6';
@@ -114,7 +85,6 @@ std::string wall_time(const Arguments& arguments) {
       !sexagesimal(parts[2])) {
     throw UsageError(text("--time needs HOURS:MM:SS, not '", time, "'"));
   }
-  return time;
 }
 
 long seconds_in(const std::string& time) {
@@ -123,42 +93,14 @@ long seconds_in(const std::string& time) {
   return seconds;
 }
 
-Job read_job(const Arguments& arguments) {
-  for (const char* option : {"scheduler", "nodes", "gpus-per-node"}) {
-    if (!arguments.has(option)) throw UsageError(text("job needs --", option));
-  }
-  Job job;
-  job.nodes = arguments.number("nodes", 1).value_or(0);
-  job.gpus_per_node = arguments.number("gpus-per-node", 0).value_or(0);
-  const std::string launcher = arguments.value("launcher").value_or("mpi");
-  if (launcher != "mpi" && launcher != "none") {
-    throw UsageError(text("--launcher is mpi or none, not '", launcher, "'"));
-  }
-  job.launched = launcher == "mpi";
-  job.ranks_per_node = arguments.number("ranks-per-node", 1)
-                           .value_or(job.launched ? std::max(1, job.gpus_per_node) : 1);
-  job.cpus_per_rank = arguments.number("cpus-per-rank", 1).value_or(4);
-  job.memory_mib = arguments.bytes("memory").value_or(0) >> 20;
-  if (arguments.has("memory") && job.memory_mib == 0) {
+void check_job(const Job& job) {
+  if (job.memory_bytes > 0 && job.memory_mib() == 0) {
     throw UsageError("--memory needs a size with its unit, such as 500M or 64G");
   }
-  job.partial = arguments.has("partial");
-  job.name = arguments.has("name") ? plain_name(arguments, "name") : "ferry";
-  job.time = wall_time(arguments);
-  job.warning = arguments.number("signal-before", 1).value_or(0);
+  check_time(job.time);
   if (job.warning > 0 && job.warning >= seconds_in(job.time)) {
     throw UsageError(text("--signal-before must be less than the time limit of ", job.time));
   }
-  job.queue = plain_name(arguments, "queue");
-  job.account = plain_name(arguments, "account");
-  job.mpi = arguments.value("mpi").value_or("openmpi");
-  if (job.mpi != "openmpi" && job.mpi != "mpich" && job.mpi != "intel" && job.mpi != "cray") {
-    throw UsageError(text("--mpi is openmpi, mpich, intel or cray, not '", job.mpi, "'"));
-  }
-  for (const std::string& word : arguments.all("export")) {
-    job.exports.push_back(exported_variable(word));
-  }
-  return job;
 }
 
 void add_if(bool wanted, Dialect& dialect, const std::string& directive) {
@@ -169,7 +111,7 @@ void add_if(bool wanted, Dialect& dialect, const std::string& directive) {
 /// for those of ferry and its libraries as it runs, since a module or a setup line may set them.
 std::string open_mpi_variables(const Job& job) {
   std::string options = "-x PATH -x LD_LIBRARY_PATH -x OMP_NUM_THREADS";
-  for (const Variable& variable : job.exports) options += " -x " + variable.name;
+  for (const std::string& word : job.exports) options += " -x " + exported_variable(word).name;
   return options + " $(compgen -e | sed -nE 's/^(FERRY|NCCL|CUFILE|UCX)_.*/-x &/p')";
 }
 
@@ -203,8 +145,8 @@ Dialect slurm(const Job& job) {
   add_if(job.gpus_per_node > 0, dialect, text("--gpus-per-node=", job.gpus_per_node));
   add_if(!job.partial, dialect, "--exclusive");
   // --exclusive grants a node's cores, but only the site's default memory. 0 asks for all of it.
-  add_if(job.memory_mib == 0 && !job.partial, dialect, "--mem=0");
-  add_if(job.memory_mib > 0, dialect, text("--mem=", job.memory_mib, "M"));
+  add_if(job.memory_mib() == 0 && !job.partial, dialect, "--mem=0");
+  add_if(job.memory_mib() > 0, dialect, text("--mem=", job.memory_mib(), "M"));
   add_if(!job.queue.empty(), dialect, "--partition=" + job.queue);
   add_if(!job.account.empty(), dialect, "--account=" + job.account);
   // GPUs are asked for by node, so that every task sees all of the job's and CUDA IPC works.
@@ -214,14 +156,15 @@ Dialect slurm(const Job& job) {
                          : fmt::format("srun --mpi={} --kill-on-bad-exit --cpus-per-task={}",
                                        slurm_mpi_plugin(job.mpi), job.cpus_per_rank);
   // Slurm signals the tasks of a step, which under mpiexec are its proxies and not the ranks.
-  dialect.warns_ranks = job.launched && job.mpi != "intel" && job.warning <= longest_slurm_warning;
+  dialect.warns_ranks =
+      job.launched() && job.mpi != "intel" && job.warning <= longest_slurm_warning;
   add_if(job.warning > 0 && dialect.warns_ranks, dialect, text("--signal=USR1@", job.warning));
   return dialect;
 }
 
 Dialect pbs(const Job& job) {
   const std::string gpus = job.gpus_per_node > 0 ? text(":ngpus=", job.gpus_per_node) : "";
-  const std::string memory = job.memory_mib > 0 ? text(":mem=", job.memory_mib, "mb") : "";
+  const std::string memory = job.memory_mib() > 0 ? text(":mem=", job.memory_mib(), "mb") : "";
   Dialect dialect{"#PBS",
                   {"-N " + job.name, "-l walltime=" + job.time,
                    fmt::format("-l select={}:ncpus={}:mpiprocs={}:ompthreads={}{}{}", job.nodes,
@@ -239,7 +182,7 @@ Dialect pjm(const Job& job) {
   if (job.partial && (job.nodes > 1 || job.gpus_per_node == 0)) {
     throw UsageError("PJM gives part of a node only as some GPUs of one node");
   }
-  if (job.memory_mib > 0) {
+  if (job.memory_mib() > 0) {
     throw UsageError("under PJM the resource group sets the memory; use --directive, not --memory");
   }
   if (job.mpi == "cray") throw UsageError("--mpi cray needs slurm or pbs");
@@ -249,84 +192,62 @@ Dialect pjm(const Job& job) {
        job.partial ? text("-L gpu=", job.gpus_per_node) : text("-L node=", job.nodes), "-j"},
       {},
       mpirun(job, "PJM_O_NODEINF")};
-  add_if(job.launched || job.ranks() > 1, dialect, text("--mpi proc=", job.ranks()));
+  add_if(job.launched() || job.ranks() > 1, dialect, text("--mpi proc=", job.ranks()));
   add_if(!job.queue.empty(), dialect, "-L rscgrp=" + job.queue);
   add_if(!job.account.empty(), dialect, "-g " + job.account);
   return dialect;
 }
 
-Dialect dialect_of(const std::string& scheduler, const Job& job) {
-  if (scheduler == "slurm") return slurm(job);
-  if (scheduler == "pbs") return pbs(job);
-  if (scheduler == "pjm") return pjm(job);
-  throw UsageError(text("--scheduler is slurm, pbs or pjm, not '", scheduler, "'"));
+Dialect dialect_of(const Job& job) {
+  if (job.scheduler == "slurm") return slurm(job);
+  if (job.scheduler == "pbs") return pbs(job);
+  if (job.scheduler == "pjm") return pjm(job);
+  throw UsageError(text("--scheduler is slurm, pbs or pjm, not '", job.scheduler, "'"));
 }
 
-int print_job(const Arguments& arguments) {
-  const Job job = read_job(arguments);
-  Dialect dialect = dialect_of(arguments.value("scheduler").value_or(""), job);
-  for (const std::string& directive : arguments.all("directive")) {
+}  // namespace
+
+std::string fault_in_job_name(const std::string& name) {
+  if (only(name, "_-+.@:/") && !name.starts_with('-')) return {};
+  return text("'", name, "' must be a word of letters, digits and _-+.@:/ that starts with no -");
+}
+
+void print_job(Job job, const std::vector<std::string>& command) {
+  check_job(job);
+  if (job.ranks_per_node == 0)
+    job.ranks_per_node = job.launched() ? std::max(1, job.gpus_per_node) : 1;
+  Dialect dialect = dialect_of(job);
+  for (const std::string& directive : job.directives) {
     if (directive.find_first_of("\r\n") != std::string::npos) {
       throw UsageError("a --directive is one line; give the option once for each");
     }
     dialect.directives.push_back(directive);
   }
   // A login shell, since that is where sites define `module`.
-  const bool uses_modules =
-      arguments.has("module") || std::ranges::any_of(arguments.all("setup"), calls_module);
+  const bool uses_modules = !job.modules.empty() || std::ranges::any_of(job.setup, calls_module);
   std::vector<std::string> lines{uses_modules ? "#!/bin/bash -l" : "#!/bin/bash"};
   for (const std::string& line : dialect.directives)
     lines.push_back(text(dialect.prefix, ' ', line));
   lines.insert(lines.end(), {"", "set -e"});
   lines.insert(lines.end(), dialect.preamble.begin(), dialect.preamble.end());
-  for (const std::string& name : arguments.all("module"))
-    lines.push_back("module load " + quoted(name));
+  for (const std::string& name : job.modules) lines.push_back("module load " + quoted(name));
   lines.push_back(text("export OMP_NUM_THREADS=", job.cpus_per_rank));
-  for (const std::string& line : arguments.all("setup")) lines.push_back(line);
-  for (const Variable& variable : job.exports) {
+  for (const std::string& line : job.setup) lines.push_back(line);
+  for (const std::string& word : job.exports) {
+    const Variable variable = exported_variable(word);
     lines.push_back(text("export ", variable.name, '=', quoted(variable.value)));
   }
   std::vector<std::string> launch;
-  if (job.launched) launch.push_back(dialect.launcher);
+  if (job.launched()) launch.push_back(dialect.launcher);
   if (job.warning > 0 && !dialect.warns_ranks) {
     // Each rank has its own timer, since launchers differ in which signals they pass on.
     lines.push_back(text("until_warning=$((", seconds_in(job.time) - job.warning, " - SECONDS))"));
     launch.emplace_back("timeout --foreground --preserve-status --signal=USR1");
     launch.emplace_back("$((until_warning > 0 ? until_warning : 1))");
   }
-  launch.push_back(command_line(arguments.command(), job.launched));
+  launch.push_back(command_line(command, job.launched()));
   lines.push_back(join(launch, " "));
   fmt::print("{}\n", join(lines, "\n"));
-  return 0;
-}
-
-}  // namespace
-
-Subcommand job_command() {
-  return {
-      "job",
-      "Print a batch script that runs a command with one rank for each GPU",
-      true,
-      {{"scheduler", "NAME", "slurm, pbs or pjm"},
-       {"nodes", "N", "the number of nodes"},
-       {"gpus-per-node", "G", "0 asks for none; with --ranks-per-node, for a PBS without ngpus"},
-       {"ranks-per-node", "R", "default: one for each GPU, or 1 with --launcher none"},
-       {"cpus-per-rank", "C", "default: 4"},
-       {"memory", "SIZE", "for each node, such as 64G; default on whole Slurm nodes: all"},
-       {"partial", nullptr, "ask for part of a node, not whole ones"},
-       {"time", "H:MM:SS", "default: 01:00:00"},
-       {"signal-before", "SECONDS", "send every rank SIGUSR1 this long before the time limit"},
-       {"name", "NAME", "the job's name"},
-       {"queue", "NAME", "the partition, queue or resource group"},
-       {"account", "NAME",
-        "the account to charge; -A on PBS, so for ABCI use --directive '-P GROUP'"},
-       {"mpi", "NAME", "openmpi (default), mpich, intel or cray"},
-       {"launcher", "NAME", "mpi (default), or none to run the command once and directly"},
-       {"module", "NAME", "a module to load; may be repeated"},
-       {"export", "NAME=VALUE", "a variable for every rank, taken as text; may be repeated"},
-       {"directive", "TEXT", "one more line for the scheduler; may be repeated"},
-       {"setup", "LINE", "shell code to run before the launch, as it is; may be repeated"}},
-      print_job};
 }
 
 }  // namespace ferry::tool

@@ -38,6 +38,7 @@ def stage_wheel(site_packages):
 def check_licences(folder):
     holders = {"hdf5": "HDF Group", "zlib": "Mark Adler", "fmt": "Victor Zverovich"}
     holders |= {"libaec": "Mathis Rosenhauer", "nlohmann-json": "Niels Lohmann"}
+    holders |= {"cli11": "University of Cincinnati"}
     holders |= {"xxhash": "Yann Collet", "libstdc++-and-libgcc": "RUNTIME LIBRARY EXCEPTION"}
     for library, holder in holders.items():
         assert holder in (folder / f"{library}.txt").read_text()

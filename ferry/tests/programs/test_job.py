@@ -6,7 +6,18 @@ from pathlib import Path
 import pytest
 
 SHAPE = "--nodes", 2, "--gpus-per-node", 4
-AWKWARD = ["a b", "it's", "$(touch hit)", "`touch hit`", "*", "", "x\n#SBATCH -y", "é;", "~"]
+AWKWARD = [
+    "a b",
+    "it's",
+    "$(touch hit)",
+    "`touch hit`",
+    "*",
+    "",
+    "x\n#SBATCH -y",
+    "é;",
+    "~",
+    "[a,b]",
+]
 
 
 def script(run, ferry, scheduler, *words):
@@ -76,6 +87,17 @@ def test_slurm_sends_the_warning_if_its_tasks_are_the_ranks(run, ferry, mpi, by_
     assert ("#SBATCH --signal=USR1@300\n" in text, "timeout" in text) == (by_slurm, not by_slurm)
 
 
+def test_setup_lines_in_brackets_stay_whole_and_in_order(run, ferry):
+    lines = ["[ -f a,b ]", "[[ -d c ]]", "[ -f a,b ]"]
+    text = script(run, ferry, "slurm", *SHAPE, *(f"--setup={line}" for line in lines), "--", "x")
+    assert text.splitlines()[-4:-1] == lines
+
+
+def test_numbers_with_leading_zeros_are_decimal(run, ferry):
+    text = script(run, ferry, "slurm", *SHAPE, "--nodes", "010", "--memory", "010M", "--", "x")
+    assert {"#SBATCH --nodes=10", "#SBATCH --mem=10M"} < set(text.splitlines())
+
+
 def test_a_modules_name_is_quoted(run, ferry):
     text = script(run, ferry, "slurm", *SHAPE, "--module", "cuda/13", "--module", "a;b", "--", "x")
     assert "module load cuda/13\nmodule load 'a;b'\n" in text
@@ -86,6 +108,7 @@ def test_a_modules_name_is_quoted(run, ferry):
     [
         ("--queue", "a\nrm x"),
         ("--account", "a b"),
+        ("--account", ""),
         ("--name", "$(x)"),
         ("--directive", "a\nb"),
         ("--time", "1:60:00"),

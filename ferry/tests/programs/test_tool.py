@@ -149,6 +149,16 @@ def test_run_passes_on_the_status_and_says_what_is_missing(run, ferry):
     assert "no GPU" in run(ferry, "run", "--require-gpu", "--", "true", gpus=0, check=False).stderr
 
 
+def test_run_passes_on_the_commands_words_unchanged(run, ferry):
+    words = ["[a,b]", "--help", "--", "", "bench"]
+    assert run(ferry, "run", "--", "printf", r"%s\n", *words).stdout.splitlines() == words
+
+
+@pytest.mark.parametrize(("words", "listed"), [("", "doctor"), ("job", "--gpus-per-node")])
+def test_help_needs_no_other_option(run, ferry, words, listed):
+    assert listed in run(ferry, *words.split(), "--help").stdout
+
+
 def test_doctor_tries_each_path(run, ferry, built, tmp_path):
     result = run(
         *(ferry, "doctor", "--json", "--mpirun", built("OPENMPI")),
@@ -235,13 +245,19 @@ def test_bench_refuses_to_report_on_wrong_data(run, ferry, built):
     ("words", "cause"),
     [
         ("", "a subcommand is needed"),
-        ("sail", "'sail'"),
-        ("devices --jason", "no option --jason"),
-        ("devices extra", "'extra'"),
-        ("run", "needs a command"),
-        ("bench --samples", "--samples needs a value"),
-        ("bench --samples 0", "not '0'"),
-        ("bench --max-bytes 1T", "not '1T'"),
+        ("sail", "not expected: sail"),
+        ("devices --jason", "not expected: --jason"),
+        ("devices extra", "not expected: extra"),
+        ("devices -- extra", "does not take 'extra'"),
+        ("run", "needs a command after --"),
+        ("run true", "needs a command after --"),
+        ("run --keep-pears -- true", "not expected: --keep-pears"),
+        ("job --nodes 1 --gpus-per-node 1 -- x", "--scheduler is required"),
+        ("bench --samples", "--samples: 1 required"),
+        ("bench --samples 0", "--samples: Value 0 not in range"),
+        ("bench --max-bytes 1T", "--max-bytes: t unit not recognized"),
+        ("bench --max-bytes 0K", "--max-bytes: Value 0 not in range"),
+        ("bench --max-bytes 9000000000G", "overflow"),
         ("bench --min-bytes 2M --max-bytes 1M", "is above"),
         ("bench --only nothing", "'nothing'"),
         ("bench nothing --json", "no group 'nothing'"),

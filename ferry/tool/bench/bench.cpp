@@ -6,10 +6,10 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
-#include "arguments.hpp"
 #include "core/text.hpp"
 #include "ferry/placement.hpp"
 #include "output.hpp"
+#include "subcommands.hpp"
 #include "survey.hpp"
 
 namespace ferry::tool {
@@ -18,7 +18,6 @@ namespace {
 constexpr std::size_t batch_bytes = std::size_t{256} << 20;
 constexpr std::size_t batch_limit = 16;
 constexpr std::size_t size_step = 16;
-constexpr std::size_t largest_edge = 1024;
 constexpr const char* counting_rule = "A GB is 1e9 bytes, and each byte moved is counted once.";
 
 struct Group {
@@ -53,10 +52,10 @@ double time_each(const Bench::Job& job, std::size_t repeats) {
   return taken.count() / static_cast<double>(repeats * job.legs);
 }
 
-std::vector<Group> chosen_groups(const Arguments& arguments) {
-  if (!arguments.has("only")) return {groups.begin(), groups.end() - 1};
+std::vector<Group> chosen_groups(const std::vector<std::string>& names) {
+  if (names.empty()) return {groups.begin(), groups.end() - 1};
   std::vector<Group> chosen;
-  for (const std::string& name : split(join(arguments.all("only"), ","), ',')) {
+  for (const std::string& name : split(join(names, ","), ',')) {
     const auto* group =
         std::ranges::find_if(groups, [&](const Group& g) { return g.name == name; });
     if (group == groups.end()) throw UsageError(text("bench has no group '", name, "'"));
@@ -66,11 +65,11 @@ std::vector<Group> chosen_groups(const Arguments& arguments) {
   return chosen;
 }
 
-std::vector<std::size_t> chosen_sizes(const Arguments& arguments) {
-  const auto least_given = arguments.bytes("min-bytes");
+std::vector<std::size_t> chosen_sizes(const BenchOptions& options) {
   const std::size_t most =
-      arguments.bytes("max-bytes").value_or(std::max(batch_bytes, least_given.value_or(0)));
-  const std::size_t least = least_given.value_or(std::min<std::size_t>(4096, most));
+      options.max_bytes > 0 ? options.max_bytes : std::max(batch_bytes, options.min_bytes);
+  const std::size_t least =
+      options.min_bytes > 0 ? options.min_bytes : std::min<std::size_t>(4096, most);
   if (least > most) throw UsageError("--min-bytes is above --max-bytes");
   std::vector<std::size_t> sizes{least};
   while (sizes.back() < most)
@@ -150,28 +149,25 @@ void run_groups(Bench& bench, const Communicator& ranks, const std::vector<Group
   }
 }
 
-int run_bench(const Arguments& arguments) {
+}  // namespace
+
+void run_bench(const BenchOptions& options) {
   Bench bench;
-  bench.sizes = chosen_sizes(arguments);
-  bench.samples = arguments.number("samples", 1).value_or(7);
-  bench.edge = arguments.number("edge", 1).value_or(256);
-  if (bench.edge > largest_edge) throw UsageError(text("--edge is at most ", largest_edge));
-  bench.directory = arguments.value("directory").value_or(".");
-  const std::vector<Group> chosen = chosen_groups(arguments);
-  const std::optional<int> wanted_peer = arguments.number("peer", 1);
+  bench.sizes = chosen_sizes(options);
+  bench.samples = options.samples;
+  bench.edge = options.edge;
+  bench.directory = options.directory;
+  const std::vector<Group> chosen = chosen_groups(options.groups);
   const Communicator ranks = Communicator::world();
-  const int peer = wanted_peer.value_or(ranks.size() - 1);
+  const int peer = options.peer > 0 ? options.peer : ranks.size() - 1;
   try {
     if (peer >= ranks.size()) fail(Failure::invalid_argument, "there is no rank ", peer);
     run_groups(bench, ranks, chosen, peer);
   } catch (const std::exception& error) {
     ranks.abort(text("ferry: ", error.what()));
   }
-  if (ranks.rank() == 0) arguments.has("json") ? print_json(to_document(bench)) : print_text(bench);
-  return 0;
+  if (ranks.rank() == 0) options.json ? print_json(to_document(bench)) : print_text(bench);
 }
-
-}  // namespace
 
 void Bench::measure(const std::string& group, const std::string& path, std::size_t bytes,
                     const Job& job) {
@@ -199,23 +195,6 @@ void Bench::compare(const std::string& group, const std::string& path, std::size
     results.push_back(
         {group, path, bytes, spread_of(seconds[i]), spread_of(rates[i]), jobs[i].layout});
   }
-}
-
-Subcommand bench_command() {
-  return {"bench",
-          "Measure the latency and bandwidth of every path, and verify the data",
-          false,
-          {{"json", nullptr, "print JSON"},
-           {"only", "GROUP,...",
-            "host, pinned, pageable, device, transport, storage, halo; --only may be left out"},
-           {"min-bytes", "SIZE", "default: 4K"},
-           {"max-bytes", "SIZE", "default: 256M"},
-           {"edge", "N", "the points along each edge of the halo's cube; default: 256"},
-           {"samples", "N", "default: 7"},
-           {"peer", "RANK", "the rank that trades with rank 0; default: the last"},
-           {"directory", "PATH", "where storage is measured; default: here"}},
-          run_bench,
-          "only"};
 }
 
 }  // namespace ferry::tool

@@ -2,13 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "arguments.hpp"
 #include "core/text.hpp"
 #include "core/topology.hpp"
 #include "doctor/child.hpp"
 #include "doctor/trials.hpp"
 #include "ferry/launcher.hpp"
 #include "output.hpp"
+#include "subcommands.hpp"
 
 namespace ferry::tool {
 namespace {
@@ -40,9 +40,8 @@ Trial isolated(const Trial& trial) {
 
 class Examination {
  public:
-  explicit Examination(const Arguments& arguments)
-      : directory_(arguments.value("directory").value_or(".")),
-        launcher_(arguments.value("mpirun").value_or("mpirun")) {
+  explicit Examination(const DoctorOptions& options)
+      : directory_(options.directory), launcher_(options.mpirun) {
     examine_driver();
     on_gpu("pinned", isolated(try_pinned), Status::missing,
            "raise the limit on locked memory (ulimit -l)");
@@ -158,13 +157,15 @@ class Examination {
   std::vector<Finding> findings_;
 };
 
-int run_doctor(const Arguments& arguments) {
-  if (arguments.has("send")) {
+}  // namespace
+
+void run_doctor(const DoctorOptions& options) {
+  if (options.send) {
     send_device_memory();
-    return 0;
+    return;
   }
-  if (detect_launcher().local_rank > 0) return 0;
-  const Examination examination(arguments);
+  if (detect_launcher().local_rank > 0) return;
+  const Examination examination(options);
   Json document = Json::array();
   std::vector<Row> table{{"path", "status", "reason"}};
   for (const auto& [path, status, reason, remedy] : examination.findings()) {
@@ -174,26 +175,12 @@ int run_doctor(const Arguments& arguments) {
     if (!remedy.empty() && !remedy.starts_with("see "))
       table.push_back({"", "", "remedy: " + remedy});
   }
-  if (arguments.has("json")) {
+  if (options.json) {
     print_json({{"host", host_name()}, {"findings", document}});
   } else {
     fmt::print("On {}:\n\n", host_name());
     print_table(table);
   }
-  return 0;
-}
-
-}  // namespace
-
-Subcommand doctor_command() {
-  return {"doctor",
-          "Try each path, and say whether it works, is slow or is missing, and why",
-          false,
-          {{"json", nullptr, "print JSON"},
-           {"directory", "PATH", "where storage is tried; default: here"},
-           {"mpirun", "PROGRAM", "the launcher for the trial of CUDA-aware MPI; default: mpirun"},
-           {"send", nullptr, "be a rank of that trial, and do nothing else"}},
-          run_doctor};
 }
 
 }  // namespace ferry::tool
