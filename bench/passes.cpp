@@ -12,17 +12,17 @@
 #include <random>
 #include <thread>
 
+#include "base/text.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "gpu/programs.hpp"
 #include "io/input_file.hpp"
-#include "model/text.hpp"
-#include "solver/shot.hpp"
+#include "models/acoustic/kernel_table.hpp"
+#include "models/acoustic/shot.hpp"
 #include "traffic.hpp"
 
 namespace sonotile::core::bench {
 namespace {
 
-using gpu::Pass;
 using gpu::Tiling;
 
 constexpr int repeats = 5;
@@ -34,8 +34,8 @@ double median(std::vector<double> values) {
 
 struct Launch {
   const Stage* stage;
-  /// None for a whole plane stage.
-  std::optional<Pass> pass;
+  /// Null for a whole plane stage.
+  const Kernel* row;
   int fields;
   double seconds;
 };
@@ -47,9 +47,9 @@ class Replayer final : public gpu::GpuBackend {
 
   void run(const Stage& stage, const Frame& frame) override {
     GpuBackend::run(stage, frame);
-    if (std::holds_alternative<EnergyStage>(stage)) return;
+    if (&kernel_of(stage) == &acoustic::kernels.energy) return;
     if (sampled_) stages_.clear();
-    sampled_ = std::holds_alternative<SampleStage>(stage);
+    sampled_ = &kernel_of(stage) == &acoustic::kernels.sample;
     stages_.push_back(stage);
     frame_ = frame;
   }
@@ -68,9 +68,9 @@ class Replayer final : public gpu::GpuBackend {
     for (int repeat = 0; repeat < repeats; ++repeat) {
       launches.clear();
       for (const Stage& stage : stages_) {
-        kernels().run(stage, frame_, [&](std::optional<Pass> pass, int fields) {
+        kernels().run(stage, frame_, [&](const Kernel* row, int fields) {
           mark();
-          launches.push_back({&stage, pass, fields, 0});
+          launches.push_back({&stage, row, fields, 0});
         });
       }
     }
@@ -133,23 +133,25 @@ std::string describe(const gpu::PlaneTiling& tiling) {
 void print(const std::string& line) { std::puts(line.c_str()); }
 
 /// The rule's choice, and then a random sample of its neighbours.
-std::vector<Tiling> alternatives(Pass pass, const gpu::Geometry& geometry,
+std::vector<Tiling> alternatives(const Kernel& row, const gpu::Geometry& geometry,
                                  const gpu::DeviceLimits& limits, std::size_t count) {
-  std::vector<Tiling> tilings{choose_tiling(pass, geometry, limits)};
-  const std::vector<Tiling> lines = line_candidates(pass, geometry.line_length(pass));
-  std::mt19937 random(ordinal(pass));
+  std::vector<Tiling> tilings{choose_tiling(row, geometry, limits)};
+  const std::vector<Tiling> lines = gpu::line_candidates(row.kind, geometry.line_length(row.kind));
+  std::mt19937 random(row.registers.per_value);
   const auto one_of = [&](std::initializer_list<int> values) {
     return std::data(values)[random() % values.size()];
   };
   for (int attempt = 0; attempt < 10000 && tilings.size() < count; ++attempt) {
     const Tiling& line =
         lines[std::min<std::size_t>(one_of({0, 0, 0, 1, 1, 2, 3, 4, 5, 7}), lines.size() - 1)];
-    const int block = works_on_rows(pass) ? std::max(1, one_of({32, 64, 128, 256}) / line.threads)
-                                          : one_of({4, 8, 8, 16, 16, 32});
-    Tiling tiling = with_lines(pass, line, block, geometry, limits);
+    const int block = row.kind == KernelKind::rows
+                          ? std::max(1, one_of({32, 64, 128, 256}) / line.threads)
+                          : one_of({4, 8, 8, 16, 16, 32});
+    Tiling tiling = with_lines(row, line, block, geometry, limits);
     tiling.least_blocks = std::max(1, tiling.least_blocks * one_of({3, 4, 4, 5, 6}) / 4);
 
-    if (works_on_pencils(pass)) tiling.lookahead = one_of({0, 0, 1, 2}) * limits.multiprocessors;
+    if (row.kind == KernelKind::pencils)
+      tiling.lookahead = one_of({0, 0, 1, 2}) * limits.multiprocessors;
     const auto same = [&](const Tiling& other) { return describe(other) == describe(tiling); };
     if (tiling.block_threads() * tiling.least_blocks <= limits.threads_per_multiprocessor &&
         tiling.block_threads() <= 1024 && !tiling.exchange_in_global &&
@@ -162,7 +164,7 @@ std::vector<Tiling> alternatives(Pass pass, const gpu::Geometry& geometry,
 
 void sweep(Replayer& replayer, const gpu::Device& device, ThreadPool& pool, std::size_t count) {
   struct Trial {
-    Pass pass;
+    const Kernel* row;
     Tiling tiling;
     jit::Binary binary;
     std::string resources;
@@ -170,43 +172,43 @@ void sweep(Replayer& replayer, const gpu::Device& device, ThreadPool& pool, std:
   const gpu::Geometry& geometry = replayer.kernels().geometry();
   std::vector<std::vector<Trial>> rounds(count);
   std::vector<Trial*> trials;
-  for (const Pass pass : gpu::passes_of(replayer.stages())) {
-    if (pass == Pass::sample) continue;
-    const auto tilings = alternatives(pass, geometry, replayer.kernels().limits(), count);
-    for (std::size_t i = 0; i < tilings.size(); ++i) rounds[i].push_back({pass, tilings[i]});
+  for (const Kernel* row : gpu::kernels_of(replayer.stages())) {
+    if (!gpu::works_on_lines(*row)) continue;
+    const auto tilings = alternatives(*row, geometry, replayer.kernels().limits(), count);
+    for (std::size_t i = 0; i < tilings.size(); ++i) rounds[i].push_back({row, tilings[i]});
   }
   for (std::vector<Trial>& round : rounds) {
     for (Trial& trial : round) trials.push_back(&trial);
   }
   pool.for_each(std::ssize(trials), [&](Index i, int /*thread*/) {
     Trial& trial = *trials[i];
-    trial.binary = device.compiler->compile(program_of(trial.pass, geometry, trial.tiling));
+    trial.binary = device.compiler->compile(program_of(*trial.row, geometry, trial.tiling));
   });
 
-  std::multimap<std::pair<Pass, double>, std::string> results;
+  std::multimap<std::pair<std::string, double>, std::string> results;
   for (std::vector<Trial>& round : rounds) {
     for (Trial& trial : round) {
-      const ferry::Kernel& kernel = replayer.kernels().load(trial.pass, trial.tiling, trial.binary);
+      const ferry::Kernel& kernel = replayer.kernels().load(*trial.row, trial.tiling, trial.binary);
       trial.resources =
           formatted("registers {} local {}{}", kernel.registers(), kernel.local_bytes(),
                     &round == rounds.data() ? " (the rule's)" : "");
     }
-    std::map<std::optional<Pass>, double> seconds;
-    for (const Launch& launch : replayer.time_launches()) seconds[launch.pass] += launch.seconds;
+    std::map<const Kernel*, double> seconds;
+    for (const Launch& launch : replayer.time_launches()) seconds[launch.row] += launch.seconds;
     for (const Trial& trial : round) {
       results.insert(
-          {{trial.pass, seconds[trial.pass]}, describe(trial.tiling) + " " + trial.resources});
+          {{trial.row->work, seconds[trial.row]}, describe(trial.tiling) + " " + trial.resources});
     }
   }
   for (const auto& [key, text] : results) {
-    print(formatted("{:20} {:8.1f} us  {}", name_of(key.first), 1e6 * key.second, text));
+    print(formatted("{:32} {:8.1f} us  {}", key.first, 1e6 * key.second, text));
   }
 }
 
 void sweep_planes(Replayer& replayer, const gpu::Device& device, ThreadPool& pool,
                   std::size_t count) {
   gpu::KernelSet& kernels = replayer.kernels();
-  if (kernels.geometry().traits.dimensions < 3) return;
+  if (kernels.geometry().traits->dimensions < 3) return;
   const auto tilings = plane_candidates(kernels.geometry(), kernels.limits());
   for (const gpu::PlaneTiling& tiling : std::span(tilings).first(std::min(count, tilings.size()))) {
     kernels.build(replayer.stages(), tiling, *device.compiler, pool);
@@ -220,22 +222,23 @@ void report(Replayer& replayer, const std::optional<gpu::PlaneTiling>& planes,
   gpu::KernelSet& kernels = replayer.kernels();
   kernels.build(replayer.stages(), planes, *device.compiler, pool);
   const gpu::Geometry& geometry = kernels.geometry();
+  const auto& traits = static_cast<const acoustic::Traits&>(*geometry.traits);
   const double copy_rate = replayer.copy_rate();
   print(formatted("{}: {:.4f} ms a step; a copy moves {:.2f} TB/s", device.context.device().name,
                   1e3 * replayer.time_step(), copy_rate / 1e12));
   for (const Launch& launch : replayer.time_launches()) {
     const auto line = [&](std::string_view name, double bytes, const std::string& shape) {
-      print(formatted("  {:20} {:8.1f} us {:8.1f} MB {:4.0f}% of copy  {}", name,
+      print(formatted("  {:32} {:8.1f} us {:8.1f} MB {:4.0f}% of copy  {}", name,
                       1e6 * launch.seconds, bytes / 1e6, 100 * bytes / launch.seconds / copy_rate,
                       shape));
     };
-    if (const std::optional<Pass> pass = launch.pass) {
-      line(name_of(*pass), bytes_moved(*pass, launch.fields, problem, geometry.traits),
-           describe(choose_tiling(*pass, geometry, kernels.limits())));
+    if (const Kernel* row = launch.row) {
+      line(row->work, bytes_moved(*row, launch.fields, problem, traits),
+           describe(choose_tiling(*row, geometry, kernels.limits())));
     } else if (planes) {
       const auto& stage = std::get<PlaneStage>(*launch.stage);
-      line(formatted("{} planes", name_of(gpu::pass_of(stage.rows))),
-           bytes_moved(stage, problem, geometry.traits), describe(*planes));
+      line(formatted("{} planes", stage.call.kernel().work), bytes_moved(stage, problem, traits),
+           describe(*planes));
     }
   }
 }
@@ -249,8 +252,8 @@ void measure(const std::string& path, std::size_t candidates) {
   const gpu::Device device = gpu::open_device(ferry::Driver::load(), 0, {});
   const Team team{
       .slabs = {[&](ThreadPool& threads) { return std::make_unique<Replayer>(device, threads); }}};
-  const LoadedMedium medium(problem, input, team, pool);
-  Shot shot(medium, team.ranks, problem, recording, input, pool);
+  const acoustic::LoadedMedium medium(problem, input, team, pool);
+  acoustic::Shot shot(medium, team.ranks, problem, recording, input, pool);
   auto& replayer = dynamic_cast<Replayer&>(shot.slabs().front().backend());
   shot.prepare();
   shot.advance({0, std::min<Index>(problem.steps, 30)}, nullptr, [](Index) { return true; });

@@ -4,7 +4,7 @@
 # BASE, and are included by the same relative names. TARGET's sources can then use
 #
 #   #include "embedded/NAME.hpp"
-#   std::vector<sonotile::core::jit::Header> NAMESPACE::NAME();
+#   std::vector<sonotile::core::SourceFile> NAMESPACE::NAME();
 #
 # The build also runs this file as a script, whenever one of the FILES has changed.
 
@@ -19,7 +19,7 @@ if(CMAKE_SCRIPT_MODE_FILE STREQUAL CMAKE_CURRENT_LIST_FILE)
   endforeach()
   file(WRITE "${OUTPUT}"
     "#include \"embedded/${FUNCTION}.hpp\"\n\n"
-    "std::vector<sonotile::core::jit::Header> ${NAMESPACE}::${FUNCTION}() {\n"
+    "std::vector<sonotile::core::SourceFile> ${NAMESPACE}::${FUNCTION}() {\n"
     "  return {\n${entries}  };\n}\n")
   return()
 endif()
@@ -32,10 +32,12 @@ function(sonotile_embed_sources target)
   file(CONFIGURE OUTPUT "${stem}.hpp" @ONLY CONTENT [[
 #pragma once
 
-#include "jit/program.hpp"
+#include <vector>
+
+#include "base/source_file.hpp"
 
 namespace @arg_NAMESPACE@ {
-std::vector<sonotile::core::jit::Header> @arg_FUNCTION@();
+std::vector<sonotile::core::SourceFile> @arg_FUNCTION@();
 }
 ]])
   list(TRANSFORM arg_FILES PREPEND "${arg_BASE}/" OUTPUT_VARIABLE paths)

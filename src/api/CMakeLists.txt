@@ -1,3 +1,7 @@
+# What the command line shares with the public interface.
+add_library(sonotile_runs STATIC wave_run.cpp)
+target_link_libraries(sonotile_runs PUBLIC sonotile_acoustic sonotile_hardware)
+
 add_library(sonotile_library SHARED
   array.cpp
   boundary.cpp
@@ -27,6 +31,6 @@ set_target_properties(sonotile_library PROPERTIES
 target_include_directories(sonotile_library
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(sonotile_library INTERFACE cxx_std_17)
-target_link_libraries(sonotile_library PRIVATE sonotile_advice sonotile_hardware)
+target_link_libraries(sonotile_library PRIVATE sonotile_runs)
 # A program may hold another copy of ferry, or of the C++ library.
 target_link_options(sonotile_library PRIVATE LINKER:--exclude-libs,ALL)

@@ -1,30 +1,19 @@
 #include "api/boundary.hpp"
 
-#include <array>
 #include <new>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::api {
 namespace {
 
-/// Applied in this order.
-constexpr auto terms = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"--alpha_mode no_dispersion (SONOTILE_ALPHA_MODE=no_dispersion)",
-     "alpha_mode=\"no_dispersion\""},
-    {"--alpha_mode full (SONOTILE_ALPHA_MODE=full)", "alpha_mode=\"full\""},
-    {" (or SONOTILE_FREQUENCY)", ""},
-    {" (SONOTILE_FREQUENCY)", ""},
-    {"('sonotile check' gives a stable dt)", "(the default dt is stable for the contrasts)"},
-    {"('sonotile check' gives a stable one)", "(the default is stable)"},
-    {"-s (sensor.record_start_index)", "start"},
-    {" -s,", " start,"},
-    {"-t: ", "threads: "},
-    {" Nt", " steps"},
-    {" c0 ", " sound_speed "},
-    {"_source_input", "'s signal"},
-    {"--", ""},
-});
+std::string as_argument(std::string_view name, std::string_view value) {
+  if (value.empty()) return std::string(name);
+  if (name == "signal") return core::formatted("the signal of {}", value);
+  const bool is_number = value.find_first_not_of("0123456789") == std::string_view::npos;
+  return is_number ? core::formatted("{}={}", name, value)
+                   : core::formatted("{}=\"{}\"", name, value);
+}
 
 ErrorKind kind_of(ferry::Failure failure) {
   switch (failure) {
@@ -41,14 +30,8 @@ ErrorKind kind_of(ferry::Failure failure) {
 
 }  // namespace
 
-std::string in_library_terms(std::string message) {
-  for (const auto& [flag, setting] : terms) {
-    for (auto at = message.find(flag); at != std::string::npos;
-         at = message.find(flag, at + setting.size())) {
-      message.replace(at, flag.size(), setting);
-    }
-  }
-  return message;
+std::string in_library_terms(std::string_view message) {
+  return core::spell_settings(message, as_argument);
 }
 
 void rethrow_for_caller() {
@@ -56,6 +39,8 @@ void rethrow_for_caller() {
     throw;
   } catch (const core::Divergence& error) {
     throw Error(ErrorKind::diverged, in_library_terms(error.what()));
+  } catch (const core::Unsettled& error) {
+    throw Error(ErrorKind::not_settled, in_library_terms(error.what()));
   } catch (const ferry::Error& error) {
     throw Error(kind_of(error.failure()), in_library_terms(error.what()));
   } catch (const std::bad_alloc&) {

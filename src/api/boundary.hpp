@@ -7,8 +7,8 @@
 
 namespace sonotile::api {
 
-/// A message of the solver, with the library's names in place of those of flags and datasets.
-[[nodiscard]] std::string in_library_terms(std::string message);
+/// A message of the solver, with its settings spelt as the library's arguments.
+[[nodiscard]] std::string in_library_terms(std::string_view message);
 
 /// Inside a handler: throws the solver's exception as an Error. Any other is the caller's own, from
 /// a callback, and goes on as it is.

@@ -7,7 +7,7 @@
 #include <sonotile/field.hpp>
 #include <string_view>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 // Refusals of the caller's arguments, which name them.
 

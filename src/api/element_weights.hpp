@@ -2,8 +2,8 @@
 
 #include <sonotile/places.hpp>
 
-#include "model/sparse_rows.hpp"
-#include "support/thread_pool.hpp"
+#include "base/sparse_rows.hpp"
+#include "base/thread_pool.hpp"
 
 // Sources and sensors as positions in the padded grid, where x is fastest.
 

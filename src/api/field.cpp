@@ -6,6 +6,7 @@
 #include "api/field_state.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "cpu/host_memory.hpp"
+#include "engine/field_loader.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "hardware/capacity.hpp"
 #include "hardware/threads.hpp"
@@ -32,6 +33,7 @@ class Workbench {
     }
   }
 
+  core::Backend& operator*() const { return *backend_; }
   core::Backend* operator->() const { return backend_.get(); }
 
  private:
@@ -89,10 +91,7 @@ void survey(const Field& field) {
   constexpr Index piece = 4096;
   const auto piece_with = [&](bool largest) {
     const Index first =
-        piece * core::conversion_work::suspect_row(bench->convert({.values = state.values.get(),
-                                                                   .count = field.size(),
-                                                                   .row_length = piece,
-                                                                   .seek_largest = largest}));
+        piece * core::extreme_row(*bench, field.data(), field.size(), piece, largest);
     return std::pair(
         first, values_from(field, field.data() + first, std::min(piece, field.size() - first)));
   };

@@ -5,7 +5,7 @@
 #include <sonotile/field.hpp>
 #include <span>
 
-#include "model/value_rules.hpp"
+#include "models/common/value_rules.hpp"
 
 namespace sonotile {
 

@@ -1,7 +1,7 @@
 #include <sonotile/grid.hpp>
 
-#include "advice/survey.hpp"
 #include "api/checks.hpp"
+#include "base/fft/plan.hpp"
 
 namespace sonotile {
 namespace {
@@ -45,7 +45,7 @@ Grid::Grid(std::vector<Index> shape, std::vector<double> spacing, GridOptions op
     Index padded = shape_[axis] + (options_.pml_inside ? 0 : sides * pml);
     if (chooses_pml && !options_.pml_inside) {
       // An odd point that is left over lies before the far layer.
-      padded = 2 * core::fast_size(core::ceil_div<Index>(padded, 2));
+      padded = 2 * core::fft::fast_size(core::ceil_div<Index>(padded, 2));
       pml = (padded - shape_[axis]) / sides;
     }
     padded_shape_.push_back(padded);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "api/checks.hpp"
-#include "model/bulk.hpp"
-#include "model/value_rules.hpp"
+#include "models/common/bulk.hpp"
+#include "models/common/value_rules.hpp"
 
 namespace sonotile::api {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "advice/advice.hpp"
 #include "api/boundary.hpp"
 #include "api/checks.hpp"
 #include "api/result_arrays.hpp"
+#include "base/stopwatch.hpp"
 #include "hardware/hardware.hpp"
-#include "support/stopwatch.hpp"
+#include "models/acoustic/footprint.hpp"
 
 namespace sonotile::api {
 
@@ -34,9 +34,7 @@ std::vector<std::string> Lane::make_plan(const Shot& shot) {
   std::vector<std::string> warnings;
   on_every_rank(ranks_, [&] {
     plan = std::make_unique<ShotPlan>(scene_, shot, plan_.get(), pool_);
-    (void)core::physics::SampleWeights(plan->problem(), plan->recorded());
-    core::refuse_misleading_run(plan->problem(), plan->recorded(), scene_.extremes(), *plan);
-    warnings = core::warnings_about(plan->problem(), scene_.extremes(), *plan);
+    warnings = core::WaveRun::review(plan->problem(), plan->recorded(), scene_.extremes(), *plan);
   });
   // Ranks that differ in any of this would wait for messages that never come.
   std::string terms =
@@ -49,56 +47,50 @@ std::vector<std::string> Lane::make_plan(const Shot& shot) {
   if (std::ranges::count(ranks_.all_gather(terms), terms) != ranks_.size()) {
     refuse("the ranks were given different shots; each call needs the same arguments on all");
   }
-  const int follows = shot_ && plan->can_follow(*plan_) ? 1 : 0;
-  if (std::ranges::min(ranks_.all_gather_value(follows)) == 0) shot_.reset();
+  const int follows = run_ && plan->can_follow(*plan_) ? 1 : 0;
+  if (std::ranges::min(ranks_.all_gather_value(follows)) == 0) run_.reset();
   plan_ = std::move(plan);
   return warnings;
 }
 
 void Lane::admit() const {
   auto need = core::Footprint().plus(core::whole_bytes(ResultArrays::bytes_for(scene_, *plan_)));
-  if (scene_.is_on_host() && !shot_) {
-    const Index state =
-        core::footprint_of(plan_->problem(), plan_->recorded(), medium_.decomposition(),
-                           medium_.shares()[0].backend->preferences())
-            .least;
+  if (scene_.is_on_host() && !run_) {
+    const Index state = core::acoustic::footprint_of(plan_->problem(), plan_->recorded(),
+                                                     medium_.partition().decomposition,
+                                                     medium_.shares()[0].backend->preferences())
+                            .least;
     need = need.plus(state * std::ssize(medium_.shares()));
   }
   core::check_node_capacity(ranks_, need, core::available_host_memory());
 }
 
 void Lane::start() {
-  if (shot_) {
+  if (run_) {
     for (std::size_t i = 0; i < problem_.sources.size(); ++i) {
       problem_.sources[i].steps = plan_->problem().sources[i].steps;
     }
-    shot_->restart(*plan_);
+    run_->shot().restart(*plan_);
     return;
   }
   problem_ = plan_->problem();
   recording_ = plan_->recorded();
-  shot_ = std::make_unique<core::Shot>(medium_, ranks_, problem_, recording_, *plan_, pool_);
-  shot_->prepare();
+  run_ = std::make_unique<core::WaveRun>(medium_, scene_.extremes(), ranks_, problem_, recording_,
+                                         *plan_, pool_);
+  run_->shot().prepare();
 }
 
 void Lane::step(core::ResultSink* sink, const Observer& observe, Result& result) {
   bool cancelled = false;
   core::Stopwatch stopwatch;
-  shot_->advance({0, problem_.steps}, sink, [&](Index steps) {
+  run_->advance({0, problem_.steps}, sink, [&](Index steps) {
     cancelled = cancelled || std::ranges::min(ranks_.all_gather_value(observe(steps) ? 1 : 0)) == 0;
     return !cancelled;
   });
   result.stepping_seconds = stopwatch.lap();
   if (cancelled) throw Error(ErrorKind::cancelled, "the run was cancelled");
 
-  if (const std::optional<std::string> sign = shot_->sign_of_unsettled_wave()) {
-    try {
-      result.warnings.push_back(core::judge_unsettled_wave(recording_, *sign));
-    } catch (const core::Error& error) {
-      throw Error(ErrorKind::not_settled, in_library_terms(error.what()));
-    }
-  }
-  shot_->conclude(sink);
+  if (const auto warning = run_->conclude(sink)) result.warnings.push_back(*warning);
 }
 
 Result Lane::run(const Shot& shot, bool may_stay_on_gpu, const Observer& observe) {
@@ -117,10 +109,6 @@ Result Lane::run(const Shot& shot, bool may_stay_on_gpu, const Observer& observe
     });
     step(arrays ? &*arrays : nullptr, observe, result);
     if (arrays) result.values = arrays->take();
-  } catch (const core::Divergence& divergence) {
-    clear();
-    throw core::Divergence("{}; the likely cause: {}", divergence.what(),
-                           core::divergence_cause(problem_, scene_.extremes()));
   } catch (...) {
     clear();
     throw;

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "api/shot_plan.hpp"
-#include "solver/shot.hpp"
+#include "api/wave_run.hpp"
 
 namespace sonotile::api {
 
@@ -18,13 +18,14 @@ class Lane {
   /// Is called with the steps that are done, and returns false to cancel.
   using Observer = std::function<bool(Index steps)>;
 
-  Lane(const Scene& scene, const core::LoadedMedium& medium, ferry::Communicator ranks, int threads)
+  Lane(const Scene& scene, const core::acoustic::LoadedMedium& medium, ferry::Communicator ranks,
+       int threads)
       : scene_(scene), medium_(medium), ranks_(std::move(ranks)), pool_(threads) {}
 
   /// Every rank gets the result. With `may_stay_on_gpu`, whole-grid results follow Shot::on_device.
   [[nodiscard]] Result run(const Shot& shot, bool may_stay_on_gpu, const Observer& observe);
   /// Frees what was kept.
-  void clear() { shot_.reset(); }
+  void clear() { run_.reset(); }
 
  private:
   [[nodiscard]] std::vector<std::string> make_plan(const Shot& shot);
@@ -33,14 +34,14 @@ class Lane {
   void step(core::ResultSink* sink, const Observer& observe, Result& result);
 
   const Scene& scene_;
-  const core::LoadedMedium& medium_;
+  const core::acoustic::LoadedMedium& medium_;
   ferry::Communicator ranks_;
   core::ThreadPool pool_;
   std::unique_ptr<ShotPlan> plan_;
-  /// Those of the plan, at addresses that stay the same for as long as `shot_` is kept.
+  /// Those of the plan, at addresses that stay the same for as long as `run_` is kept.
   core::Problem problem_;
   core::Recording recording_;
-  std::unique_ptr<core::Shot> shot_;
+  std::unique_ptr<core::WaveRun> run_;
 };
 
 }  // namespace sonotile::api

@@ -1,7 +1,7 @@
 #include "api/requested_results.hpp"
 
 #include "api/checks.hpp"
-#include "physics/steady_state.hpp"
+#include "models/acoustic/sample_weights.hpp"
 
 namespace sonotile::api {
 namespace {
@@ -80,7 +80,7 @@ core::Recording requested_results(const Shot& shot, const core::Problem& problem
   recording.harmonics = shot.harmonics;
   if (shot.start == 0) {
     recording.first_steady_step =
-        core::physics::start_of_last_periods(problem, recording.frequency);
+        core::acoustic::start_of_last_periods(problem, recording.frequency);
   }
   return recording;
 }

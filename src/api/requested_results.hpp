@@ -2,7 +2,7 @@
 
 #include <sonotile/shot.hpp>
 
-#include "model/recording.hpp"
+#include "models/common/recording.hpp"
 
 namespace sonotile::api {
 

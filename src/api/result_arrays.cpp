@@ -5,7 +5,7 @@
 
 #include "api/checks.hpp"
 #include "api/field_state.hpp"
-#include "solver/layout.hpp"
+#include "engine/layout.hpp"
 
 namespace sonotile::api {
 namespace {

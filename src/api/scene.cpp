@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "advice/survey.hpp"
 #include "api/boundary.hpp"
 #include "api/checks.hpp"
 #include "api/field_state.hpp"
-#include "solver/field_loader.hpp"
+#include "engine/field_loader.hpp"
+#include "models/acoustic/advice/survey.hpp"
 
 namespace sonotile {
 
@@ -112,13 +112,15 @@ void Scene::describe_medium(std::optional<double> reference_speed) {
 double Scene::stable_dt(double wanted) {
   const core::Extremes density = require(core::Bound::positive, "density", medium_.density);
   // The extremes alone show that most media are stable, and then no map need be read.
-  core::Material worst = core::worst_material(
-      extremes_, core::speeds_of_worst_contrasts(extremes_.speed.highest, density));
-  if (core::is_stable(problem_, worst, wanted)) return wanted;
+  core::acoustic::Material worst = core::acoustic::worst_material(
+      extremes_, core::acoustic::speeds_of_worst_contrasts(extremes_.speed.highest, density));
+  if (core::acoustic::is_stable(problem_, worst, wanted)) return wanted;
   SceneData data(*this);
-  worst = core::worst_material(extremes_, core::speeds_of_contrasts(problem_, data));
-  if (core::is_stable(problem_, worst, wanted)) return wanted;
-  if (const auto limit = core::stability_limit(problem_, worst, wanted)) return 0.95 * *limit;
+  worst = core::acoustic::worst_material(extremes_,
+                                         core::acoustic::speeds_of_contrasts(problem_, data));
+  if (core::acoustic::is_stable(problem_, worst, wanted)) return wanted;
+  if (const auto limit = core::acoustic::stability_limit(problem_, worst, wanted))
+    return 0.95 * *limit;
   refuse(
       "the dispersion of alpha_coeff {:.4g} with alpha_power {} is unstable at any dt; change one "
       "of them, or give alpha_mode=\"no_dispersion\"",

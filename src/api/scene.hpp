@@ -5,8 +5,8 @@
 #include <sonotile/simulation.hpp>
 
 #include "api/element_weights.hpp"
-#include "model/extremes.hpp"
-#include "model/streams.hpp"
+#include "base/extremes.hpp"
+#include "models/common/streams.hpp"
 
 namespace sonotile::api {
 

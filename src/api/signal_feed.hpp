@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "model/problem.hpp"
+#include "models/common/problem.hpp"
 
 namespace sonotile::api {
 

@@ -42,7 +42,7 @@ core::HardwareRequest request_for(const HardwareOptions& options) {
 /// result.
 core::GpuDemand demand_of(const core::HardwareRequest& request, const core::Problem& problem) {
   static const core::Recording nothing;
-  core::GpuDemand demand = core::gpu_demand(request, problem, nothing);
+  core::GpuDemand demand = core::WaveRun::demand(request, problem, nothing);
   const Index two_fields = 2 * Index{sizeof(float)} * problem.grid.points();
   demand.footprint = [bare = demand.footprint, two_fields](int slabs) {
     return bare(slabs).plus({0, two_fields / slabs});
@@ -139,9 +139,10 @@ class Simulation::State {
   }
 
  private:
-  [[nodiscard]] std::unique_ptr<core::LoadedMedium> load(core::Team team) {
+  [[nodiscard]] std::unique_ptr<core::acoustic::LoadedMedium> load(core::Team team) {
     api::SceneData data(*scene_);
-    return std::make_unique<core::LoadedMedium>(scene_->problem(), data, std::move(team), pool_);
+    return std::make_unique<core::acoustic::LoadedMedium>(scene_->problem(), data, std::move(team),
+                                                          pool_);
   }
 
   [[nodiscard]] int device_count() const {
@@ -169,7 +170,7 @@ class Simulation::State {
   void open_lanes() {
     if (!lanes_.empty()) return;
     main_->clear();
-    const bool is_split = joint_->decomposition().slabs > 1;
+    const bool is_split = joint_->partition().decomposition.slabs > 1;
     api::on_every_rank(hardware_.ranks(), [&] {
       while (is_split && std::ssize(copies_) < device_count()) {
         copies_.push_back(load(hardware_.lone_team(static_cast<int>(copies_.size()))));
@@ -196,9 +197,9 @@ class Simulation::State {
   core::Hardware hardware_;
   core::ThreadPool pool_{hardware_.threads()};
   /// Cut among all slabs.
-  std::unique_ptr<core::LoadedMedium> joint_;
+  std::unique_ptr<core::acoustic::LoadedMedium> joint_;
   /// If that is more than one: the whole medium on each of this rank's devices, once it is needed.
-  std::vector<std::unique_ptr<core::LoadedMedium>> copies_;
+  std::vector<std::unique_ptr<core::acoustic::LoadedMedium>> copies_;
   std::unique_ptr<api::Lane> main_;
   std::vector<std::unique_ptr<api::Lane>> lanes_;
   int lanes_on_a_device_ = 1;
@@ -234,7 +235,9 @@ Simulation::~Simulation() = default;
 
 double Simulation::dt() const { return state_->scene().dt(); }
 double Simulation::c_ref() const { return state_->scene().problem().medium.reference_speed; }
-std::string Simulation::hardware() const { return state_->hardware().description(); }
+std::string Simulation::hardware() const {
+  return api::in_library_terms(state_->hardware().description());
+}
 int Simulation::shots_at_once() const { return state_->shots_at_once(); }
 const std::vector<std::string>& Simulation::warnings() const {
   return state_->hardware().warnings();

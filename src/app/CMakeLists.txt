@@ -15,7 +15,7 @@ add_library(sonotile_app STATIC
   stop_signals.cpp
   summary.cpp)
 target_link_libraries(sonotile_app
-  PUBLIC sonotile_advice sonotile_checkpoint sonotile_cli sonotile_hardware sonotile_io
+  PUBLIC sonotile_checkpoint sonotile_cli sonotile_io sonotile_runs
   PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(sonotile main.cpp)

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "advice/resolution.hpp"
-#include "advice/source_spectrum.hpp"
+#include "api/wave_run.hpp"
 #include "app/destinations.hpp"
 #include "app/host_need.hpp"
 #include "cli/run_request.hpp"
@@ -14,8 +13,11 @@
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
 #include "io/output_layout.hpp"
-#include "model/bulk.hpp"
-#include "physics/steady_state.hpp"
+#include "models/acoustic/advice/resolution.hpp"
+#include "models/acoustic/advice/source_spectrum.hpp"
+#include "models/acoustic/sample_weights.hpp"
+#include "models/common/bulk.hpp"
+#include "base/fft/plan.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -31,7 +33,7 @@ int count_gpus(const Options& options, const GpuDemand& demand) {
 }
 
 void plan_memory(const Options& options, const InputBuffers& input, Findings& found) {
-  const GpuDemand demand = gpu_demand(options, found.problem, found.recording);
+  const GpuDemand demand = WaveRun::demand(options, found.problem, found.recording);
   found.gpus = count_gpus(options, demand);
   const int slabs = options.slabs.value_or(found.gpus);
   check_decomposition({slabs, options.overlap_planes()}, found.problem.grid);
@@ -53,7 +55,7 @@ void plan_memory(const Options& options, const InputBuffers& input, Findings& fo
 
 std::vector<Index> faster_grid(const Grid& grid) {
   std::vector<Index> sizes = grid.sizes();
-  std::ranges::transform(sizes, sizes.begin(), fast_size);
+  std::ranges::transform(sizes, sizes.begin(), fft::fast_size);
   return sizes == grid.sizes() ? std::vector<Index>() : sizes;
 }
 
@@ -65,7 +67,7 @@ Findings check(const Options& options) {
   const Problem& problem = found.problem;
   found.problem.medium.absorbs_nothing = is_all_zero(problem, input, InputField::absorption, 0, 1);
   found.recording = apply_options(options, found.problem);
-  (void)physics::SampleWeights(problem, found.recording);
+  (void)acoustic::SampleWeights(problem, found.recording);
   plan_memory(options, input.buffers(), found);
   found.output_bytes = result_bytes(output_layout(problem, found.recording));
   if (!checked_outputs(options).empty())
@@ -75,15 +77,14 @@ Findings check(const Options& options) {
   // The input checks whatever it gives out.
   read_bulk(problem, input, 0, 1, [](const BulkPiece& /*piece*/) {});
   found.medium = {input.extremes(InputField::sound_speed), input.extremes(InputField::absorption)};
-  refuse_misleading_run(problem, found.recording, found.medium, input);
-  found.stability = stability_of(problem, found.medium, input);
-  found.resolved_frequency = highest_frequency(problem.grid, found.medium.speed.lowest);
+  found.warnings = WaveRun::review(problem, found.recording, found.medium, input);
+  found.stability = acoustic::stability_of(problem, found.medium, input);
+  found.resolved_frequency = acoustic::highest_frequency(problem.grid, found.medium.speed.lowest);
   for (const Source& source : problem.sources) {
-    found.source_frequencies.push_back(dominant_frequency(problem, source, input));
+    found.source_frequencies.push_back(acoustic::dominant_frequency(problem, source, input));
     found.frequency = std::max(found.frequency, found.source_frequencies.back());
   }
   found.frequency = options.frequency.value_or(found.frequency);
-  found.warnings = warnings_about(problem, found.medium, input);
   if (found.stability.warning) found.warnings.push_back(*found.stability.warning);
   return found;
 }

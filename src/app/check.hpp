@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "advice/survey.hpp"
 #include "cli/options.hpp"
-#include "solver/footprint.hpp"
+#include "models/acoustic/advice/survey.hpp"
+#include "models/acoustic/footprint.hpp"
 
 // `sonotile check`: whether a run's input, flags and output path are valid, and what it would need,
 // without running.
@@ -17,7 +17,7 @@ struct Findings {
   Problem problem;
   Recording recording;
   MediumExtremes medium;
-  Stability stability;
+  acoustic::Stability stability;
   /// For each source, in Hz.
   std::vector<double> source_frequencies;
   /// --frequency, or else the highest of those. 0 if there is none.

@@ -5,8 +5,8 @@
 
 #include "app/check.hpp"
 #include "app/summary.hpp"
+#include "base/text.hpp"
 #include "hardware/capacity.hpp"
-#include "model/text.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -41,9 +41,10 @@ std::string describe_source(const Source& source, double frequency) {
                    frequency > 0 ? formatted(", strongest at {:.3g} MHz", frequency / 1e6) : "");
 }
 
-std::string describe_stability(const Stability& stability, double dt) {
-  std::string margin = stability.stable ? formatted("stable, and so is {} times dt", widest_margin)
-                                        : "unstable at any dt";
+std::string describe_stability(const acoustic::Stability& stability, double dt) {
+  std::string margin = stability.stable
+                           ? formatted("stable, and so is {} times dt", acoustic::widest_margin)
+                           : "unstable at any dt";
   if (stability.largest_dt) {
     margin = formatted("{}: the limit is {:.4g} ns, {:.3g} times dt",
                        stability.stable ? "stable" : "unstable", 1e9 * *stability.largest_dt,
@@ -110,7 +111,7 @@ std::vector<std::string> describe_findings(const Findings& found) {
 
 std::string findings_as_json(const Findings& found) {
   const Problem& problem = found.problem;
-  const Stability& stability = found.stability;
+  const acoustic::Stability& stability = found.stability;
   Json sources = Json::array();
   if (problem.initial_pressure) sources.push_back({{"kind", "p0"}});
   for (std::size_t i = 0; i < problem.sources.size(); ++i) {

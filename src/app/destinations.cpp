@@ -5,9 +5,9 @@
 #include <filesystem>
 
 #include "app/launched_task.hpp"
+#include "base/error.hpp"
 #include "io/output_path.hpp"
 #include "io/xdmf.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -25,11 +25,11 @@ HostNeed HostAdmission::need(bool writes_output) const {
                        .writes_output = writes_output});
 }
 
-void HostAdmission::admit_medium(std::span<const Slab> slabs) const {
+void HostAdmission::admit_medium(const std::deque<acoustic::Slab>& slabs) const {
   if (!hardware_.devices().empty()) return;
   // The other arrays are still untouched, so the kernel has had no reason to kill the run yet.
   Index bytes = need(hardware_.ranks().rank() == 0).remaining().least;
-  for (const Slab& slab : slabs) bytes += map_bytes(slab.traits(), slab.view());
+  for (const acoustic::Slab& slab : slabs) bytes += map_bytes(slab.traits(), slab.view());
   check_node_capacity(hardware_.ranks(), {bytes, bytes}, host_memory_);
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <deque>
+
 #include "app/host_need.hpp"
 #include "hardware/hardware.hpp"
-#include "solver/slab.hpp"
+#include "models/acoustic/slab.hpp"
 
 namespace sonotile::core {
 
@@ -14,7 +16,7 @@ class HostAdmission {
                 const Recording& recording, const InputBuffers& input);
 
   /// Refuses a run whose medium, now that it is loaded, leaves the host too little.
-  void admit_medium(std::span<const Slab> slabs) const;
+  void admit_medium(const std::deque<acoustic::Slab>& slabs) const;
   /// Refuses a prepared run that a resource limit would end after its first step.
   void admit_steps() const;
 

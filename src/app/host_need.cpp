@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "engine/field_loader.hpp"
 #include "io/output_layout.hpp"
-#include "solver/field_loader.hpp"
-#include "solver/layout.hpp"
-#include "solver/medium.hpp"
+#include "models/acoustic/layout.hpp"
+#include "models/acoustic/medium.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -23,8 +23,8 @@ struct HostTally {
   const ProcessRole& role;
   /// The part of the grid that the process holds. Sensors and sources are taken to divide alike.
   double share = real(role.own_slabs) / role.decomposition.slabs;
-  double sensors = real(sampled_sensors(problem, recording));
-  Index batch = steps_per_batch(problem, recording, role.preferences);
+  double sensors = real(acoustic::sampled_sensors(problem, recording));
+  Index batch = acoustic::steps_per_batch(problem, recording, role.preferences);
   double piece = real(std::min(rows_per_piece(problem.grid), problem.grid.rows())) *
                  real(problem.grid.axes[0].points) * sizeof(float);
 
@@ -51,7 +51,8 @@ struct HostTally {
     double points = sensors;
     for (const Source& source : problem.sources)
       points = std::max(points, real(std::ssize(source.points)));
-    const double labels = varying_coefficients(problem) > 0 ? real(problem.grid.points()) : 0;
+    const double labels =
+        acoustic::varying_coefficients(problem) > 0 ? real(problem.grid.points()) : 0;
     return std::max(2 * points * sizeof(Index), labels / role.decomposition.slabs + 2 * piece);
   }
 
@@ -65,7 +66,7 @@ struct HostTally {
 
   /// The host's side of the signals and samples, and the chunks that pass to and from files.
   [[nodiscard]] double pinned_buffers() const {
-    return share * streaming_bytes(problem, recording, role.preferences) +
+    return share * acoustic::streaming_bytes(problem, recording, role.preferences) +
            16 * mib * role.own_slabs;
   }
 
@@ -141,9 +142,9 @@ HostNeed host_need_of(const Options& options, const Problem& problem, const Reco
     before = before.plus(whole_bytes(tally.pinned_buffers()));
   } else {
     const bool by_messages = role.own_slabs < role.decomposition.slabs;
-    before = before.plus(
-        footprint_of(problem, recording, role.decomposition, role.preferences, by_messages)
-            .times(role.own_slabs));
+    before = before.plus(acoustic::footprint_of(problem, recording, role.decomposition,
+                                                role.preferences, by_messages)
+                             .times(role.own_slabs));
   }
   constexpr double small_allocations = 4 * mib;
   return {whole_bytes(tally.lists()), before,

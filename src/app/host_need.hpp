@@ -2,7 +2,7 @@
 
 #include "cli/options.hpp"
 #include "io/input_file.hpp"
-#include "solver/footprint.hpp"
+#include "models/acoustic/footprint.hpp"
 
 // The host memory that one process of a run takes: a pure function, which `check` and the run's
 // own admission share.

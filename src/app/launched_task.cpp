@@ -3,7 +3,7 @@
 #include <ferry/launcher.hpp>
 
 #include "app/rank_process.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace sonotile::core {
 namespace {

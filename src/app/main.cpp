@@ -10,10 +10,11 @@
 #include "app/plot.hpp"
 #include "app/ranks.hpp"
 #include "app/run.hpp"
+#include "base/error.hpp"
 #include "cli/console.hpp"
+#include "cli/flag_spelling.hpp"
 #include "cli/help.hpp"
 #include "cli/options.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -25,7 +26,7 @@ std::string current_failure() {
   } catch (const std::bad_alloc&) {
     return "out of host memory";
   } catch (const std::exception& error) {
-    return error.what();
+    return in_flags(error.what());
   }
 }
 
@@ -45,6 +46,7 @@ void show_check(const CommandLine& line, Console& console) {
     Findings findings = check(line.options);
     findings.warnings.insert(findings.warnings.begin(), line.warnings.begin(), line.warnings.end());
     if (line.options.json) {
+      for (std::string& warning : findings.warnings) warning = in_flags(warning);
       console.print(findings_as_json(findings));
       return;
     }

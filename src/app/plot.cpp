@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core {
 

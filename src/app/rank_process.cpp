@@ -8,7 +8,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -12,9 +12,9 @@
 
 #include "app/rank_process.hpp"
 #include "app/rendezvous.hpp"
+#include "base/error.hpp"
 #include "cli/console.hpp"
 #include "hardware/threads.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "app/rank_process.hpp"
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -7,13 +7,13 @@
 #include "app/launched_task.hpp"
 #include "app/ranks.hpp"
 #include "app/summary.hpp"
+#include "base/error.hpp"
 #include "checkpoint/pacing.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_request.hpp"
+#include "engine/root_work.hpp"
 #include "io/xdmf.hpp"
-#include "model/bulk.hpp"
-#include "model/error.hpp"
-#include "solver/root_work.hpp"
+#include "models/common/bulk.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -53,18 +53,16 @@ void Run::execute() {
   if (keep_finished_result()) return;
   load();
   advise();
-  admission_->admit_medium(shot_->slabs());
+  admission_->admit_medium(wave_->shot().slabs());
   charge(&PhaseTimes::data_loading);
-  shot_->prepare();
+  wave_->shot().prepare();
   admission_->admit_steps();
   charge(&PhaseTimes::pre_processing);
   if (checkpoint_) resume();
   ranks_.together([&] { input_->finish_loading(); });
-  try {
-    step();
-    if (steps_done_ == problem_.steps) conclude();
-  } catch (const Divergence& divergence) {
-    throw Error("{}; the likely cause: {}", divergence.what(), divergence_cause(problem_, medium_));
+  step();
+  if (steps_done_ == problem_.steps) {
+    if (const auto warning = wave_->conclude(output_.get())) console_.warn(*warning);
   }
   charge(&PhaseTimes::post_processing);
   report();
@@ -159,7 +157,7 @@ void Run::open_input() {
 
 void Run::load() {
   hardware_ = std::make_unique<Hardware>(options_, ranks_, problem_.grid,
-                                         gpu_demand(options_, problem_, recording_));
+                                         WaveRun::demand(options_, problem_, recording_));
   admission_ = std::make_unique<HostAdmission>(options_, *hardware_, problem_, recording_,
                                                input_->buffers());
   console_.log("Running on " + hardware_->description());
@@ -177,12 +175,12 @@ void Run::load() {
         options_.checkpoint_file, problem_, recording_, spell_method(options_, problem_.medium),
         digests(), destinations_ ? destinations_->checkpoint_permissions() : std::nullopt, ranks_);
   }
-  loaded_ = std::make_unique<LoadedMedium>(problem_, *input_, hardware_->joint_team(), *pool_,
-                                           &recording_);
-  shot_ = std::make_unique<Shot>(*loaded_, ranks_, problem_, recording_, *input_, *pool_,
-                                 checkpoint_.has_value());
-  if (shot_->decomposition().slabs > 1) {
-    console_.log("Decomposition: " + describe_decomposition(shot_->decomposition()));
+  loaded_ = std::make_unique<acoustic::LoadedMedium>(problem_, *input_, hardware_->joint_team(),
+                                                     *pool_, &recording_);
+  wave_ = std::make_unique<WaveRun>(*loaded_, medium_, ranks_, problem_, recording_, *input_,
+                                    *pool_, checkpoint_.has_value());
+  if (wave_->shot().decomposition().slabs > 1) {
+    console_.log("Decomposition: " + describe_decomposition(wave_->shot().decomposition()));
   }
 }
 
@@ -194,11 +192,9 @@ void Run::advise() {
     medium_.absorption.include(theirs.absorption);
   }
   on_root(ranks_, [&] {
-    // A run that has begun was judged then, perhaps by an earlier release, and is not lost now.
-    if (!checkpoint_ || checkpoint_->found().steps == 0) {
-      refuse_misleading_run(problem_, recording_, medium_, *input_);
-    }
-    for (const std::string& warning : warnings_about(problem_, medium_, *input_))
+    const bool begun = checkpoint_ && checkpoint_->found().steps > 0;
+    for (const std::string& warning :
+         WaveRun::review(problem_, recording_, medium_, *input_, begun))
       console_.warn(warning);
     if (options_.xdmf && !wants_sidecar())
       console_.warn("--xdmf has no effect without a whole-grid result, such as --p_max_all");
@@ -210,8 +206,7 @@ void Run::resume() {
   steps_done_ = start_.steps;
   if (start_.steps == 0) return;
   console_.log(formatted("Resuming from {} after step {}", options_.checkpoint_file, start_.steps));
-  checkpoint_->restore(shot_->slabs(), output_.get());
-  shot_->energy_budget() = start_.energy;
+  checkpoint_->restore(wave_->shot(), output_.get());
   if (recording_.continues_older_sums) {
     console_.warn(
         "an earlier release began this run's steady-state results, so they keep its definitions: "
@@ -234,7 +229,7 @@ void Run::step() {
   console_.log(formatted("Stepping from step {} to {}", steps_done_ + 1, end), 1);
   Progress progress(console_, problem_.steps, options_.progress_percent, start_.steps);
   do {
-    steps_done_ = shot_->advance({steps_done_, end}, output_.get(), [&](Index steps) {
+    steps_done_ = wave_->advance({steps_done_, end}, output_.get(), [&](Index steps) {
       progress.update(steps);
       charge(&PhaseTimes::simulation);
       return pause_due() == Pause::none;
@@ -245,16 +240,8 @@ void Run::step() {
   } while (steps_done_ < end && pause_due() != Pause::save_and_stop);
 }
 
-void Run::conclude() {
-  if (const auto sign = shot_->sign_of_unsettled_wave()) {
-    console_.warn(judge_unsettled_wave(recording_, *sign));
-  }
-  shot_->conclude(output_.get());
-}
-
 void Run::save() {
-  checkpoint_->save({steps_done_, sum_of(start_.times, times_), shot_->energy_budget()},
-                    shot_->slabs(), output_.get());
+  checkpoint_->save({steps_done_, sum_of(start_.times, times_)}, wave_->shot(), output_.get());
   charge(&PhaseTimes::post_processing);
   console_.log(formatted("Saved {} after step {}", options_.checkpoint_file, steps_done_), 1);
 }
@@ -270,12 +257,12 @@ void Run::publish(const RunRecord& record) {
 
 void Run::report() {
   const bool complete = steps_done_ == problem_.steps;
-  const Traffic traffic = shot_->traffic();
+  const Traffic traffic = wave_->shot().traffic();
   RunRecord record{.threads = pool_->threads(),
                    .times = sum_of(start_.times, times_),
                    .gpu_name = hardware_->gpu_name(),
-                   .extra_attributes = describe_execution(hardware_->gpus(), shot_->decomposition(),
-                                                          traffic, times_),
+                   .extra_attributes = describe_execution(
+                       hardware_->gpus(), wave_->shot().decomposition(), traffic, times_),
                    .stopped_at = complete ? std::nullopt : std::optional(steps_done_)};
   record.extra_attributes.push_back({"physics", describe_physics(problem_)});
   record.extra_attributes.push_back({"recording", spell_recording(recording_)});

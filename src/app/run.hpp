@@ -4,18 +4,17 @@
 #include <memory>
 #include <optional>
 
-#include "advice/advice.hpp"
+#include "api/wave_run.hpp"
 #include "app/destinations.hpp"
 #include "app/host_admission.hpp"
 #include "app/stop_signals.hpp"
-#include "checkpoint/checkpoint.hpp"
+#include "base/stopwatch.hpp"
+#include "checkpoint/wave_checkpoint.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
 #include "hardware/hardware.hpp"
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
-#include "solver/shot.hpp"
-#include "support/stopwatch.hpp"
 
 namespace sonotile::core {
 
@@ -41,7 +40,6 @@ class Run {
   void advise();
   void resume();
   void step();
-  void conclude();
   void save();
   void report();
   void publish(const RunRecord& record);
@@ -77,10 +75,10 @@ class Run {
   std::unique_ptr<ThreadPool> pool_;
   /// On rank 0 only.
   std::unique_ptr<OutputFile> output_;
-  std::optional<Checkpoint> checkpoint_;
+  std::optional<WaveCheckpoint> checkpoint_;
   MediumExtremes medium_;
-  std::unique_ptr<LoadedMedium> loaded_;
-  std::unique_ptr<Shot> shot_;
+  std::unique_ptr<acoustic::LoadedMedium> loaded_;
+  std::unique_ptr<WaveRun> wave_;
 };
 
 }  // namespace sonotile::core

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace sonotile::core {
 

@@ -3,8 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/stepper.hpp"
 #include "io/output_header.hpp"
-#include "solver/shot.hpp"
+#include "models/common/problem.hpp"
 
 // A run in words, for the log and the output's attributes.
 

@@ -1,13 +1,12 @@
 #include "checkpoint/checkpoint.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <ferry/storage.hpp>
 #include <filesystem>
 
-#include "model/error.hpp"
-#include "solver/root_work.hpp"
-#include "solver/shared_file.hpp"
+#include "base/error.hpp"
+#include "engine/root_work.hpp"
+#include "engine/shared_file.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -22,24 +21,9 @@ constexpr std::array<std::pair<const char*, double PhaseTimes::*>, 5> timed_phas
     {"seconds_writing", &PhaseTimes::post_processing},
 }};
 
-/// A checkpoint of commit 5d8bce8 has none of these attributes.
-constexpr std::array<std::pair<const char*, double physics::EnergyBudget::*>, 2> energy_values{{
-    {"energy_allowance", &physics::EnergyBudget::allowance},
-    {"energy_peak", &physics::EnergyBudget::peak},
-}};
-constexpr const char* sums_attribute = "first_steady_step";
-
 std::string hex(Checksum sum) { return formatted("{:016x}", sum); }
 std::string checksum_name(const StoredArray& array) { return "checksum_" + array.name; }
 std::string digest_name(std::size_t part) { return formatted("input_{}", input_parts.at(part)); }
-
-/// 0 if the text is no number.
-template <typename Number>
-Number number_in(const std::string& text) {
-  Number number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
-}
 
 /// Only rank 0 gets the totals.
 void add_up(const ferry::Communicator& ranks, std::span<Checksum> sums) {
@@ -73,7 +57,6 @@ ferry::FileRange range_of(Index offset, std::size_t bytes) {
 
 struct Saver {
   SharedFile& file;
-  OutputFile* output;
 
   void field(Backend& backend, const Holding& holding, Index offset, Index bytes) const {
     file.write(offset, backend, holding.memory, bytes);
@@ -83,8 +66,9 @@ struct Saver {
     download(backend, holding, records, bytes);
     file.write(offset, bytes);
   }
-  void series(Result result, Range samples, Index offset, std::span<float> values) const {
-    output->read_series(result, samples, values);
+  void series(const SavedSeries& saved, Range samples, Index offset,
+              std::span<float> values) const {
+    saved.read(samples, values);
     file.write(offset, std::as_bytes(values));
   }
   void end_array() const { file.complete(); }
@@ -93,7 +77,6 @@ struct Saver {
 struct Restorer {
   const ferry::File& file;
   const std::string& path;
-  OutputFile* output;
 
   void field(Backend& backend, const Holding& holding, Index offset, std::size_t bytes) const {
     backend.read({path, offset}, holding.memory, bytes);
@@ -103,15 +86,16 @@ struct Restorer {
     file.read(bytes.data(), range_of(offset, bytes.size()));
     upload(backend, holding, records, bytes);
   }
-  void series(Result result, Range samples, Index offset, std::span<float> values) const {
+  void series(const SavedSeries& saved, Range samples, Index offset,
+              std::span<float> values) const {
     file.read(values.data(), range_of(offset, values.size_bytes()));
-    output->write_series(result, samples, values);
+    saved.write(samples, values);
   }
   void end_array() const {}
 };
 
 template <typename Mover>
-Checksum move_holding(const Mover& mover, const StateArray& array, Index offset, Backend& backend,
+Checksum move_holding(const Mover& mover, const SavedArray& array, Index offset, Backend& backend,
                       const Holding& holding) {
   const Index width = array.stored.record_bytes();
   if (array.direct)
@@ -131,29 +115,44 @@ Checksum move_holding(const Mover& mover, const StateArray& array, Index offset,
   return sum;
 }
 
+/// The state's arrays, and then the series of so many steps. Series begin together.
+std::vector<StoredArray> stored_arrays(const SavedState& state, Index steps) {
+  std::vector<StoredArray> arrays;
+  arrays.reserve(state.arrays.size());
+  for (const SavedArray& array : state.arrays) arrays.push_back(array.stored);
+  for (const SavedSeries& series : state.series) {
+    if (steps > series.first_step)
+      arrays.push_back({series.name, {steps - series.first_step, series.sensors}});
+  }
+  return arrays;
+}
+
 }  // namespace
 
-Checkpoint::Checkpoint(std::string path, const Problem& problem, Recording& recording,
-                       const std::string& method, const InputDigests& digests,
+Checkpoint::Checkpoint(std::string path, RunIdentity identity,
                        std::optional<Permissions> permissions, ferry::Communicator ranks)
     : path_(std::move(path)),
-      problem_(problem),
-      recording_(recording),
-      ranks_(std::move(ranks)),
-      options_(spell_recording(recording) + method),
-      digests_(digests),
-      permissions_(std::move(permissions)) {
+      identity_(std::move(identity)),
+      permissions_(std::move(permissions)),
+      ranks_(std::move(ranks)) {
   on_root(ranks_, [&] { found_ = inspect(); });
   found_ = ranks_.broadcast_value(found_);
-  if (found_.has_older_sums && found_.steps > first_step_of_steady_sums(problem, recording)) {
-    recording.continues_older_sums = true;
-    recording.first_steady_step = recording.first_step;
-  }
-  state_ = state_arrays(problem, recording);
+}
 
+std::optional<std::string> Checkpoint::note(const std::string& name) const {
+  if (found_.steps == 0) return std::nullopt;
+  std::string text;
+  on_root(ranks_, [&] {
+    if (const CheckpointReader file(path_); file.has_attribute(name)) text = file.attribute(name);
+  });
+  text = ranks_.broadcast(text);
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+void Checkpoint::require_room(const SavedState& state) const {
   std::optional<CheckpointWriter> trial;
   on_root(ranks_, [&] {
-    require_room_for_checkpoints(path_, stored_arrays(state_, problem_.steps - 1), 2);
+    require_room_for_checkpoints(path_, stored_arrays(state, identity_.steps - 1), 2);
     trial.emplace(path_, std::vector<StoredArray>(), permissions_);
   });
   (void)share(trial);
@@ -181,71 +180,53 @@ Milestone Checkpoint::inspect() const {
         "file to start afresh",
         path_, difference);
   };
-  if (const std::string steps = file.attribute("Nt"); steps != std::to_string(problem_.steps)) {
-    refuse(
-        formatted("that had {} steps (Nt or --benchmark), and this has {}", steps, problem_.steps));
+  if (const std::string steps = file.attribute("Nt"); steps != std::to_string(identity_.steps)) {
+    refuse(formatted("that had {} steps (Nt or --benchmark), and this has {}", steps,
+                     identity_.steps));
   }
   for (std::size_t part = 0; part < input_parts.size(); ++part) {
-    if (file.attribute(digest_name(part)) != hex(digests_.at(part))) {
+    if (file.attribute(digest_name(part)) != hex(identity_.digests.at(part))) {
       refuse(formatted("the inputs differ in their {}", describe_input_part(part)));
     }
   }
-  if (const std::string options = file.attribute("options"); options != options_) {
-    refuse(formatted("that had the flags '{}', and this has '{}'", options, options_));
+  if (const std::string options = file.attribute("options"); options != identity_.options) {
+    refuse(formatted("that had the flags '{}', and this has '{}'", options, identity_.options));
   }
   Milestone found{number_in<Index>(file.attribute("t_index"))};
-  if (found.steps < 1 || found.steps >= problem_.steps) {
+  if (found.steps < 1 || found.steps >= identity_.steps) {
     throw Error("checkpoint file '{}' is damaged: t_index is '{}'", path_,
                 file.attribute("t_index"));
   }
   for (const auto& [name, phase] : timed_phases)
     found.times.*phase = number_in<double>(file.attribute(name));
-  for (const auto& [name, value] : energy_values) {
-    if (file.has_attribute(name)) found.energy.*value = number_in<double>(file.attribute(name));
-  }
-  found.has_older_sums =
-      (recording_.has_tones() || recording_.has_means()) && !file.has_attribute(sums_attribute);
   return found;
 }
 
-std::vector<StoredArray> Checkpoint::stored_arrays(std::span<const StateArray> state,
-                                                   Index steps) const {
-  std::vector<StoredArray> arrays;
-  arrays.reserve(state.size());
-  for (const StateArray& array : state) arrays.push_back(array.stored);
-  if (steps <= recording_.first_step) return arrays;
-  for (const Result result : series_results(problem_.grid, recording_)) {
-    arrays.push_back({name_of(result), {steps - recording_.first_step, problem_.sensors.size()}});
-  }
-  return arrays;
-}
-
 template <typename Mover>
-std::vector<Checksum> Checkpoint::move_arrays(std::span<const StateArray> state, Index steps,
-                                              std::span<const Slab> slabs,
-                                              const std::vector<Index>& offsets,
+std::vector<Checksum> Checkpoint::move_arrays(const SavedState& state, Index steps,
+                                              const Slabs& slabs, const std::vector<Index>& offsets,
                                               const Mover& mover) const {
   const std::vector<StoredArray> arrays = stored_arrays(state, steps);
   std::vector<Checksum> sums(arrays.size());
-  for (std::size_t a = 0; a < state.size(); ++a) {
+  for (std::size_t a = 0; a < state.arrays.size(); ++a) {
     ranks_.together([&] {
       for (const Slab& slab : slabs) {
-        for (const Holding& holding : state[a].holdings(slab)) {
-          sums[a] += move_holding(mover, state[a], offsets[a], slab.backend(), holding);
+        for (const Holding& holding : state.arrays[a].holdings(slab)) {
+          sums[a] += move_holding(mover, state.arrays[a], offsets[a], slab.backend(), holding);
         }
       }
     });
     mover.end_array();
   }
 
-  const std::vector<Result> series = series_results(problem_.grid, recording_);
   std::vector<float> values;
-  for (std::size_t a = state.size(); a < arrays.size(); ++a) {
+  for (std::size_t a = state.arrays.size(); a < arrays.size(); ++a) {
     const Index width = arrays[a].record_bytes();
     on_root(ranks_, [&] {
       in_pieces({0, arrays[a].records()}, width, [&](Range samples) {
-        values.resize(samples.size() * problem_.sensors.size());
-        mover.series(series[a - state.size()], samples, offsets[a] + samples.begin * width, values);
+        values.resize(samples.size() * arrays[a].shape.back());
+        mover.series(state.series[a - state.arrays.size()], samples,
+                     offsets[a] + samples.begin * width, values);
         sums[a] += checksum_of(std::as_bytes(std::span(values)), width, samples.begin);
       });
     });
@@ -254,12 +235,7 @@ std::vector<Checksum> Checkpoint::move_arrays(std::span<const StateArray> state,
   return sums;
 }
 
-void Checkpoint::restore(std::span<const Slab> slabs, OutputFile* output) const {
-  std::vector<StateArray> state = state_;
-  // Older sums that the run does not continue lie before its window.
-  if (found_.has_older_sums && !recording_.continues_older_sums) {
-    std::erase_if(state, [](const StateArray& array) { return array.steady; });
-  }
+void Checkpoint::restore(const SavedState& state, const Slabs& slabs) const {
   const std::vector<StoredArray> arrays = stored_arrays(state, found_.steps);
   std::optional<CheckpointReader> reader;
   std::vector<Index> offsets;
@@ -272,7 +248,7 @@ void Checkpoint::restore(std::span<const Slab> slabs, OutputFile* output) const 
   ranks_.together([&] { file.emplace(path_, ferry::Access::read); });
 
   const std::vector<Checksum> sums =
-      move_arrays(state, found_.steps, slabs, offsets, Restorer{*file, path_, output});
+      move_arrays(state, found_.steps, slabs, offsets, Restorer{*file, path_});
   on_root(ranks_, [&] {
     for (std::size_t a = 0; a < arrays.size(); ++a) {
       if (reader->attribute(checksum_name(arrays[a])) == hex(sums[a])) continue;
@@ -284,33 +260,29 @@ void Checkpoint::restore(std::span<const Slab> slabs, OutputFile* output) const 
   });
 }
 
-void Checkpoint::save(const Milestone& reached, std::span<const Slab> slabs,
-                      OutputFile* output) const {
-  const std::vector<StoredArray> arrays = stored_arrays(state_, reached.steps);
+void Checkpoint::save(const Milestone& reached, const Notes& notes, const SavedState& state,
+                      const Slabs& slabs) const {
+  const std::vector<StoredArray> arrays = stored_arrays(state, reached.steps);
   std::optional<CheckpointWriter> writer;
   on_root(ranks_, [&] { writer.emplace(path_, arrays, permissions_); });
   const std::string pending = share(writer);
   const std::vector<Index> offsets =
       from_root(ranks_, writer ? writer->offsets() : std::vector<Index>(), arrays.size());
   SharedFile file(pending, ranks_);
-  const std::vector<Checksum> sums =
-      move_arrays(state_, reached.steps, slabs, offsets, Saver{file, output});
+  const std::vector<Checksum> sums = move_arrays(state, reached.steps, slabs, offsets, Saver{file});
   file.flush();
 
   on_root(ranks_, [&] {
     std::vector<Attribute> attributes{{"t_index", std::to_string(reached.steps)},
-                                      {"Nt", std::to_string(problem_.steps)},
-                                      {"options", options_}};
+                                      {"Nt", std::to_string(identity_.steps)},
+                                      {"options", identity_.options}};
     for (std::size_t part = 0; part < input_parts.size(); ++part)
-      attributes.push_back({digest_name(part), hex(digests_.at(part))});
+      attributes.push_back({digest_name(part), hex(identity_.digests.at(part))});
     for (std::size_t a = 0; a < arrays.size(); ++a)
       attributes.push_back({checksum_name(arrays[a]), hex(sums[a])});
     for (const auto& [name, phase] : timed_phases)
       attributes.push_back({name, formatted("{:.3f}", reached.times.*phase)});
-    for (const auto& [name, value] : energy_values)
-      attributes.push_back({name, formatted("{}", reached.energy.*value)});
-    if (!recording_.continues_older_sums)
-      attributes.push_back({sums_attribute, std::to_string(recording_.first_steady_step + 1)});
+    for (const auto& [name, text] : notes) attributes.push_back({name, text});
     writer->commit(attributes);
   });
 }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "model/kinds.hpp"
+#include "models/common/kinds.hpp"
 
 namespace sonotile::core {
 

@@ -1,16 +1,55 @@
 #include "checkpoint/identity.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <vector>
 
-#include "model/bulk.hpp"
-#include "model/error.hpp"
+#include "base/error.hpp"
+#include "models/common/bulk.hpp"
 
 namespace sonotile::core {
 namespace {
 
 constexpr std::size_t medium_part = 1;
 constexpr std::size_t sources_part = 2;
+
+// Checkpoints hold digests of these numbers. They are written out, so that the enumerations are
+// free to change.
+
+template <typename Enum, std::size_t Count>
+Index place_in(const std::array<Enum, Count>& order, Enum value) {
+  const auto found = std::ranges::find(order, value);
+  if (found == order.end()) throw std::logic_error("a checkpoint has no number for an enumerator");
+  return found - order.begin();
+}
+
+constexpr std::array medium_fields{InputField::sound_speed,         InputField::density,
+                                   InputField::staggered_density_x, InputField::staggered_density_y,
+                                   InputField::staggered_density_z, InputField::nonlinearity,
+                                   InputField::absorption};
+constexpr Index initial_pressure_number = 7;
+constexpr Index first_signal_number = 8;
+
+Index number_of(SourceKind kind) {
+  return place_in(std::array{SourceKind::velocity_x, SourceKind::velocity_y, SourceKind::velocity_z,
+                             SourceKind::transducer, SourceKind::pressure},
+                  kind);
+}
+Index number_of(SourceMode mode) {
+  return place_in(std::array{SourceMode::dirichlet, SourceMode::additive, SourceMode::corrected},
+                  mode);
+}
+Index number_of(Absorption absorption) {
+  return place_in(std::array{Absorption::none, Absorption::power_law, Absorption::stokes},
+                  absorption);
+}
+Index number_of(const std::variant<InputField, SourceKind>& array) {
+  if (const auto* kind = std::get_if<SourceKind>(&array))
+    return first_signal_number + number_of(*kind);
+  const InputField field = std::get<InputField>(array);
+  return field == InputField::initial_pressure ? initial_pressure_number
+                                               : place_in(medium_fields, field);
+}
 
 /// Hashes a sequence. Scalars count as doubles, so that their types in memory are free to change.
 class Digest {
@@ -41,15 +80,16 @@ InputDigests digest_description(const Problem& problem) {
   }
 
   Digest medium;
-  medium.add(problem.medium.reference_speed, problem.medium.nonlinear, problem.medium.absorption,
-             problem.medium.alpha_power);
-  for (int field = 0; field < ordinal(InputField::initial_pressure); ++field) {
-    medium.add(problem.medium.uniform.at(field).value_or(-1));
+  medium.add(problem.medium.reference_speed, problem.medium.nonlinear,
+             number_of(problem.medium.absorption), problem.medium.alpha_power);
+  for (const InputField field : medium_fields) {
+    medium.add(problem.medium.uniform_value(field).value_or(-1));
   }
 
   Digest sources;
   for (const Source& source : problem.sources) {
-    sources.add(source.kind, source.mode, source.steps, source.signal_per_point);
+    sources.add(number_of(source.kind), number_of(source.mode), source.steps,
+                source.signal_per_point);
     sources.add_list(source.points);
   }
 
@@ -64,11 +104,12 @@ InputDigests digest_description(const Problem& problem) {
 void add_bulk(const Problem& problem, ProblemData& data, int share, int shares,
               InputDigests& digests) {
   read_bulk(problem, data, share, shares, [&](const BulkPiece& piece) {
-    const bool of_medium = piece.array < ordinal(InputField::initial_pressure);
+    const Index number = number_of(piece.array);
+    const bool of_medium = number < initial_pressure_number;
     // The array's number sets its rows apart from all others'.
     digests.at(of_medium ? medium_part : sources_part) +=
         checksum_of(std::as_bytes(piece.values), piece.row_length * Index{sizeof(float)},
-                    (Index{piece.array} << 56) + piece.first_row);
+                    (number << 56) + piece.first_row);
   });
 }
 

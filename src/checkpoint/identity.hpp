@@ -5,7 +5,7 @@
 #include <string>
 
 #include "checkpoint/checksum.hpp"
-#include "model/streams.hpp"
+#include "models/common/streams.hpp"
 
 // What a checkpoint belongs to. These values are stored, so their definitions can never change.
 

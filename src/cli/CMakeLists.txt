@@ -1,5 +1,6 @@
 add_library(sonotile_cli STATIC
   console.cpp
+  flag_spelling.cpp
   help.cpp
   option_table.cpp
   options.cpp
@@ -7,5 +8,5 @@ add_library(sonotile_cli STATIC
   run_request.cpp
   variables.cpp
 )
-target_link_libraries(sonotile_cli PUBLIC sonotile_physics)
+target_link_libraries(sonotile_cli PUBLIC sonotile_acoustic)
 target_compile_definitions(sonotile_cli PRIVATE SONOTILE_VERSION="${PROJECT_VERSION}")

@@ -8,7 +8,8 @@
 #include <cerrno>
 #include <csignal>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
+#include "cli/flag_spelling.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -16,6 +17,8 @@ namespace {
 /// With the longest error line, this stays well under a pipe's 64 KiB.
 constexpr std::size_t max_warning_bytes = std::size_t{16} << 10;
 constexpr std::string_view erase_line = "\r\033[K";
+
+std::string shown(std::string_view message) { return printable(in_flags(message)); }
 
 void write_all(int descriptor, std::string_view text) {
   while (!text.empty()) {
@@ -49,7 +52,7 @@ void protect_standard_streams() {
   if (descriptor >= 0) close(descriptor);
 }
 
-std::string error_line(std::string_view cause) { return "sonotile: error: " + printable(cause); }
+std::string error_line(std::string_view cause) { return "sonotile: error: " + shown(cause); }
 
 Console::Console(int verbosity, int out, int err)
     : verbosity_(verbosity),
@@ -71,13 +74,13 @@ void Console::print(std::string_view text) {
 }
 
 void Console::log(std::string_view line, int level) {
-  if (level <= verbosity_) print(printable(line) + '\n');
+  if (level <= verbosity_) print(shown(line) + '\n');
 }
 
 void Console::warn(std::string_view line) {
-  const std::string text = formatted("sonotile: warning: {}\n", printable(line));
+  const std::string text = formatted("sonotile: warning: {}\n", shown(line));
   const std::scoped_lock lock(mutex_);
-  warnings_.push_back(printable(line));
+  warnings_.push_back(shown(line));
   warning_bytes_ += text.size();
   const bool fits_stderr = warning_bytes_ <= max_warning_bytes;
   if (fits_stderr) emit(err_, text);

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "base/text.hpp"
 #include "cli/option_table.hpp"
-#include "model/text.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <optional>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core {
 namespace {

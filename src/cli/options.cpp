@@ -9,8 +9,8 @@
 #include <set>
 #include <utility>
 
+#include "base/error.hpp"
 #include "cli/option_table.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "cli/variables.hpp"
 #include "hardware/request.hpp"
-#include "model/problem.hpp"
-#include "model/recording.hpp"
+#include "models/common/problem.hpp"
+#include "models/common/recording.hpp"
 
 namespace sonotile::core {
 

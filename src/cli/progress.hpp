@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/console.hpp"
-#include "model/problem.hpp"
+#include "models/common/problem.hpp"
 
 namespace sonotile::core {
 

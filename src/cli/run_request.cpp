@@ -1,7 +1,7 @@
 #include "cli/run_request.hpp"
 
-#include "model/error.hpp"
-#include "physics/steady_state.hpp"
+#include "base/error.hpp"
+#include "models/acoustic/sample_weights.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -49,7 +49,7 @@ Recording apply_options(const Options& options, Problem& problem) {
     recording.harmonics = options.harmonics;
     // k-wave-python passes -s 1 if its user has chosen no window.
     if (recording.first_step == 0) {
-      recording.first_steady_step = physics::start_of_last_periods(problem, recording.frequency);
+      recording.first_steady_step = acoustic::start_of_last_periods(problem, recording.frequency);
     }
   }
   return recording;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "model/problem.hpp"
-#include "model/recording.hpp"
+#include "models/common/problem.hpp"
+#include "models/common/recording.hpp"
 
 namespace sonotile::core {
 

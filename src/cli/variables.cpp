@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/text.hpp"
 #include "cli/option_table.hpp"
-#include "model/text.hpp"
 
 namespace sonotile::core {
 namespace {

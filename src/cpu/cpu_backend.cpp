@@ -10,14 +10,11 @@
 #include <ferry/storage.hpp>
 #include <list>
 
+#include "base/error.hpp"
+#include "base/stopwatch.hpp"
 #include "cpu/host_memory.hpp"
-#include "cpu/kernels.hpp"
+#include "cpu/kernel_table.hpp"
 #include "cpu/line_plan.hpp"
-#include "model/error.hpp"
-#include "stages/energy_work.hpp"
-#include "stages/sample_work.hpp"
-#include "stages/spread_work.hpp"
-#include "support/stopwatch.hpp"
 
 namespace sonotile::core::cpu {
 namespace {
@@ -25,6 +22,8 @@ namespace {
 struct InstructionSet {
   std::string_view name;
   Kernels (*kernels)();
+  /// In Kernel::cpu.
+  int number;
 };
 
 /// Those that this processor has, best first.
@@ -32,11 +31,11 @@ std::vector<InstructionSet> instruction_sets() {
   std::vector<InstructionSet> sets;
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    if (__builtin_cpu_supports("avx512f")) sets.push_back({"avx512", avx512::kernels});
-    sets.push_back({"avx2", avx2::kernels});
+    if (__builtin_cpu_supports("avx512f")) sets.push_back({"avx512", avx512::kernels, 2});
+    sets.push_back({"avx2", avx2::kernels, 1});
   }
 #endif
-  sets.push_back({"generic", generic::kernels});
+  sets.push_back({"generic", generic::kernels, 0});
   return sets;
 }
 
@@ -44,7 +43,7 @@ InstructionSet find_instruction_set(std::string_view wanted) {
   for (const InstructionSet& set : instruction_sets()) {
     if (wanted == "auto" || wanted == set.name) return set;
   }
-  throw Error("--cpu_isa: this processor does not have {}", wanted);
+  throw Error("{}: this processor does not have {}", setting("cpu_isa"), wanted);
 }
 
 /// The fields ahead of a wave are full of subnormal numbers, which x86 handles very slowly.
@@ -85,7 +84,8 @@ class HostMirror final : public Mirror {
 
 class CpuBackend final : public Backend {
  public:
-  CpuBackend(Kernels kernels, ThreadPool& pool) : kernels_(kernels), pool_(pool) {}
+  CpuBackend(const InstructionSet& set, ThreadPool& pool)
+      : kernels_(set.kernels()), set_(set.number), pool_(pool) {}
 
   [[nodiscard]] Preferences preferences() const override { return preferences_for(kernels_); }
 
@@ -140,15 +140,10 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] std::string storage_path() const override { return used_storage_ ? "host" : ""; }
 
-  long long convert(const Conversion& conversion) override {
-    std::mutex mutex;
-    long long least = conversion_work::no_suspect;
-    pool_.for_pieces(conversion.count, [&](Range part) {
-      const long long suspect = conversion_work::convert(conversion, part.begin, part.end, 1);
-      const std::scoped_lock lock(mutex);
-      least = std::min(least, suspect);
+  void apply(const Call& items) override {
+    pool_.for_each(items.kernel().count(nullptr, items.job()), [&](Index item, int /*thread*/) {
+      function_of(items)(RangeCall{{.job = items.job()}, item, item + 1});
     });
-    return least;
   }
 
   void apply(const FieldJob& job) override {
@@ -166,11 +161,11 @@ class CpuBackend final : public Backend {
     return std::make_unique<HostMirror>(bytes);
   }
 
-  void bind(const SlabTraits& traits, const SlabView& slab, std::span<const PencilView> parts,
+  void bind(const SlabShape& traits, const SlabView& slab, std::span<const PencilView> parts,
             std::span<const Stage> /*examples*/) override {
     parts_.assign(parts.begin(), parts.end());
     const auto plan = [&](int length) { return plans_.emplace_back(choose_plan(length)).view(); };
-    context_ = {traits, slab, plan(traits.points[0]),
+    context_ = {&traits, &slab, plan(traits.points[0]),
                 plan(traits.dimensions == 3 ? traits.points[1] : 1), plan(parts.front().length)};
     context_.row_slots = copy_of(mirrored_slots(context_.x, traits.pitch));
     for (int thread = 0; thread < pool_.threads(); ++thread) {
@@ -198,50 +193,55 @@ class CpuBackend final : public Backend {
     });
   }
 
+  [[nodiscard]] CpuFunction function_of(const Call& call) const {
+    return call.kernel().cpu.at(set_);
+  }
+
+  [[nodiscard]] CpuCall arguments_of(const Call& call, const Frame& frame) const {
+    return {context_.traits, context_.slab, call.job(), &frame};
+  }
+
   void run(const PlaneStage& stage, const Frame& frame) {
-    const int rows = context_.slab.rows;
-    const int share = context_.traits.dimensions == 3 ? context_.y.length : 2 * kernels_.lanes;
+    const int rows = context_.slab->rows;
+    const int share = context_.traits->dimensions == 3 ? context_.y.length : 2 * kernels_.lanes;
     in_parallel(ceil_div(rows, share), [&](Index item, Worker& worker) {
       const int first = static_cast<int>(item) * share;
-      kernels_.plane(context_, stage, frame, first, std::min(rows, first + share), worker);
+      kernels_.plane(context_,
+                     {&stage.before, &stage.after, function_of(stage.call),
+                      arguments_of(stage.call, frame), first, std::min(rows, first + share)},
+                     worker);
     });
   }
 
-  void run(const PencilStage& stage, const Frame& /*frame*/) {
+  void run(const PencilStage& stage, const Frame& frame) {
     const PencilView& view = parts_.at(stage.part);
     const auto tasks = ceil_div<Index>(2 * view.columns, pencil_task_floats);
-    in_parallel(tasks * stage.lines.count, [&](Index item, Worker& worker) {
-      kernels_.pencil(context_, view, stage.lines.jobs[item / tasks], item % tasks, worker);
+    in_parallel(tasks * stage.jobs, [&](Index item, Worker& worker) {
+      const auto job = static_cast<int>(item / tasks);
+      kernels_.pencil(context_,
+                      {&view, function_of(stage.call), arguments_of(stage.call, frame), job,
+                       stage.reads.at(job), stage.writes.at(job), item % tasks},
+                      worker);
     });
   }
 
-  void run(const SampleStage& stage, const Frame& frame) {
-    pool_.for_pieces(context_.slab.points_sampled_by(stage), [&](Range sensors) {
-      for (Index sensor = sensors.begin; sensor < sensors.end; ++sensor) {
-        sample_work::sample(context_.traits, context_.slab, stage, frame, sensor);
-      }
-    });
-  }
-
-  void run(const SpreadStage& stage, const Frame& frame) {
-    const SourceView& source = context_.slab.sources[ordinal(stage.source)];
-    pool_.for_pieces(source.spread.points, [&](Range points) {
+  void run(const PointStage& stage, const Frame& frame) {
+    const Kernel& kernel = stage.call.kernel();
+    const Index count = kernel.count(context_.slab, stage.call.job());
+    const auto work_on = [&](Range range) {
       [[maybe_unused]] const FlushSubnormals flush;
-      for (Index point = points.begin; point < points.end; ++point) {
-        spread_work::spread(source, frame, point);
-      }
-    });
-  }
-
-  void run(const EnergyStage& stage, const Frame& /*frame*/) {
-    const SlabView& slab = context_.slab;
-    pool_.for_each(energy_work::reading_count(slab.points), [&](Index number, int /*thread*/) {
-      slab.energy_readings[number] =
-          energy_work::measure(context_.traits, slab, stage, static_cast<int>(number), 0, 1);
-    });
+      function_of(stage.call)(RangeCall{arguments_of(stage.call, frame), range.begin, range.end});
+    };
+    if (kernel.kind == KernelKind::points) {
+      pool_.for_pieces(count, work_on);
+    } else {
+      pool_.for_each(count,
+                     [&](Index reading, int /*thread*/) { work_on({reading, reading + 1}); });
+    }
   }
 
   Kernels kernels_;
+  int set_;
   ThreadPool& pool_;
   std::list<HostMemory> memory_;
   std::deque<PlannedLine> plans_;
@@ -264,7 +264,7 @@ Preferences preferences(std::string_view instruction_set) {
 }
 
 std::unique_ptr<Backend> make_backend(std::string_view instruction_set, ThreadPool& pool) {
-  return std::make_unique<CpuBackend>(find_instruction_set(instruction_set).kernels(), pool);
+  return std::make_unique<CpuBackend>(find_instruction_set(instruction_set), pool);
 }
 
 }  // namespace sonotile::core::cpu

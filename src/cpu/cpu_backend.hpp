@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "solver/backend.hpp"
-#include "support/thread_pool.hpp"
+#include "base/thread_pool.hpp"
+#include "engine/backend.hpp"
 
 namespace sonotile::core::cpu {
 

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core::cpu {
 

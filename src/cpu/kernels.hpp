@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/slab_view.hpp"
+#include "engine/kernel.hpp"
 
 // The boundary to the code that is compiled once for each instruction set. Only plain data cross
 // it, so that no inline function can be shared between instruction sets.
@@ -55,8 +55,9 @@ struct MirroredSlots {
 };
 
 struct Context {
-  SlabTraits traits;
-  SlabView slab;
+  /// The model's own traits and view, which derive from these types.
+  const SlabShape* traits = nullptr;
+  const SlabView* slab = nullptr;
   LinePlan x;
   LinePlan y;
   LinePlan pencil;
@@ -75,26 +76,52 @@ struct alignas(64) Worker {
   int prefetch_pace = full_pace;
 };
 
+/// A thread's share of a plane stage: rows that are one plane in 3D.
+struct PlaneTask {
+  const ColumnJobs* before = nullptr;
+  const ColumnJobs* after = nullptr;
+  CpuFunction rows = nullptr;
+  CpuCall call;
+  int first_row = 0;
+  int end_row = 0;
+};
+
+/// A thread's share of one job of a pencil stage: `pencil_task_floats` of each plane.
+struct PencilTask {
+  const PencilView* view = nullptr;
+  CpuFunction lines = nullptr;
+  CpuCall call;
+  int job_number = 0;
+  FieldSet reads = 0;
+  FieldSet writes = 0;
+  Index number = 0;
+};
+
 /// In a row of a work field, each `lanes` bins are stored as their real parts and then their
 /// imaginary parts.
 struct Kernels {
   int lanes;
   Index (*scratch_floats)(const Context& context);
-  /// The rows [first_row, end_row) are one plane in 3D.
-  void (*plane)(const Context& context, const PlaneStage& stage, const Frame& frame, int first_row,
-                int end_row, Worker& worker);
-  void (*pencil)(const Context& context, const PencilView& view, const LineJob& job, Index task,
-                 Worker& worker);
+  void (*plane)(const Context& context, const PlaneTask& task, Worker& worker);
+  void (*pencil)(const Context& context, const PencilTask& task, Worker& worker);
 };
+
+// `run` is a model's work on rows or lines. The model instantiates it from cpu/kernels/run.hpp.
 
 namespace generic {
 Kernels kernels();
-}
+template <typename Work>
+void run(const CpuCall& call);
+}  // namespace generic
 namespace avx2 {
 Kernels kernels();
-}
+template <typename Work>
+void run(const CpuCall& call);
+}  // namespace avx2
 namespace avx512 {
 Kernels kernels();
-}
+template <typename Work>
+void run(const CpuCall& call);
+}  // namespace avx512
 
 }  // namespace sonotile::core::cpu

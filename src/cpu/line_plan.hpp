@@ -3,8 +3,8 @@
 #include <deque>
 #include <vector>
 
+#include "base/fft/plan.hpp"
 #include "cpu/kernels.hpp"
-#include "fft/plan.hpp"
 
 namespace sonotile::core::cpu {
 

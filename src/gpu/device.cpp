@@ -1,7 +1,7 @@
 #include "gpu/device.hpp"
 
+#include "base/error.hpp"
 #include "gpu/programs.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core::gpu {
 

@@ -6,8 +6,8 @@
 #include <memory>
 #include <string>
 
-#include "jit/compiler.hpp"
-#include "model/kinds.hpp"
+#include "base/index.hpp"
+#include "gpu/jit/compiler.hpp"
 
 namespace sonotile::core::gpu {
 
@@ -20,7 +20,7 @@ struct DeviceOptions {
 /// that a GPU is full: some drivers, as under WSL, go on in host memory, and the run crawls.
 class MemoryBudget {
  public:
-  /// `origin` says where the limit comes from, as in "that --max_gpu_memory allows".
+  /// `origin` says where the limit comes from, as in "that the GPU has free".
   void limit(std::size_t bytes, std::string origin);
 
   /// Gives what `allocate` makes with so many bytes. Throws an Error if they exceed the limit.

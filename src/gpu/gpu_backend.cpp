@@ -17,6 +17,11 @@ void drain_stream(const ferry::Stream& stream) noexcept {
   }
 }
 
+ferry::Launch launch_for(Index items) {
+  return {.grid = {static_cast<unsigned>(std::clamp<Index>(items, 1, 2048))},
+          .block = {point_threads}};
+}
+
 }  // namespace
 
 /// Fetches have a stream of their own, so the next steps run meanwhile.
@@ -144,35 +149,28 @@ ferry::Kernel GpuBackend::field_kernel(const char* name) {
 
 void GpuBackend::apply(const FieldJob& job) {
   constexpr std::array<const char*, std::variant_size_v<FieldJob>> entries{
-      "import_array", "gather_values", "pad_field", "split_segments"};
+      "import_array", "gather_values", "search_rows", "pad_field", "split_segments"};
   const ferry::Kernel kernel = field_kernel(entries.at(job.index()));
-  std::visit(
-      [&](const auto& kind) {
-        const auto blocks = static_cast<unsigned>(std::clamp<Index>(kind.items(), 1, 2048));
-        kernel(stream_, {.grid = {blocks}, .block = {point_threads}}, kind);
-      },
-      job);
+  std::visit([&](const auto& kind) { kernel(stream_, launch_for(kind.items()), kind); }, job);
 }
 
-long long GpuBackend::convert(const Conversion& conversion) {
-  long long suspect = conversion_work::no_suspect;
-  const ferry::DeviceBuffer least(device_.context, sizeof suspect);
-  upload(least.data(), &suspect, sizeof suspect);
-  const auto blocks =
-      std::min<Index>(1024, ceil_div<Index>(conversion.count, Index{16} * point_threads));
-  field_kernel("convert_field")(stream_,
-                                {.grid = {static_cast<unsigned>(blocks)}, .block = {point_threads}},
-                                conversion, least.as<long long>());
-  download(&suspect, least.data(), sizeof suspect);
-  return suspect;
+void GpuBackend::apply(const Call& items) {
+  const Kernel& kernel = items.kernel();
+  if (!item_kernels_.contains(&kernel)) {
+    const jit::Binary binary = device_.compiler->compile(program_of(kernel, {}, Tiling{}));
+    item_kernels_.emplace(
+        &kernel, ferry::Module(device_.context, binary.image.data()).kernel(entry_of(kernel)));
+  }
+  item_kernels_.at(&kernel).launch(stream_, launch_for(kernel.count(nullptr, items.job())),
+                                   std::array{const_cast<void*>(items.job())});
 }
 
-void GpuBackend::anticipate(const SlabTraits& traits, int rows, std::span<const Stage> examples) {
-  anticipate_plane_stages({.traits = traits, .rows = rows}, examples, device_.context.device(),
+void GpuBackend::anticipate(const SlabShape& traits, int rows, std::span<const Stage> examples) {
+  anticipate_plane_stages({.traits = &traits, .rows = rows}, examples, device_.context.device(),
                           *device_.compiler);
 }
 
-void GpuBackend::bind(const SlabTraits& traits, const SlabView& slab,
+void GpuBackend::bind(const SlabShape& traits, const SlabView& slab,
                       std::span<const PencilView> parts, std::span<const Stage> examples) {
   kernels_ = std::make_unique<KernelSet>(stream_, traits, slab, parts);
   kernels_->build(examples, choose_plane_tiling(kernels_->geometry(), kernels_->limits()),

@@ -2,14 +2,15 @@
 
 #include <ferry/memory.hpp>
 #include <ferry/storage.hpp>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "engine/backend.hpp"
 #include "gpu/device.hpp"
 #include "gpu/kernel_set.hpp"
 #include "gpu/wait_timer.hpp"
-#include "solver/backend.hpp"
 
 namespace sonotile::core::gpu {
 
@@ -36,11 +37,11 @@ class GpuBackend : public Backend {
   void read(const FileRegion& region, void* to, std::size_t bytes) override;
   void write(const FileRegion& region, const void* from, std::size_t bytes) override;
   [[nodiscard]] std::string storage_path() const override;
-  long long convert(const Conversion& conversion) override;
+  void apply(const Call& items) override;
   void apply(const FieldJob& job) override;
 
-  void anticipate(const SlabTraits& traits, int rows, std::span<const Stage> examples) override;
-  void bind(const SlabTraits& traits, const SlabView& slab, std::span<const PencilView> parts,
+  void anticipate(const SlabShape& traits, int rows, std::span<const Stage> examples) override;
+  void bind(const SlabShape& traits, const SlabView& slab, std::span<const PencilView> parts,
             std::span<const Stage> examples) override;
   void run(const Stage& stage, const Frame& frame) override { kernels_->run(stage, frame); }
   void finish() override { synchronize(stream_); }
@@ -70,6 +71,7 @@ class GpuBackend : public Backend {
   const ferry::Fabric* fabric_ = nullptr;
   std::vector<ferry::DeviceBuffer> memory_;
   std::optional<ferry::Module> field_module_;
+  std::map<const Kernel*, ferry::Kernel> item_kernels_;
   std::unique_ptr<KernelSet> kernels_;
   WaitTimer wait_timer_;
 };

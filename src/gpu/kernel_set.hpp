@@ -1,17 +1,16 @@
 #pragma once
 
-#include <array>
 #include <ferry/kernel.hpp>
 #include <ferry/memory.hpp>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 
+#include "base/thread_pool.hpp"
+#include "gpu/jit/compiler.hpp"
 #include "gpu/kernels/arguments.hpp"
 #include "gpu/plane_kernels.hpp"
-#include "jit/compiler.hpp"
-#include "stages/schedule.hpp"
-#include "support/thread_pool.hpp"
 
 namespace sonotile::core::gpu {
 
@@ -24,10 +23,10 @@ void anticipate_plane_stages(const Geometry& geometry, std::span<const Stage> st
 class KernelSet {
  public:
   /// Sees each launch, with the number of fields that it works on, just after it is queued.
-  /// The one kernel of a whole plane stage has no Pass.
-  using Observer = std::function<void(std::optional<Pass> pass, int fields)>;
+  /// For the one kernel of a whole plane stage, `kernel` is null.
+  using Observer = std::function<void(const Kernel* kernel, int fields)>;
 
-  KernelSet(const ferry::Stream& stream, const SlabTraits& traits, const SlabView& slab,
+  KernelSet(const ferry::Stream& stream, const SlabShape& traits, const SlabView& slab,
             std::span<const PencilView> parts);
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
@@ -38,7 +37,7 @@ class KernelSet {
   void build(std::span<const Stage> stages, const std::optional<PlaneTiling>& planes,
              const jit::Compiler& compiler, ThreadPool& pool);
   /// Puts a kernel that was compiled for `tiling` in its place.
-  const ferry::Kernel& load(Pass pass, const Tiling& tiling, const jit::Binary& binary);
+  const ferry::Kernel& load(const Kernel& kernel, const Tiling& tiling, const jit::Binary& binary);
 
   void run(const Stage& stage, const Frame& frame, const Observer& observe = {});
 
@@ -51,21 +50,21 @@ class KernelSet {
 
   void run(const PlaneStage& stage, const Frame& frame, const Observer& observe);
   void run(const PencilStage& stage, const Frame& frame, const Observer& observe);
-  void run(const SampleStage& stage, const Frame& frame, const Observer& observe);
-  void run(const SpreadStage& stage, const Frame& frame, const Observer& observe);
-  void run(const EnergyStage& stage, const Frame& frame, const Observer& observe);
-  void run_columns(Pass pass, const LineJobs& jobs, const Observer& observe);
-  template <typename Arguments>
-  void launch(Pass pass, Index lines, int fields, Arguments arguments, const Observer& observe);
-  [[nodiscard]] const Loaded& loaded(Pass pass) const;
+  void run(const PointStage& stage, const Frame& frame, const Observer& observe);
+  void run_columns(const Kernel& kernel, const ColumnJobs& jobs, const Observer& observe);
+  /// Completes the arguments, and gives `start` the loaded kernel and the shape of its launch.
+  template <typename Start>
+  void launch_lines(const Kernel& kernel, Index lines, int fields, LineArguments& arguments,
+                    const Observer& observe, const Start& start);
+  [[nodiscard]] const Loaded& loaded(const Kernel& kernel) const;
 
   const ferry::Stream& stream_;
-  SlabView slab_;
+  const SlabView& slab_;
   std::vector<PencilView> parts_;
   Geometry geometry_;
   DeviceLimits limits_;
   std::optional<PlaneKernels> planes_;
-  std::array<std::optional<Loaded>, pass_count> kernels_;
+  std::map<const Kernel*, Loaded> kernels_;
   ferry::DeviceBuffer scratch_;
   bool backwards_ = false;
 };

@@ -1,7 +1,6 @@
 #include "gpu/plane_kernels.hpp"
 
 #include "gpu/kernels/arguments.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core::gpu {
 
@@ -26,32 +25,29 @@ PlaneKernels::PlaneKernels(const ferry::Stream& stream, const Geometry& geometry
   stream.fill32(counters_.data(), 0, std::size_t{2} * counter_words_);
 }
 
-void PlaneKernels::load(RowWork work, const jit::Binary& binary) {
-  const ferry::Kernel& kernel =
-      kernels_.at(ordinal(work))
-          .emplace(ferry::Module(stream_.context(), binary.image.data()).kernel("work_on_planes"));
+void PlaneKernels::load(const Kernel& rows, const jit::Binary& binary) {
+  const ferry::Kernel kernel =
+      ferry::Module(stream_.context(), binary.image.data()).kernel("work_on_planes");
+  kernels_.insert_or_assign(&rows, kernel);
   kernel.allow_shared_bytes(tiling_.exchange_bytes());
 }
 
 void PlaneKernels::run(const PlaneStage& stage, const Frame& frame, const SlabView& slab) {
-  const std::optional<ferry::Kernel>& kernel = kernels_.at(ordinal(stage.rows.work));
-  if (!kernel) throw Error("internal error: a plane stage's kernel was not built");
   auto* const counters = counters_.as<unsigned>();
-  const PlaneArguments arguments{
-      .rows = {.line = {row_tables_.as<Bin>()}, .job = stage.rows, .frame = frame, .slab = slab},
-      .column_tables = column_tables_.as<Bin>(),
-      .before = stage.before,
-      .after = stage.after,
-      .queue = queue_of(stage, geometry_, tiling_, limits_),
-      .counters = counters + (second_set_ ? counter_words_ : 0),
-      .next_counters = counters + (second_set_ ? 0 : counter_words_),
-      .counter_words = counter_words_};
-  (*kernel)(stream_,
-            {.grid = {static_cast<unsigned>(tiling_.blocks * limits_.multiprocessors)},
-             .block = {static_cast<unsigned>(tiling_.block_threads())},
-             .shared_bytes = static_cast<std::size_t>(tiling_.exchange_bytes()),
-             .overlap_previous = true},
-            arguments);
+  const PlaneArguments arguments{.rows = {.line = {row_tables_.as<Bin>()}, .frame = frame},
+                                 .column_tables = column_tables_.as<Bin>(),
+                                 .before = stage.before,
+                                 .after = stage.after,
+                                 .queue = queue_of(stage, geometry_, tiling_, limits_),
+                                 .counters = counters + (second_set_ ? counter_words_ : 0),
+                                 .next_counters = counters + (second_set_ ? 0 : counter_words_),
+                                 .counter_words = counter_words_};
+  launch_call(kernels_.at(&stage.call.kernel()), stream_,
+              {.grid = {static_cast<unsigned>(tiling_.blocks * limits_.multiprocessors)},
+               .block = {static_cast<unsigned>(tiling_.block_threads())},
+               .shared_bytes = static_cast<std::size_t>(tiling_.exchange_bytes()),
+               .overlap_previous = true},
+              arguments, stage.call, slab);
   second_set_ = !second_set_;
 }
 

@@ -1,16 +1,26 @@
 #pragma once
 
-#include <array>
 #include <ferry/kernel.hpp>
 #include <ferry/memory.hpp>
-#include <optional>
+#include <map>
 
+#include "gpu/jit/program.hpp"
 #include "gpu/plane_tiling.hpp"
-#include "jit/program.hpp"
 
 namespace sonotile::core::gpu {
 
 [[nodiscard]] ferry::DeviceBuffer upload_tables(const ferry::Stream& stream, const fft::Plan& plan);
+
+/// Launches a model's kernel, whose parameters are `arguments`, the call's job, and the view.
+template <typename Arguments>
+void launch_call(const ferry::Kernel& kernel, const ferry::Stream& stream,
+                 const ferry::Launch& shape, Arguments arguments, const Call& call,
+                 const SlabView& view) {
+  // The driver only reads them, and knows their sizes.
+  kernel.launch(stream, shape,
+                std::array<void*, 3>{&arguments, const_cast<void*>(call.job()),
+                                     const_cast<SlabView*>(&view)});
+}
 
 /// The kernels of one slab that each do a whole plane stage, and the counters that they share.
 class PlaneKernels {
@@ -18,8 +28,8 @@ class PlaneKernels {
   PlaneKernels(const ferry::Stream& stream, const Geometry& geometry, const DeviceLimits& limits,
                PlaneTiling tiling);
 
-  void load(RowWork work, const jit::Binary& binary);
-  [[nodiscard]] bool has(RowWork work) const { return kernels_.at(ordinal(work)).has_value(); }
+  void load(const Kernel& rows, const jit::Binary& binary);
+  [[nodiscard]] bool has(const Kernel& rows) const { return kernels_.contains(&rows); }
   void run(const PlaneStage& stage, const Frame& frame, const SlabView& slab);
 
  private:
@@ -33,7 +43,7 @@ class PlaneKernels {
   /// Two sets, which launches take in turn.
   ferry::DeviceBuffer counters_;
   bool second_set_ = false;
-  std::array<std::optional<ferry::Kernel>, row_work_count> kernels_;
+  std::map<const Kernel*, ferry::Kernel> kernels_;
 };
 
 }  // namespace sonotile::core::gpu

@@ -8,22 +8,24 @@ namespace {
 
 /// So many leave each thread 128 registers, which the three phases need to run without spilling.
 constexpr int resident_warps = 16;
+/// Those warps, and not what a kernel would like, set its registers.
+constexpr Kernel any_rows{.kind = KernelKind::rows};
 
 /// A group is large enough for its last, partly filled tasks not to matter, and has whole pairs
 /// of rows.
-int planes_in_group(const SlabTraits& traits) {
+int planes_in_group(const SlabShape& traits) {
   const auto planes =
       static_cast<int>(std::max<Index>(1, (Index{1} << 17) / traits.points[0] / traits.points[1]));
   return traits.points[1] % 2 == 0 ? planes : round_up(planes, 2);
 }
 
-Index group_bytes(const SlabTraits& traits, int fields) {
+Index group_bytes(const SlabShape& traits, int fields) {
   return Index{sizeof(Bin)} * fields * planes_in_group(traits) * traits.points[1] * traits.pitch;
 }
 
-std::vector<Tiling> best_lines(Pass pass, int length, int most_values) {
+std::vector<Tiling> best_lines(KernelKind kind, int length, int most_values) {
   constexpr std::size_t enough = 16;
-  std::vector<Tiling> lines = line_candidates(pass, length);
+  std::vector<Tiling> lines = line_candidates(kind, length);
   std::erase_if(lines, [&](const Tiling& line) { return line.values_per_thread() > most_values; });
   if (lines.size() > enough) lines.resize(enough);
   return lines;
@@ -33,13 +35,13 @@ double cost_of(const PlaneTiling& tiling) {
   const Tiling& rows = tiling.rows;
   const Tiling& columns = tiling.columns;
   const int warps = ceil_div(tiling.block_threads(), warp);
-  const double row_cost = line_cost(Pass::density, rows) * crowding(Pass::density, rows) /
+  const double row_cost = line_cost(KernelKind::rows, rows) * crowding(KernelKind::rows, rows) /
                           rows.plan.length / rows.block_threads() *
                           (warp % rows.threads == 0 || rows.threads % warp == 0 ? 1 : 1.08);
   // Narrow tiles make more requests for the same bytes.
-  const double column_cost = line_cost(Pass::forward_y, columns) / columns.plan.length /
+  const double column_cost = line_cost(KernelKind::columns, columns) / columns.plan.length /
                              columns.block_threads() * (1 + 2.0 / std::min(columns.lines, 16)) *
-                             std::sqrt(crowding(Pass::forward_y, columns));
+                             std::sqrt(crowding(KernelKind::columns, columns));
   return (row_cost + column_cost) * resident_warps * warp / tiling.blocks * (warps < 4 ? 1.1 : 1);
 }
 
@@ -53,14 +55,14 @@ Index PlaneTiling::exchange_bytes() const {
 
 std::vector<PlaneTiling> plane_candidates(const Geometry& geometry, const DeviceLimits& limits) {
   std::vector<PlaneTiling> candidates;
-  const std::vector<Tiling> rows = best_lines(Pass::density, geometry.traits.points[0], 20);
-  for (const Tiling& column : best_lines(Pass::forward_y, geometry.traits.points[1], 32)) {
+  const std::vector<Tiling> rows = best_lines(KernelKind::rows, geometry.traits->points[0], 20);
+  for (const Tiling& column : best_lines(KernelKind::columns, geometry.traits->points[1], 32)) {
     for (const int lines : {8, 12, 16, 20, 24, 32}) {
       const int threads = lines * column.threads;
       for (const Tiling& row : rows) {
         if (row.threads > threads) continue;
-        PlaneTiling tiling{with_lines(Pass::density, row, threads / row.threads, geometry, limits),
-                           with_lines(Pass::forward_y, column, lines, geometry, limits)};
+        PlaneTiling tiling{with_lines(any_rows, row, threads / row.threads, geometry, limits),
+                           with_lines(forward_y, column, lines, geometry, limits)};
         // The driver keeps 1 KiB of each block's shared memory.
         const Index shared = tiling.exchange_bytes() + Index{sizeof(PlaneTask)} + 1024;
         tiling.blocks = std::min(resident_warps / ceil_div(threads, warp),
@@ -78,14 +80,14 @@ std::vector<PlaneTiling> plane_candidates(const Geometry& geometry, const Device
 
 std::optional<PlaneTiling> choose_plane_tiling(const Geometry& geometry,
                                                const DeviceLimits& limits) {
-  const SlabTraits& traits = geometry.traits;
+  const SlabShape& traits = *geometry.traits;
   constexpr int shortest_line = 32;
   if (traits.dimensions < 3 || std::min(traits.points[0], traits.points[1]) < shortest_line) {
     return std::nullopt;
   }
   // The cache has to hold what all blocks work on, and the groups between the phases.
   if (limits.l2_bytes < limits.multiprocessors * (Index{256} << 10) ||
-      limits.l2_bytes < 15 * group_bytes(traits, work_field_count)) {
+      limits.l2_bytes < 15 * group_bytes(traits, traits.work_fields)) {
     return std::nullopt;
   }
   const Index share =
@@ -101,12 +103,12 @@ std::optional<PlaneTiling> choose_plane_tiling(const Geometry& geometry,
 }
 
 int group_count(const Geometry& geometry) {
-  return ceil_div(geometry.rows / geometry.traits.points[1], planes_in_group(geometry.traits));
+  return ceil_div(geometry.rows / geometry.traits->points[1], planes_in_group(*geometry.traits));
 }
 
 PlaneQueue queue_of(const PlaneStage& stage, const Geometry& geometry, const PlaneTiling& tiling,
                     const DeviceLimits& limits) {
-  const SlabTraits& traits = geometry.traits;
+  const SlabShape& traits = *geometry.traits;
   const int planes = planes_in_group(traits);
   const unsigned tiles = ceil_div(planes * traits.pitch, tiling.columns.lines);
   // The further a phase lags, the less it waits, until the spectra between the first phase and the

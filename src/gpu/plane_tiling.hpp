@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "engine/stage.hpp"
 #include "gpu/kernels/plane_queue.hpp"
 #include "gpu/tiling.hpp"
 
@@ -30,11 +31,6 @@ struct PlaneTiling {
 /// since it affects the rounding.
 [[nodiscard]] std::optional<PlaneTiling> choose_plane_tiling(const Geometry& geometry,
                                                              const DeviceLimits& limits);
-
-/// The stages of a common step can be one kernel; the rare ones are not worth compiling it for.
-[[nodiscard]] constexpr bool can_be_one_kernel(RowWork work) {
-  return work == RowWork::velocity || work == RowWork::density || work == RowWork::pressure;
-}
 
 [[nodiscard]] int group_count(const Geometry& geometry);
 [[nodiscard]] PlaneQueue queue_of(const PlaneStage& stage, const Geometry& geometry,

@@ -3,10 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
+#include <stdexcept>
 
+#include "base/text.hpp"
 #include "embedded/kernel_sources.hpp"
-#include "model/text.hpp"
 
 namespace sonotile::core::gpu {
 namespace {
@@ -16,37 +16,26 @@ struct KernelFile {
   const char* entry;
 };
 
-KernelFile file_of(Pass pass) {
-  if (works_on_rows(pass)) return {"gpu/kernels/rows.cu", "work_on_rows"};
-  if (works_on_pencils(pass)) return {"gpu/kernels/pencils.cu", "transform_pencils"};
-  if (pass == Pass::sample) return {"gpu/kernels/sample.cu", "sample_sensors"};
-  if (pass == Pass::spread) return {"gpu/kernels/spread.cu", "spread_signals"};
-  if (pass == Pass::energy) return {"gpu/kernels/energy.cu", "measure_energy"};
-  return {"gpu/kernels/columns.cu", "transform_columns"};
+KernelFile file_of(const Kernel& kernel) {
+  switch (kernel.kind) {
+    case KernelKind::rows:
+      return {"gpu/kernels/rows.cu", "work_on_rows"};
+    case KernelKind::columns:
+      return {"gpu/kernels/columns.cu", "transform_columns"};
+    case KernelKind::pencils:
+      return {"gpu/kernels/pencils.cu", "work_on_pencils"};
+    case KernelKind::points:
+      return {"gpu/kernels/points.cu", "work_on_points"};
+    case KernelKind::readings:
+      return {"gpu/kernels/readings.cu", "make_readings"};
+    case KernelKind::items:
+      return {"gpu/kernels/items.cu", "work_on_items"};
+  }
+  throw std::logic_error("a kernel is of no known kind");
 }
 
 std::string define(std::string_view type, std::string_view name, const auto& value) {
   return formatted("inline constexpr {} {}{{{}}};\n", type, name, value);
-}
-
-std::string define_traits(const SlabTraits& traits) {
-  std::vector<std::string> maps;
-  for (const MapKind kind : traits.maps) maps.push_back(formatted("MapKind{{{}}}", ordinal(kind)));
-  const RowEnds& ends = traits.row_ends;
-  return define(
-      "SlabTraits", "slab_traits",
-      formatted(".dimensions = {}, .points = {{{}}}, .pitch = {}, .row_ends = {{{}, {}, {}}}, "
-                ".odd_rows = {}, .stretched = {}, .axisymmetric = {}, .nonlinear = {}, .absorption "
-                "= Absorption{{{}}}, "
-                ".maps = {{{}}}, .velocity_sources = {}, .pressure_source = {}, "
-                ".velocity_extremes = {}, .pressure_extremes = {}, .whole_grid_tones = {}, "
-                ".keeps_loss = {}",
-                traits.dimensions, fmt::join(traits.points, ", "), traits.pitch, ends.low_end,
-                ends.high_begin, ends.stored, traits.odd_rows, traits.stretched,
-                traits.axisymmetric, traits.nonlinear, ordinal(traits.absorption),
-                fmt::join(maps, ", "), traits.velocity_sources, traits.pressure_source,
-                traits.velocity_extremes, traits.pressure_extremes, traits.whole_grid_tones,
-                traits.keeps_loss));
 }
 
 std::string define_line(std::string_view name, const Tiling& tiling) {
@@ -74,43 +63,24 @@ std::string define_tiling(const Tiling& tiling, const Block& block) {
 }
 
 /// Only what a kernel depends on, so that others' changes do not evict it from the cache.
-std::string specialisation(Pass pass, const Geometry& geometry, const Tiling& tiling) {
-  const SlabTraits& traits = geometry.traits;
-  if (pass == Pass::spread) return "";
-  if (pass == Pass::sample) {
-    return define_traits(
-        {.dimensions = traits.dimensions, .points = {traits.points[0]}, .pitch = traits.pitch});
-  }
-  if (pass == Pass::energy) {
-    SlabTraits used{.dimensions = traits.dimensions, .axisymmetric = traits.axisymmetric};
-    if (traits.axisymmetric) used.points[0] = traits.points[0];
-    std::ranges::copy(traits.maps, used.maps);
-    return define_traits(used);
-  }
-  const std::string line = define_tiling(tiling, {tiling.block_threads(), tiling.least_blocks});
-  if (works_on_rows(pass)) {
-    return line + define_traits(traits) + define("RowWork", "work", ordinal(pass));
-  }
-  if (works_on_pencils(pass)) {
-    return line + define("bool", "branches", branches(pass)) +
-           define("int", "angle_halvings", geometry.angle_halvings) +
-           define("int", "kept_begin", geometry.kept.begin) +
+std::string specialisation(const Kernel& kernel, const Geometry& geometry, const Tiling& tiling) {
+  if (!works_on_lines(kernel)) return "";
+  std::string line = define_tiling(tiling, {tiling.block_threads(), tiling.least_blocks});
+  if (kernel.kind == KernelKind::rows) return line;
+  if (kernel.kind == KernelKind::pencils) {
+    return line + define("int", "kept_begin", geometry.kept.begin) +
            define("int", "kept_end", geometry.kept.end) +
            define("Index", "plane_bins", geometry.own_pencils ? geometry.pencil_columns : 0);
   }
-  return line + define("bool", "forward", pass == Pass::forward_y) +
-         define("bool", "branches", branches(pass)) + define("int", "pitch", traits.pitch);
-}
-
-bool has_branch(const LineJobs& lines) {
-  return std::any_of(lines.jobs, lines.jobs + lines.count,
-                     [](const LineJob& job) { return job.branch != no_field; });
+  return line + define("bool", "forward", &kernel == &forward_y) +
+         define("bool", "branches", &kernel == &branching_inverse_y) +
+         define("int", "pitch", geometry.traits->pitch);
 }
 
 jit::Program program_in(const char* path) {
   jit::Program program{
       .name = path, .source = {}, .options = {"-std=c++20", "-default-device", "-ftz=true"}};
-  for (jit::Header& file : kernel_sources()) {
+  for (SourceFile& file : kernel_sources()) {
     if (file.name == program.name) {
       program.source = std::move(file.text);
     } else if (!file.name.ends_with(".cu")) {
@@ -120,61 +90,71 @@ jit::Program program_in(const char* path) {
   return program;
 }
 
-jit::Program specialised(const char* path, const std::string& definitions) {
+/// Adds a model's work and its traits, if the kernel is a model's.
+jit::Program specialised(const char* path, const Kernel& kernel, const Geometry& geometry,
+                         std::string definitions) {
   jit::Program program = program_in(path);
+  std::string include;
+  if (kernel.header != nullptr) {
+    std::ranges::move(kernel.sources(), std::back_inserter(program.headers));
+    include = formatted("#include \"{}\"\n", kernel.header);
+    definitions += formatted("using Work = {};\n", kernel.work);
+  }
+  if (kernel.spell_traits != nullptr) {
+    definitions += formatted("inline constexpr Work::Traits slab_traits{};\n",
+                             kernel.spell_traits(*geometry.traits));
+  }
   program.headers.push_back(
-      {"specialisation.cuh",
-       formatted("#pragma once\nnamespace sonotile::core::gpu {{\n{}}}\n", definitions)});
+      {"specialisation.cuh", formatted("#pragma once\n{}namespace sonotile::core::gpu {{\n{}}}\n",
+                                       include, definitions)});
   return program;
 }
 
 }  // namespace
 
-Pass pass_of(const PencilStage& stage) {
-  return has_branch(stage.lines) ? Pass::branching_pencils : Pass::pencils;
+const Kernel& inverse_kernel_of(const PlaneStage& stage) {
+  const bool branches = std::any_of(stage.before.jobs, stage.before.jobs + stage.before.count,
+                                    [](const ColumnJob& job) { return job.branch != no_field; });
+  return branches ? branching_inverse_y : inverse_y;
 }
 
-Pass inverse_pass_of(const PlaneStage& stage) {
-  return has_branch(stage.before) ? Pass::branching_inverse_y : Pass::inverse_y;
-}
-
-std::vector<Pass> passes_of(std::span<const Stage> stages) {
-  std::set<Pass> passes;
+std::vector<const Kernel*> kernels_of(std::span<const Stage> stages) {
+  std::vector<const Kernel*> kernels;
+  const auto add = [&](const Kernel& kernel) {
+    if (std::ranges::count(kernels, &kernel) == 0) kernels.push_back(&kernel);
+  };
   for (const Stage& stage : stages) {
+    add(kernel_of(stage));
     if (const auto* plane = std::get_if<PlaneStage>(&stage)) {
-      passes.insert(pass_of(plane->rows));
-      if (plane->before.count > 0) passes.insert(inverse_pass_of(*plane));
-      if (plane->after.count > 0) passes.insert(Pass::forward_y);
-    } else if (const auto* pencil = std::get_if<PencilStage>(&stage)) {
-      passes.insert(pass_of(*pencil));
-    } else if (std::holds_alternative<SpreadStage>(stage)) {
-      passes.insert(Pass::spread);
-    } else {
-      passes.insert(std::holds_alternative<SampleStage>(stage) ? Pass::sample : Pass::energy);
+      if (plane->before.count > 0) add(inverse_kernel_of(*plane));
+      if (plane->after.count > 0) add(forward_y);
     }
   }
-  return {passes.begin(), passes.end()};
+  // The slowest to compile come first.
+  std::ranges::stable_sort(kernels, {}, [](const Kernel* kernel) {
+    return std::pair(kernel->kind, -kernel->registers.per_value);
+  });
+  return kernels;
 }
 
-jit::Program program_of(Pass pass, const Geometry& geometry, const Tiling& tiling) {
-  return specialised(file_of(pass).path, specialisation(pass, geometry, tiling));
+jit::Program program_of(const Kernel& kernel, const Geometry& geometry, const Tiling& tiling) {
+  return specialised(file_of(kernel).path, kernel, geometry,
+                     specialisation(kernel, geometry, tiling));
 }
 
-jit::Program program_of(RowWork work, const Geometry& geometry, const PlaneTiling& tiling) {
+jit::Program program_of(const Kernel& rows, const Geometry& geometry, const PlaneTiling& tiling) {
   const Block block{.threads = tiling.block_threads(),
                     .least_blocks = tiling.blocks,
                     .whole_stage = true,
                     .idle_threads = tiling.rows.block_threads() != tiling.block_threads() ||
-                                    geometry.traits.points[1] % (2 * tiling.rows.lines) != 0};
-  return specialised("gpu/kernels/planes.cu",
-                     define_tiling(tiling.rows, block) + define_traits(geometry.traits) +
-                         define("RowWork", "work", ordinal(work)) +
-                         define_line("ColumnLine", tiling.columns) +
+                                    geometry.traits->points[1] % (2 * tiling.rows.lines) != 0};
+  return specialised("gpu/kernels/planes.cu", rows, geometry,
+                     define_tiling(tiling.rows, block) + define_line("ColumnLine", tiling.columns) +
                          define("int", "column_lines", tiling.columns.lines));
 }
 
 jit::Program field_program() { return program_in("gpu/kernels/fields.cu"); }
 
-std::string entry_of(Pass pass) { return file_of(pass).entry; }
+std::string entry_of(const Kernel& kernel) { return file_of(kernel).entry; }
 
 }  // namespace sonotile::core::gpu

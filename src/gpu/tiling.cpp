@@ -1,7 +1,6 @@
 #include "gpu/tiling.hpp"
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 namespace sonotile::core::gpu {
@@ -37,7 +36,7 @@ void add_candidates(int length, int span, std::vector<Tiling>& candidates) {
   }
 }
 
-int exchange_bins_of(Pass pass, const Tiling& tiling) {
+int exchange_bins_of(KernelKind kind, const Tiling& tiling) {
   const std::vector<int>& radices = tiling.plan.radices;
   int bins = tiling.plan.span();
   for (std::size_t round = 0; round + 1 < radices.size(); ++round) {
@@ -45,21 +44,18 @@ int exchange_bins_of(Pass pass, const Tiling& tiling) {
   }
   // A row's bins should go on in the bank where its neighbour's threads stop.
   constexpr int banks = 16;
-  return works_on_rows(pass) ? bins + (tiling.threads % banks - bins % banks + banks) % banks
-                             : bins;
+  return kind == KernelKind::rows ? bins + (tiling.threads % banks - bins % banks + banks) % banks
+                                  : bins;
 }
 
-/// What a thread needs to run without spilling, as measured. A spill costs far more than the
-/// blocks that the extra registers displace.
-int registers_for(Pass pass, const Tiling& tiling) {
-  const int values = tiling.values_per_thread();
-  int registers = 32 + 2 * values;
-  if (pass == Pass::pencils || tiling.plan.convolves()) registers = 32 + 3 * values;
-  // Its spill is small, and with long lines not worth narrower tiles.
-  if (pass == Pass::branching_inverse_y && tiling.threads <= 16) registers = 32 + 3 * values;
-  if (pass == Pass::branching_pencils) registers = 48 + 5 * values;
-  if (works_on_rows(pass)) registers = pass == Pass::density ? 48 + 8 * values : 40 + 7 * values;
-  return std::min(most_registers, round_up(registers, 8));
+/// A spill costs far more than the blocks that the extra registers displace.
+int registers_for(const Kernel& kernel, const Tiling& tiling) {
+  // The branch's spill is small, and with long lines not worth narrower tiles.
+  const bool holds_more =
+      tiling.plan.convolves() || (&kernel == &branching_inverse_y && tiling.threads <= 16);
+  const int per_value = std::max(kernel.registers.per_value, holds_more ? 3 : 0);
+  return std::min(most_registers,
+                  round_up(kernel.registers.base + per_value * tiling.values_per_thread(), 8));
 }
 
 /// The fewest rows that leave few of their warps' threads idle. Small blocks wait least at
@@ -70,31 +66,23 @@ int rows_in_block(int threads) {
   return lines;
 }
 
-bool fits(const Tiling& tiling, Pass pass) {
+bool fits(const Tiling& tiling, const Kernel& kernel) {
   return !tiling.exchange_in_global && tiling.block_threads() <= most_block_threads &&
-         round_up(tiling.block_threads(), 4 * warp) * registers_for(pass, tiling) <=
+         round_up(tiling.block_threads(), 4 * warp) * registers_for(kernel, tiling) <=
              registers_per_multiprocessor;
 }
 
 }  // namespace
 
-std::string_view name_of(Pass pass) {
-  constexpr std::array<std::string_view, pass_count> names{
-      "velocity",   "density",           "pressure",  "analyse",
-      "synthesise", "forward_y",         "inverse_y", "branching_inverse_y",
-      "pencils",    "branching_pencils", "sample",    "spread",
-      "energy"};
-  return names.at(ordinal(pass));
+int Geometry::line_length(KernelKind kind) const {
+  if (kind == KernelKind::pencils) return pencil_length;
+  return traits->points[kind == KernelKind::rows ? 0 : 1];
 }
 
-int Geometry::line_length(Pass pass) const {
-  if (works_on_pencils(pass)) return pencil_length;
-  return traits.points[works_on_rows(pass) ? 0 : 1];
-}
-
-Index Geometry::line_count(Pass pass) const {
-  if (works_on_pencils(pass)) return pencil_columns;
-  return works_on_rows(pass) ? ceil_div(rows, 2) : Index{rows} / traits.points[1] * traits.pitch;
+Index Geometry::line_count(KernelKind kind) const {
+  if (kind == KernelKind::pencils) return pencil_columns;
+  return kind == KernelKind::rows ? ceil_div(rows, 2)
+                                  : Index{rows} / traits->points[1] * traits->pitch;
 }
 
 int Tiling::values_per_thread() const {
@@ -103,7 +91,7 @@ int Tiling::values_per_thread() const {
   return most;
 }
 
-double line_cost(Pass pass, const Tiling& tiling) {
+double line_cost(KernelKind kind, const Tiling& tiling) {
   constexpr double exchange_and_twiddle = 12;
   constexpr double load_or_store = 4;
   const std::vector<int>& radices = tiling.plan.radices;
@@ -112,23 +100,23 @@ double line_cost(Pass pass, const Tiling& tiling) {
     cost += values_in_round(tiling, radix) * (fft::butterfly_cost(radix) + exchange_and_twiddle);
   }
   if (tiling.plan.convolves()) cost *= 2;
-  cost +=
-      load_or_store * (values_in_round(tiling, radices.front()) * (works_on_rows(pass) ? 3 : 1) +
-                       values_in_round(tiling, radices.back()));
-  if (!works_on_rows(pass)) return cost * tiling.threads;
+  cost += load_or_store *
+          (values_in_round(tiling, radices.front()) * (kind == KernelKind::rows ? 3 : 1) +
+           values_in_round(tiling, radices.back()));
+  if (kind != KernelKind::rows) return cost * tiling.threads;
   // A row's threads read consecutive floats, which should be several whole 32-byte sectors.
   const double scatter =
       1 + 4.0 / std::min(tiling.threads, warp) + (tiling.threads % 8 == 0 ? 0 : 0.1);
   return cost * tiling.threads * scatter;
 }
 
-double crowding(Pass pass, const Tiling& tiling) {
-  double comfortable_values = works_on_pencils(pass) ? 16 : 20;
-  if (works_on_rows(pass)) comfortable_values = 9;
+double crowding(KernelKind kind, const Tiling& tiling) {
+  double comfortable_values = kind == KernelKind::pencils ? 16 : 20;
+  if (kind == KernelKind::rows) comfortable_values = 9;
   return std::max(1.0, tiling.values_per_thread() / comfortable_values);
 }
 
-std::vector<Tiling> line_candidates(Pass pass, int length) {
+std::vector<Tiling> line_candidates(KernelKind kind, int length) {
   std::vector<Tiling> candidates;
   const int prime = fft::largest_prime_factor(length);
   if (prime <= largest_radix) add_candidates(length, length, candidates);
@@ -136,25 +124,27 @@ std::vector<Tiling> line_candidates(Pass pass, int length) {
     for (const int span : fft::convolution_spans(length)) add_candidates(length, span, candidates);
   }
   std::ranges::stable_sort(candidates, {}, [&](const Tiling& tiling) {
-    return line_cost(pass, tiling) * crowding(pass, tiling);
+    return line_cost(kind, tiling) * crowding(kind, tiling);
   });
   return candidates;
 }
 
-Tiling with_lines(Pass pass, Tiling tiling, int lines, const Geometry& geometry,
+Tiling with_lines(const Kernel& kernel, Tiling tiling, int lines, const Geometry& geometry,
                   const DeviceLimits& limits) {
+  const KernelKind kind = kernel.kind;
   tiling.lines = lines;
-  tiling.exchange_bins = exchange_bins_of(pass, tiling);
+  tiling.exchange_bins = exchange_bins_of(kind, tiling);
   tiling.exchange_in_global = tiling.exchange_bytes() > limits.shared_bytes_per_block;
-  const bool many_blocks = geometry.line_count(pass) > Index{8} * limits.multiprocessors * lines;
-  tiling.lookahead =
-      works_on_pencils(pass) && geometry.own_pencils && many_blocks ? limits.multiprocessors : 0;
+  const bool many_blocks = geometry.line_count(kind) > Index{8} * limits.multiprocessors * lines;
+  tiling.lookahead = kind == KernelKind::pencils && geometry.own_pencils && many_blocks
+                         ? limits.multiprocessors
+                         : 0;
 
   // The driver keeps 1 KiB of each block's shared memory.
   const Index shared = (tiling.exchange_in_global ? 0 : tiling.exchange_bytes()) + 1024;
   const int threads = round_up(tiling.block_threads(), warp);
   // Each quarter of a multiprocessor has its own registers.
-  const int warps = registers_per_multiprocessor / (4 * warp * registers_for(pass, tiling)) * 4;
+  const int warps = registers_per_multiprocessor / (4 * warp * registers_for(kernel, tiling)) * 4;
   const int blocks = std::min(
       {warps * warp / threads, static_cast<int>(limits.shared_bytes_per_multiprocessor / shared),
        limits.threads_per_multiprocessor / threads, limits.blocks_per_multiprocessor});
@@ -162,19 +152,21 @@ Tiling with_lines(Pass pass, Tiling tiling, int lines, const Geometry& geometry,
   return tiling;
 }
 
-Tiling choose_tiling(Pass pass, const Geometry& geometry, const DeviceLimits& limits) {
-  if (works_on_points(pass)) return {};
-  const Tiling line = line_candidates(pass, geometry.line_length(pass)).front();
+Tiling choose_tiling(const Kernel& kernel, const Geometry& geometry, const DeviceLimits& limits) {
+  if (!works_on_lines(kernel)) return {};
+  const KernelKind kind = kernel.kind;
+  const Tiling line = line_candidates(kind, geometry.line_length(kind)).front();
   // Sixteen neighbouring columns are a whole 128-byte line of the cache.
-  int lines = works_on_rows(pass) ? rows_in_block(line.threads) : 16;
+  int lines = kind == KernelKind::rows ? rows_in_block(line.threads) : 16;
   const auto too_many = [&] {
-    const Tiling tiling = with_lines(pass, line, lines, geometry, limits);
-    const bool starved = geometry.line_count(pass) < Index{2} * limits.multiprocessors * lines;
-    return !fits(tiling, pass) || (!works_on_rows(pass) && tiling.block_threads() > 2 * warp &&
-                                   (starved ? lines > 4 : lines > 8 && tiling.least_blocks < 2));
+    const Tiling tiling = with_lines(kernel, line, lines, geometry, limits);
+    const bool starved = geometry.line_count(kind) < Index{2} * limits.multiprocessors * lines;
+    return !fits(tiling, kernel) ||
+           (kind != KernelKind::rows && tiling.block_threads() > 2 * warp &&
+            (starved ? lines > 4 : lines > 8 && tiling.least_blocks < 2));
   };
   while (lines > 1 && too_many()) lines /= 2;
-  return with_lines(pass, line, lines, geometry, limits);
+  return with_lines(kernel, line, lines, geometry, limits);
 }
 
 }  // namespace sonotile::core::gpu

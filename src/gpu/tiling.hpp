@@ -1,12 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <string_view>
 #include <vector>
 
-#include "fft/plan.hpp"
-#include "model/problem.hpp"
-#include "stages/slab_view.hpp"
+#include "base/fft/plan.hpp"
+#include "base/grid.hpp"
+#include "engine/kernel.hpp"
 
 // How each kernel deals its lines to threads and blocks: a pure function of the grid and of the
 // device's limits.
@@ -15,34 +13,16 @@ namespace sonotile::core::gpu {
 
 inline constexpr int warp = 32;
 
-/// The kernels. The first five are in the order of RowWork.
-enum class Pass : std::uint8_t {
-  velocity,
-  density,
-  pressure,
-  analyse,
-  synthesise,
-  forward_y,
-  inverse_y,
-  branching_inverse_y,
-  pencils,
-  branching_pencils,
-  sample,
-  spread,
-  energy,
-};
-inline constexpr int pass_count = 13;
+/// The back end's own kernels, for the y transforms of plane stages that are not one kernel. A
+/// branch takes more registers.
+inline constexpr Kernel forward_y{.work = "forward y", .kind = KernelKind::columns};
+inline constexpr Kernel inverse_y{.work = "inverse y", .kind = KernelKind::columns};
+inline constexpr Kernel branching_inverse_y{.work = "branching inverse y",
+                                            .kind = KernelKind::columns};
 
-[[nodiscard]] std::string_view name_of(Pass pass);
-[[nodiscard]] constexpr bool works_on_rows(Pass pass) { return ordinal(pass) < row_work_count; }
-/// Whether it works on single points, and so has no tiling.
-[[nodiscard]] constexpr bool works_on_points(Pass pass) { return pass >= Pass::sample; }
-/// Whether a job in it has a branch, which takes more registers.
-[[nodiscard]] constexpr bool branches(Pass pass) {
-  return pass == Pass::branching_inverse_y || pass == Pass::branching_pencils;
-}
-[[nodiscard]] constexpr bool works_on_pencils(Pass pass) {
-  return pass == Pass::pencils || pass == Pass::branching_pencils;
+/// The others work on single points, and have no tiling.
+[[nodiscard]] constexpr bool works_on_lines(const Kernel& kernel) {
+  return kernel.kind < KernelKind::points;
 }
 
 struct DeviceLimits {
@@ -56,19 +36,19 @@ struct DeviceLimits {
 
 /// What a slab's kernels are compiled for.
 struct Geometry {
-  SlabTraits traits;
+  /// The model's own, which outlive this.
+  const SlabShape* traits = nullptr;
   int rows = 0;
   int pencil_length = 0;
   /// Of the largest part.
   Index pencil_columns = 0;
   /// Whether the pencils lie in this slab's own work fields, one plane after another.
   bool own_pencils = true;
-  int angle_halvings = 0;
   Range kept;
 
-  [[nodiscard]] int line_length(Pass pass) const;
+  [[nodiscard]] int line_length(KernelKind kind) const;
   /// In one field.
-  [[nodiscard]] Index line_count(Pass pass) const;
+  [[nodiscard]] Index line_count(KernelKind kind) const;
 };
 
 struct Tiling {
@@ -92,17 +72,18 @@ struct Tiling {
 };
 
 /// A model of the instructions that a line takes, idle threads included.
-[[nodiscard]] double line_cost(Pass pass, const Tiling& tiling);
+[[nodiscard]] double line_cost(KernelKind kind, const Tiling& tiling);
 /// From 1 up: by how much its threads hold too many values to hide the memory's latency.
-[[nodiscard]] double crowding(Pass pass, const Tiling& tiling);
+[[nodiscard]] double crowding(KernelKind kind, const Tiling& tiling);
 
 /// The ways to transform one line, each with its number of threads, best first.
-[[nodiscard]] std::vector<Tiling> line_candidates(Pass pass, int length);
+[[nodiscard]] std::vector<Tiling> line_candidates(KernelKind kind, int length);
 
 /// Completes a line's tiling for a given number of lines in a block.
-[[nodiscard]] Tiling with_lines(Pass pass, Tiling tiling, int lines, const Geometry& geometry,
-                                const DeviceLimits& limits);
+[[nodiscard]] Tiling with_lines(const Kernel& kernel, Tiling tiling, int lines,
+                                const Geometry& geometry, const DeviceLimits& limits);
 
-[[nodiscard]] Tiling choose_tiling(Pass pass, const Geometry& geometry, const DeviceLimits& limits);
+[[nodiscard]] Tiling choose_tiling(const Kernel& kernel, const Geometry& geometry,
+                                   const DeviceLimits& limits);
 
 }  // namespace sonotile::core::gpu

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core {
 namespace {
 
 std::string describe_remedy(int gpus) {
   if (gpus == 0) return "no number of such GPUs would do";
-  if (gpus == 1) return "it would do with fewer --slabs or ranks on it";
-  return formatted("{} such GPUs would do (--gpus, or more ranks)", gpus);
+  if (gpus == 1) return formatted("it would do with fewer {} or ranks on it", setting("slabs"));
+  return formatted("{} such GPUs would do ({}, or more ranks)", gpus, setting("gpus"));
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <functional>
 #include <string>
 
+#include "engine/footprint.hpp"
 #include "hardware/host_limits.hpp"
-#include "solver/footprint.hpp"
 
 // Whether a run fits, and on how many GPUs: pure functions.
 

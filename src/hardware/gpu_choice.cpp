@@ -35,13 +35,11 @@ Footprint GpuDemand::on_each_of(int gpus) const {
   return footprint(count).times(ceil_div(count, gpus));
 }
 
-GpuDemand gpu_demand(const HardwareRequest& options, const Problem& problem,
-                     const Recording& recording) {
+GpuDemand gpu_demand(const HardwareRequest& options, const Grid& grid,
+                     const SlabFootprint& footprint) {
   const int overlap = options.overlap_planes();
-  const auto footprint = [&problem, &recording, overlap](int slabs) {
-    return footprint_of(problem, recording, {slabs, overlap}, gpu::preferences);
-  };
-  return {footprint, most_slabs(problem.grid, overlap), options.slabs};
+  return {[=](int slabs) { return footprint({slabs, overlap}, gpu::preferences); },
+          most_slabs(grid, overlap), options.slabs};
 }
 
 std::vector<int> choose_gpus(const GpuDemand& demand, std::span<const Index> rooms) {

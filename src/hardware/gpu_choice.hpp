@@ -29,9 +29,11 @@ struct GpuDemand {
   [[nodiscard]] Footprint on_each_of(int gpus) const;
 };
 
-/// The result refers to `problem` and `recording`.
-[[nodiscard]] GpuDemand gpu_demand(const HardwareRequest& options, const Problem& problem,
-                                   const Recording& recording);
+/// What one slab of a model takes on a back end, if the grid is cut so.
+using SlabFootprint = std::function<Footprint(const Decomposition&, const Preferences&)>;
+
+[[nodiscard]] GpuDemand gpu_demand(const HardwareRequest& options, const Grid& grid,
+                                   const SlabFootprint& footprint);
 
 /// The fewest GPUs that hold one process's run whatever its medium turns out to be, as indices
 /// into `rooms`, where earlier ones are preferred. If no set is sure to, the one that comes

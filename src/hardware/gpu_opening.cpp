@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core {
 namespace {

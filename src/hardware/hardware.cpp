@@ -7,11 +7,11 @@
 #include <climits>
 #include <numeric>
 
+#include "base/error.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "hardware/gpu_opening.hpp"
 #include "hardware/threads.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -19,9 +19,9 @@ namespace {
 /// In the order of CpuIsaChoice, which is also that of their widths.
 constexpr std::array<std::string_view, 4> instruction_sets{"auto", "generic", "avx2", "avx512"};
 
-std::string flag_demanding_gpu(const HardwareRequest& options) {
-  if (options.gpu) return formatted("-g {}", *options.gpu);
-  return options.all_gpus || !options.gpus.empty() ? "--gpus" : "--backend gpu";
+std::string setting_demanding_gpu(const HardwareRequest& options) {
+  if (options.gpu) return setting("gpu", std::to_string(*options.gpu));
+  return options.all_gpus || !options.gpus.empty() ? setting("gpus") : setting("backend", "gpu");
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ Hardware::Hardware(const HardwareRequest& request, const ferry::Communicator& ra
       opened = open_gpus(request, ranks, demand);
     } catch (const ferry::Error& error) {
       if (request.backend == BackendChoice::gpu) {
-        throw Error(error.failure(), "{}: {}", flag_demanding_gpu(request), error.what());
+        throw Error(error.failure(), "{}: {}", setting_demanding_gpu(request), error.what());
       }
       why_no_gpu_ = error.what();
     }
@@ -64,9 +64,10 @@ void Hardware::settle_on_gpus(int sharers, const GpuDemand& demand) {
           names.emplace_back(formatted("GPU {} ({})", info.ordinal, info.name));
       const Index room = room_on(device, request_);
       check_gpu_capacity(demand.footprint, slabs_, share * sharers, room, demand.most_slabs, name);
-      device.budget->limit(room / sharers, room == request_.max_gpu_memory
-                                               ? "that --max_gpu_memory allows it"
-                                               : formatted("that {} has free for it", name));
+      device.budget->limit(room / sharers,
+                           room == request_.max_gpu_memory
+                               ? formatted("that {} allows it", setting("max_gpu_memory"))
+                               : formatted("that {} has free for it", name));
     }
   });
   std::vector<std::string> by_rank = ranks_.all_gather(formatted("{}", fmt::join(names, ", ")));
@@ -80,7 +81,8 @@ void Hardware::settle_on_cpus() {
   Index own = 0;
   ranks_.together([&] {
     if (request_.storage == "gds" || request_.storage == "cufile") {
-      throw Error("--storage {} needs a GPU, and this run is on the CPU", request_.storage);
+      throw Error("{} needs a GPU, and this run is on the CPU",
+                  setting("storage", request_.storage));
     }
     const std::string name =
         cpu::choose_instruction_set(instruction_sets.at(ordinal(request_.cpu_isa)));

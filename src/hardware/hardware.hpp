@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/partition.hpp"
 #include "gpu/device.hpp"
 #include "hardware/gpu_choice.hpp"
-#include "solver/loaded_medium.hpp"
 
 namespace sonotile::core {
 

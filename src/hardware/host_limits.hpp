@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "model/kinds.hpp"
+#include "models/common/kinds.hpp"
 
 // How much host memory the system lets this process have. `root` stands in for "/".
 

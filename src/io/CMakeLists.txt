@@ -16,11 +16,10 @@ add_library(sonotile_io STATIC
   pending_file.cpp
   permissions.cpp
   references.cpp
-  shape.cpp
   side_files.cpp
   storage_audit.cpp
   watched_files.cpp
   xdmf.cpp
 )
-target_link_libraries(sonotile_io PUBLIC sonotile_model PRIVATE sonotile::hdf5 ferry::ferry)
+target_link_libraries(sonotile_io PUBLIC sonotile_common PRIVATE sonotile::hdf5 ferry::ferry)
 target_compile_definitions(sonotile_io PRIVATE SONOTILE_VERSION="${PROJECT_VERSION}")

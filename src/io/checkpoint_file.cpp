@@ -1,9 +1,9 @@
 #include "io/checkpoint_file.hpp"
 
+#include "base/error.hpp"
 #include "io/dataset.hpp"
 #include "io/output_path.hpp"
 #include "io/pending_file.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 namespace {

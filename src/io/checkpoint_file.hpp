@@ -4,25 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "engine/saved_array.hpp"
 #include "io/output_header.hpp"
 #include "io/permissions.hpp"
-#include "io/shape.hpp"
 
 // The container of a checkpoint: attributes, and contiguous arrays whose values any process moves
 // by their offsets. docs/checkpoints.md has the format.
 
 namespace sonotile::core {
-
-struct StoredArray {
-  std::string name;
-  Shape shape;
-  /// Else float32.
-  bool float64 = false;
-
-  /// A record is a run along the last dimension.
-  [[nodiscard]] Index records() const { return element_count(shape) / shape.back(); }
-  [[nodiscard]] Index record_bytes() const { return shape.back() * (float64 ? 8 : 4); }
-};
 
 /// Throws an Error unless `copies` checkpoints of these arrays fit beside `path`, which may
 /// already hold one of them.

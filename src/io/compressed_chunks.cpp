@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core::hdf5 {
 namespace {

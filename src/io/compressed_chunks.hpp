@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/shape.hpp"
 #include "io/filters.hpp"
-#include "io/shape.hpp"
 
 namespace sonotile::core::hdf5 {
 

@@ -10,7 +10,7 @@
 #include <ferry/storage.hpp>
 #include <limits>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core::hdf5 {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "base/shape.hpp"
 #include "io/compressed_chunks.hpp"
 #include "io/hdf5.hpp"
-#include "io/shape.hpp"
 
 namespace ferry {
 class File;

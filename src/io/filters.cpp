@@ -6,7 +6,7 @@
 #include <array>
 #include <span>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 #ifdef H5_HAVE_FILTER_SZIP
 extern "C" {

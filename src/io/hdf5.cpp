@@ -8,7 +8,7 @@
 #include <system_error>
 #include <vector>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core::hdf5 {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "io/shape.hpp"
+#include "base/shape.hpp"
 
 /// Thin wrappers over HDF5's C interface. Only src/io uses them.
 namespace sonotile::core::hdf5 {

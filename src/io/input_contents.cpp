@@ -1,6 +1,6 @@
 #include "io/input_contents.hpp"
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core {
 

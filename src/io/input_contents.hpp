@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "io/shape.hpp"
-#include "model/value_rules.hpp"
+#include "base/shape.hpp"
+#include "models/common/value_rules.hpp"
 
 namespace sonotile::core {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "base/error.hpp"
 #include "io/dataset.hpp"
 #include "io/input_rules.hpp"
 #include "io/storage_audit.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 namespace {

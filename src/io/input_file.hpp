@@ -5,10 +5,10 @@
 #include <mutex>
 #include <string>
 
+#include "base/extremes.hpp"
 #include "io/watched_files.hpp"
-#include "model/extremes.hpp"
-#include "model/problem.hpp"
-#include "model/streams.hpp"
+#include "models/common/problem.hpp"
+#include "models/common/streams.hpp"
 
 namespace sonotile::core {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "io/input_contents.hpp"
-#include "model/problem.hpp"
+#include "models/common/problem.hpp"
 
 namespace sonotile::core {
 

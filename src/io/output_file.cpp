@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <ferry/storage.hpp>
 
+#include "base/error.hpp"
 #include "io/dataset.hpp"
 #include "io/output_layout.hpp"
 #include "io/output_path.hpp"
 #include "io/pending_file.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "io/output_header.hpp"
 #include "io/permissions.hpp"
-#include "model/problem.hpp"
-#include "model/recording.hpp"
-#include "model/streams.hpp"
+#include "models/common/problem.hpp"
+#include "models/common/recording.hpp"
+#include "models/common/streams.hpp"
 
 namespace sonotile::core {
 

@@ -8,7 +8,7 @@
 #include <ctime>
 #include <fstream>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/kinds.hpp"
+#include "models/common/kinds.hpp"
 
 namespace sonotile::core {
 

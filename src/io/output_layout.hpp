@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "io/shape.hpp"
-#include "model/recording.hpp"
+#include "base/shape.hpp"
+#include "models/common/recording.hpp"
 
 namespace sonotile::core {
 

@@ -5,10 +5,10 @@
 
 #include <filesystem>
 
+#include "base/error.hpp"
 #include "io/dataset.hpp"
 #include "io/references.hpp"
 #include "io/side_files.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/error.hpp"
 #include "io/side_files.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 

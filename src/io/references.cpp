@@ -6,7 +6,7 @@
 #include <ranges>
 #include <set>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core::hdf5 {
 namespace {

@@ -13,7 +13,7 @@
 #include <random>
 #include <thread>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "model/error.hpp"
+#include "base/error.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/error.hpp"
 #include "io/output_path.hpp"
 #include "io/pending_file.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -58,6 +58,15 @@ std::string xdmf_text(const std::string& file, const Grid& grid, const Recording
   return text + "    </Grid>\n  </Domain>\n</Xdmf>\n";
 }
 
+bool is_utf8(const std::string& name) {
+  try {
+    (void)std::filesystem::path(name).u32string();
+    return true;
+  } catch (const std::filesystem::filesystem_error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 std::string xdmf_path(const std::string& output) {
@@ -68,9 +77,11 @@ std::string xdmf_path(const std::string& output) {
 void require_name_for_xdmf(const std::string& output) {
   const std::string name = std::filesystem::path(output).filename();
   const auto has = [&](const char* text) { return name.find(text) != std::string::npos; };
+  const bool has_controls =
+      std::ranges::any_of(name, [](unsigned char byte) { return byte < ' '; });
   // Readers split a reference at a colon. XML can hold neither what is not text nor these two
   // codes.
-  if (has(":") || printable(name) != name || has("\uFFFE") || has("\uFFFF")) {
+  if (has(":") || has_controls || !is_utf8(name) || has("\uFFFE") || has("\uFFFF")) {
     throw Error(
         "--xdmf cannot refer to '{}'; give the output a name of printable UTF-8 with no colon",
         name);

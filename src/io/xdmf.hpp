@@ -3,7 +3,7 @@
 #include <string>
 
 #include "io/permissions.hpp"
-#include "model/recording.hpp"
+#include "models/common/recording.hpp"
 
 // The sidecar with which ParaView opens an output's whole-grid results.
 

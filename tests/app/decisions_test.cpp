@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include "app/ranks.hpp"
+#include "base/error.hpp"
 #include "hardware/capacity.hpp"
 #include "hardware/gpu_choice.hpp"
-#include "model/error.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace sonotile::core {

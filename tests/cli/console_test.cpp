@@ -9,7 +9,7 @@
 #include "cli/progress.hpp"
 #include "support/temporary_folder.hpp"
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -29,12 +29,13 @@ class ConsoleOnFiles : public ::testing::Test {
 
 TEST(Printable, KeepsTextInAnyScript) {
   EXPECT_EQ(printable("é 模拟 🌊 %s {}"), "é 模拟 🌊 %s {}");
+  EXPECT_EQ(printable(R"(a "b" \c\)"), R"(a "b" \c\)");
 }
 
 TEST(Printable, EscapesControlsAndInvalidUtf8) {
-  EXPECT_EQ(printable("a\n\r\033\177"), R"(a\n\x0d\x1b\x7f)");
-  EXPECT_EQ(printable("\xc2\x9b"), R"(\xc2\x9b)");
-  EXPECT_EQ(printable("\xe2\x80\xa8"), R"(\xe2\x80\xa8)");
+  EXPECT_EQ(printable("a\n\r\033\177"), R"(a\n\r\x1b\x7f)");
+  EXPECT_EQ(printable("\xc2\x9b"), R"(\x9b)");
+  EXPECT_EQ(printable("\xe2\x80\xa8"), "\\u2028");
   EXPECT_EQ(printable("\xe0\x80\xaf"), R"(\xe0\x80\xaf)");
   EXPECT_EQ(printable("\xed\xa0\x80"), R"(\xed\xa0\x80)");
   EXPECT_EQ(printable("\xf4\x90\x80\x80"), R"(\xf4\x90\x80\x80)");

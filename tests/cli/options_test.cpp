@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include "base/error.hpp"
 #include "cli/option_table.hpp"
 #include "cli/run_request.hpp"
-#include "model/error.hpp"
 
 namespace sonotile::core {
 namespace {

@@ -4,13 +4,13 @@ include(EmbedSources)
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 add_library(sonotile_fibers SHARED runtime.cpp)
-target_link_libraries(sonotile_fibers PRIVATE sonotile_model Boost::context)
+target_link_libraries(sonotile_fibers PRIVATE sonotile_base Boost::context)
 # The sanitizers cannot follow a switch of stacks. Never unloaded: it holds thread-local state.
 target_compile_options(sonotile_fibers PRIVATE -fno-sanitize=all)
 target_link_options(sonotile_fibers PRIVATE -fno-sanitize=all LINKER:-z,nodelete)
 
 add_library(sonotile_host_nvrtc SHARED host_compiler.cpp nvrtc.cpp)
-target_link_libraries(sonotile_host_nvrtc PRIVATE sonotile_model sonotile_fibers ${CMAKE_DL_LIBS})
+target_link_libraries(sonotile_host_nvrtc PRIVATE sonotile_base sonotile_fibers ${CMAKE_DL_LIBS})
 target_compile_definitions(sonotile_host_nvrtc PRIVATE HOST_COMPILER="${CMAKE_CXX_COMPILER}")
 sonotile_embed_sources(sonotile_host_nvrtc FUNCTION prelude NAMESPACE sonotile::core::emulator
   BASE ${PROJECT_SOURCE_DIR}/tests FILES emulator/prelude.cuh emulator/runtime.hpp)

@@ -8,9 +8,9 @@
 #include <numeric>
 #include <vector>
 
+#include "base/error.hpp"
 #include "embedded/test_kernels.hpp"
-#include "jit/compiler.hpp"
-#include "model/error.hpp"
+#include "gpu/jit/compiler.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace sonotile::core::emulator {

@@ -78,7 +78,7 @@ std::string add_launchers(std::string text) {
 jit::Binary compile_for_host(const jit::Program& program, const fs::path& runtime) {
   const TemporaryFolder folder;
   for (const auto& headers : {prelude(), program.headers})
-    for (const jit::Header& header : headers) folder.write(header.name, header.text);
+    for (const SourceFile& header : headers) folder.write(header.name, header.text);
   folder.write("source.cpp", fmt::format("#line 1 \"{}\"\n{}", program.name, program.source));
 
   std::vector<std::string> preprocess{

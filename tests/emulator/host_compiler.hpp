@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "jit/program.hpp"
+#include "gpu/jit/program.hpp"
 
 namespace sonotile::core::emulator {
 

@@ -9,7 +9,7 @@
 
 #include "emulator/host_compiler.hpp"
 #include "emulator/runtime.hpp"
-#include "jit/nvrtc_api.hpp"
+#include "gpu/jit/nvrtc_api.hpp"
 
 struct NvrtcProgram {
   sonotile::core::jit::Program program;

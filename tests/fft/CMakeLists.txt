@@ -1,1 +1,1 @@
-sonotile_add_test(fft_test SOURCES fft_test.cpp LIBRARIES sonotile_fft)
+sonotile_add_test(fft_test SOURCES fft_test.cpp LIBRARIES sonotile_base)

@@ -5,9 +5,9 @@
 #include <random>
 #include <utility>
 
-#include "fft/butterfly.hpp"
-#include "fft/plan.hpp"
-#include "physics/multipliers.hpp"
+#include "base/fft/butterfly.hpp"
+#include "base/fft/plan.hpp"
+#include "models/acoustic/kernels/multipliers.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -60,9 +60,9 @@ TEST(Corrections, HoldFloatPrecisionAtSmallAndLargeAngles) {
   for (const int halvings : {0, 1, 3}) {
     for (int step = 1; step <= 1000; ++step) {
       const auto theta2 =
-          static_cast<float>(std::pow(physics::series_limit * (1 << halvings) * step / 1000, 2));
+          static_cast<float>(std::pow(acoustic::series_limit * (1 << halvings) * step / 1000, 2));
       const double theta = std::sqrt(double{theta2});
-      const auto [derivative, source] = physics::kspace_corrections(theta2, halvings);
+      const auto [derivative, source] = acoustic::kspace_corrections(theta2, halvings);
       const double tolerance = 1.5e-7 * (1 << 2 * halvings);
       EXPECT_NEAR(derivative, std::sin(theta) / theta, tolerance) << theta;
       EXPECT_NEAR(source, std::cos(theta), tolerance) << theta;

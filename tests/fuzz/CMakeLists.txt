@@ -5,4 +5,4 @@ else()
   # Only so that the linter knows its flags.
   add_library(fuzz_input OBJECT EXCLUDE_FROM_ALL fuzz_input.cpp)
 endif()
-target_link_libraries(fuzz_input PRIVATE sonotile_advice sonotile_cli sonotile_io)
+target_link_libraries(fuzz_input PRIVATE sonotile_cli sonotile_io)

@@ -14,12 +14,12 @@
 #include <set>
 #include <sstream>
 
-#include "advice/advice.hpp"
+#include "base/error.hpp"
 #include "cli/console.hpp"
 #include "cli/run_request.hpp"
 #include "io/input_rules.hpp"
-#include "model/error.hpp"
-#include "physics/steady_state.hpp"
+#include "models/acoustic/advice/advice.hpp"
+#include "models/acoustic/sample_weights.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -158,8 +158,8 @@ void check_input(const ValidInput& input, const Script& script) {
 }
 
 void check_weights(const Problem& problem, const Recording& recording) {
-  std::vector<float> weights(physics::SampleWeights::count(recording));
-  physics::SampleWeights(problem, recording).fill(problem.steps - 1, weights);
+  std::vector<float> weights(acoustic::SampleWeights::count(recording));
+  acoustic::SampleWeights(problem, recording).fill(problem.steps - 1, weights);
   require(std::ranges::all_of(weights, [](float weight) { return std::isfinite(weight); }));
 }
 

@@ -5,14 +5,19 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstring>
+#include <deque>
 #include <map>
 
+#include "base/error.hpp"
 #include "gpu/gpu_backend.hpp"
-#include "model/error.hpp"
-#include "solver/layout.hpp"
+#include "models/acoustic/kernel_table.hpp"
+#include "models/acoustic/layout.hpp"
 
 namespace sonotile::core::gpu {
 namespace {
+
+using acoustic::kernels;
 
 struct Architecture {
   int number;
@@ -28,7 +33,7 @@ constexpr Architecture blackwell{120, {170, 1536, 16, 99 << 10, 100 << 10, 96 <<
 
 /// With every feature that has code of its own in the kernels.
 Geometry geometry_of(std::array<Index, 3> points, Absorption absorption, MapKind maps) {
-  Problem problem;
+  Problem problem{.dt = 1};
   for (int axis = 0; axis < 3; ++axis) {
     problem.grid.axes.at(axis) = {.points = points.at(axis),
                                   .pml_size = points.at(axis) > 20 ? 10 : 0};
@@ -39,9 +44,11 @@ Geometry geometry_of(std::array<Index, 3> points, Absorption absorption, MapKind
   recording.pressure.add(Measure::max_all);
   recording.velocity.add(Measure::max_all);
   const Grid& grid = problem.grid;
-  SlabTraits traits = traits_of(problem, recording, {0, grid.rows()}, preferences);
+  static std::deque<acoustic::Traits> kept;
+  auto& traits =
+      kept.emplace_back(acoustic::traits_of(problem, recording, {0, grid.rows()}, preferences));
   std::ranges::fill(traits.maps, maps);
-  return {.traits = traits,
+  return {.traits = &traits,
           .rows = static_cast<int>(grid.rows()),
           .pencil_length = static_cast<int>(plane_count(grid)),
           .pencil_columns = rows_per_plane(grid) * traits.pitch,
@@ -66,15 +73,18 @@ void expect_compiles(const jit::Compiler& compiler, const jit::Program& program)
 void expect_all_compile(const Architecture& architecture, const Geometry& geometry) {
   const jit::Compiler compiler = compiler_for(architecture);
   std::vector<jit::Program> programs{field_program()};
-  for (int number = 0; number < pass_count; ++number) {
-    const auto pass = static_cast<Pass>(number);
+  for (const Kernel* kernel : std::initializer_list<const Kernel*>{
+           &forward_y, &inverse_y, &branching_inverse_y, &kernels.velocity, &kernels.density,
+           &kernels.pressure, &kernels.analyse, &kernels.synthesise, &kernels.pencils,
+           &kernels.branching_pencils, &kernels.sample, &kernels.spread, &kernels.energy,
+           &kernels.conversion}) {
     programs.push_back(
-        program_of(pass, geometry, choose_tiling(pass, geometry, architecture.limits)));
+        program_of(*kernel, geometry, choose_tiling(*kernel, geometry, architecture.limits)));
   }
   for (const jit::Program& program : programs) expect_compiles(compiler, program);
 }
 
-void expect_planes_compile(const Architecture& architecture, RowWork work) {
+void expect_planes_compile(const Architecture& architecture, const Kernel& work) {
   const Geometry geometry = geometry_of({288, 320, 432}, Absorption::power_law, MapKind::field);
   const PlaneTiling tiling = plane_candidates(geometry, architecture.limits).at(0);
   expect_compiles(compiler_for(architecture), program_of(work, geometry, tiling));
@@ -87,12 +97,12 @@ TEST(Programs, CompileForVoltaWithNvrtc12) {
     GTEST_SKIP() << error.what();
   }
   expect_all_compile(volta, geometry_of({96, 80, 64}, Absorption::power_law, MapKind::segmented));
-  expect_planes_compile(volta, RowWork::density);
+  expect_planes_compile(volta, kernels.density);
 }
 
 TEST(Programs, WholePlaneStagesCompileWhereTheCacheIsLarge) {
-  expect_planes_compile(ampere, RowWork::velocity);
-  expect_planes_compile(blackwell, RowWork::pressure);
+  expect_planes_compile(ampere, kernels.velocity);
+  expect_planes_compile(blackwell, kernels.pressure);
 }
 
 TEST(Programs, CompileForTuring) {
@@ -119,6 +129,26 @@ TEST(Programs, CompileForBlackwell) {
                      geometry_of({288, 320, 432}, Absorption::power_law, MapKind::field));
 }
 
+// The emulator's compiler lays constants out itself, so only this shows what NVRTC makes of them.
+TEST(Programs, TraitsReachTheKernelByteForByte) {
+  acoustic::Traits traits;
+  std::memset(static_cast<void*>(&traits), 0, sizeof traits);
+  traits.dimensions = 3;
+  std::ranges::fill(traits.points, 77);
+  traits.work_fields = traits.angle_halvings = 2;
+  traits.row_ends.stored = traits.pitch = 40;
+  traits.odd_rows = traits.nonlinear = traits.pressure_source = traits.keeps_loss = true;
+  traits.absorption = Absorption::stokes;
+  traits.maps[1] = MapKind::field;
+  const Geometry geometry{.traits = &traits, .rows = 77};
+  jit::Program program = program_of(kernels.density, geometry,
+                                    choose_tiling(kernels.density, geometry, hopper.limits));
+  program.source = R"(#include "gpu/kernels/block.cuh"
+      extern "C" __global__ void show(const void** at) { *at = &sonotile::core::gpu::slab_traits; })";
+  const std::string_view bytes(reinterpret_cast<const char*>(&traits), sizeof traits);
+  EXPECT_NE(compiler_for(hopper).compile(program).image.find(bytes), std::string::npos);
+}
+
 TEST(Tiling, EveryLengthFitsEveryDevice) {
   std::vector<Index> lengths{4096, 5003, 8192, 30011, 1 << 16};
   for (Index length = 2; length <= 1100; length += length < 300 ? 1 : 7) lengths.push_back(length);
@@ -127,9 +157,10 @@ TEST(Tiling, EveryLengthFitsEveryDevice) {
     for (const Index length : lengths) {
       const Geometry geometry =
           geometry_of({length, 256, length}, Absorption::none, MapKind::field);
-      for (const Pass pass : {Pass::density, Pass::branching_pencils}) {
-        const Tiling tiling = choose_tiling(pass, geometry, limits);
-        SCOPED_TRACE(testing::Message() << name_of(pass) << " of " << length);
+      for (const Kernel* kernel :
+           std::initializer_list<const Kernel*>{&kernels.density, &kernels.branching_pencils}) {
+        const Tiling tiling = choose_tiling(*kernel, geometry, limits);
+        SCOPED_TRACE(testing::Message() << kernel->work << " of " << length);
         EXPECT_EQ(tiling.plan.length, length);
         EXPECT_TRUE(!tiling.plan.convolves() || tiling.plan.span() >= 2 * length - 1);
         EXPECT_LE(tiling.block_threads(), 1024);

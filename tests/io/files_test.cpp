@@ -6,10 +6,10 @@
 #include <numeric>
 #include <thread>
 
+#include "base/error.hpp"
 #include "io/dataset.hpp"
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
-#include "model/error.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace sonotile::core {

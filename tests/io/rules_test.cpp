@@ -3,8 +3,8 @@
 #include <limits>
 #include <numeric>
 
-#include "io/shape.hpp"
-#include "model/value_rules.hpp"
+#include "base/shape.hpp"
+#include "models/common/value_rules.hpp"
 
 namespace sonotile::core {
 namespace {

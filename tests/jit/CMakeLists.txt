@@ -17,7 +17,7 @@ if(NOT SONOTILE_NVRTC_INCLUDE_DIR)
   return()
 endif()
 # Two declarations of one C function would clash, so a copy of ours goes into a namespace.
-set(our_header ${PROJECT_SOURCE_DIR}/src/jit/nvrtc_api.hpp)
+set(our_header ${PROJECT_SOURCE_DIR}/src/gpu/jit/nvrtc_api.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${our_header})
 file(READ ${our_header} declarations)
 string(REPLACE "extern \"C\"" "namespace ours" declarations "${declarations}")

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "jit/locations.hpp"
-#include "jit/suitability.hpp"
+#include "gpu/jit/locations.hpp"
+#include "gpu/jit/suitability.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace sonotile::core::jit {

@@ -1,4 +1,4 @@
-#include "jit/compiler.hpp"
+#include "gpu/jit/compiler.hpp"
 
 #include <dlfcn.h>
 #include <gmock/gmock.h>
@@ -7,9 +7,9 @@
 #include <future>
 #include <set>
 
+#include "base/error.hpp"
 #include "embedded/test_kernels.hpp"
-#include "jit/locations.hpp"
-#include "model/error.hpp"
+#include "gpu/jit/locations.hpp"
 #include "support/temporary_folder.hpp"
 
 namespace sonotile::core::jit {
@@ -38,7 +38,7 @@ class CompilerTest : public ::testing::Test {
 };
 
 TEST(EmbeddedSources, HoldTheFilesTextUnchanged) {
-  const std::vector<Header> headers = test_kernels();
+  const std::vector<SourceFile> headers = test_kernels();
   ASSERT_EQ(headers.size(), 1U);
   EXPECT_EQ(headers[0].name, "kernels/scale.cuh");
   EXPECT_EQ(headers[0].text, testing::TemporaryFolder().read(SOURCE_FOLDER "/kernels/scale.cuh"));

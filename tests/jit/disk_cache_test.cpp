@@ -1,4 +1,4 @@
-#include "jit/disk_cache.hpp"
+#include "gpu/jit/disk_cache.hpp"
 
 #include <gtest/gtest.h>
 

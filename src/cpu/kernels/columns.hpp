@@ -9,13 +9,13 @@ class Columns {
  public:
   Columns(const Context& context, int first_row, Bins* scratch, Prefetcher& ahead)
       : context_(context),
-        first_bin_(context.traits.bins_before(first_row)),
+        first_bin_(context.traits->bins_before(first_row)),
         length_(context.y.length),
-        blocks_(context.traits.pitch / lanes),
+        blocks_(context.traits->pitch / lanes),
         transform_(context.y, scratch, ahead) {}
 
-  void inverse(const LineJob& job) const {
-    const Bin* table = context_.slab.axes[1].factors[job.factor];
+  void inverse(const ColumnJob& job) const {
+    const Bin* table = context_.slab->factors[1][job.factor];
     for (Index block = 0; block < blocks_; ++block) {
       const Lines lines = column(job.field, block);
       if (job.branch != no_field) {
@@ -26,8 +26,8 @@ class Columns {
     }
   }
 
-  void forward(const LineJob& job) const {
-    const Bin* table = context_.slab.axes[1].factors[job.factor];
+  void forward(const ColumnJob& job) const {
+    const Bin* table = context_.slab->factors[1][job.factor];
     for (Index block = 0; block < blocks_; ++block) {
       const Lines lines = column(job.field, block);
       if (table == nullptr) {
@@ -41,7 +41,7 @@ class Columns {
 
  private:
   [[nodiscard]] Lines column(int field, Index block) const {
-    return Lines(reinterpret_cast<Bins*>(context_.slab.work[field] + first_bin_) + block, blocks_);
+    return Lines(reinterpret_cast<Bins*>(context_.slab->work[field] + first_bin_) + block, blocks_);
   }
 
   const Context& context_;

@@ -9,8 +9,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "fft/complex.hpp"
-#include "model/kinds.hpp"
+#include "base/fft/complex.hpp"
+#include "base/index.hpp"
 
 // The vector of the instruction set that this file is being compiled for.
 

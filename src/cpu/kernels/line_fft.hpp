@@ -1,8 +1,51 @@
 #pragma once
 
-#include "cpu/kernels/rounds.hpp"
+#include "cpu/kernels/prefetcher.hpp"
 
 namespace sonotile::core::cpu::SONOTILE_ISA {
+
+/// Strided lines. Transforming them with their parts swapped is the inverse transform.
+class Lines {
+ public:
+  struct Point {
+    Floats& re;
+    Floats& im;
+
+    SONOTILE_INLINE Point& operator=(const Bins& bins) {
+      re = bins.re;
+      im = bins.im;
+      return *this;
+    }
+  };
+
+  explicit Lines(Bins* first, Index stride = 1)
+      : Lines(reinterpret_cast<char*>(first), sizeof(Floats), stride * Index{sizeof(Bins)}) {}
+
+  SONOTILE_INLINE Point operator[](Index i) const {
+    char* re = first_ + i * stride_;
+    return {*reinterpret_cast<Floats*>(re), *reinterpret_cast<Floats*>(re + to_im_)};
+  }
+  [[nodiscard]] SONOTILE_INLINE Bins get(Index i) const { return {(*this)[i].re, (*this)[i].im}; }
+
+  [[nodiscard]] SONOTILE_INLINE Lines swapped() const {
+    return {first_ + to_im_, -to_im_, stride_};
+  }
+
+  /// The points of butterfly b.
+  [[nodiscard]] SONOTILE_INLINE Lines of(const Places& places, int b) const {
+    // Or else the compiler would work out every offset before the loop, and run out of registers.
+    asm volatile("" ::: "memory");
+    return {first_ + places.firsts[b] * stride_, to_im_, places.step * stride_};
+  }
+
+ private:
+  Lines(char* first, Index to_im, Index stride) : first_(first), to_im_(to_im), stride_(stride) {}
+
+  // In bytes.
+  char* first_;
+  Index to_im_;
+  Index stride_;
+};
 
 /// Transforms `lanes` lines at once, one in each lane. Its own line holds them between rounds, and
 /// the first and last rounds may read and write any others. Inverses are not normalised.
@@ -37,32 +80,9 @@ class LineTransform {
  private:
   static Index line_bins(const LinePlan& plan) { return plan.length + lanes; }
 
-  [[gnu::noinline]] void run(const Round* list, const Lines& in, const Lines& between,
-                             const Lines& out) const {
-    if (plan_.span == plan_.length) {
-      rounds(list, in, between, out);
-    } else {
-      convolve(in, out);
-    }
-  }
-
-  void rounds(const Round* list, const Lines& in, const Lines& between, const Lines& out) const {
-    for (int r = 0; r < plan_.rounds; ++r) {
-      run_round(list[r], r == 0 ? in : between, r + 1 == plan_.rounds ? out : between, ahead_);
-    }
-  }
-
-  void convolve(const Lines& in, const Lines& out) const {
-    Bins* padded = line_ + line_bins(plan_);
-    const Lines lines(padded);
-    const Lines swapped = lines.swapped();
-    for (int i = 0; i < plan_.length; ++i) padded[i] = in.get(i) * plan_.chirp[i];
-    for (int i = plan_.length; i < plan_.span; ++i) padded[i] = Bins{};
-    rounds(plan_.scrambling, lines, lines, lines);
-    for (int i = 0; i < plan_.span; ++i) padded[i] = padded[i] * plan_.kernel[i];
-    rounds(plan_.unscrambling, swapped, swapped, swapped);
-    for (int i = 0; i < plan_.length; ++i) out[i] = padded[i] * plan_.chirp[i];
-  }
+  void run(const Round* list, const Lines& in, const Lines& between, const Lines& out) const;
+  void rounds(const Round* list, const Lines& in, const Lines& between, const Lines& out) const;
+  void convolve(const Lines& in, const Lines& out) const;
 
   const LinePlan& plan_;
   Bins* line_;

@@ -1,118 +1,110 @@
 #pragma once
 
 #include "cpu/kernels/line_fft.hpp"
-#include "stages/pencil_work.hpp"
+
+// The CPU's `lines` of PencilWork in engine/work.hpp: the `lanes` columns of one vector.
 
 namespace sonotile::core::cpu::SONOTILE_ISA {
 
-/// A job on the lines along the slowest axis.
+struct PencilsCall : CpuCall {
+  const LinePlan& plan;
+  const PencilView& pencils;
+  int job_number;
+  /// Of a plane's vectors.
+  Index vector;
+  Bins* scratch;
+  Prefetcher& ahead;
+
+  static Index scratch_bins(const LinePlan& line) { return 2 * LineTransform::scratch_bins(line); }
+};
+
+template <typename Traits, typename View>
 class Pencils {
  public:
-  static Index scratch_bins(const LinePlan& plan) {
-    return 2 * LineTransform::scratch_bins(plan) + plan.length / 4 + 1;
-  }
+  using Math = SONOTILE_ISA::Math;
 
-  Pencils(const LinePlan& plan, const PencilView& view, const LineJob& job, Bins* scratch,
-          Prefetcher& ahead)
-      : view_(view),
-        job_(job),
-        opposites_(view.twist != nullptr ? view.length - 1 : view.length),
-        ahead_(ahead),
-        main_(plan, scratch, ahead),
-        branch_(plan, scratch + LineTransform::scratch_bins(plan), ahead),
-        weights_(&scratch[2 * LineTransform::scratch_bins(plan)].re) {}
+  struct Line : LineTransform {
+    Line(const Pencils& lines, int number)
+        : LineTransform(lines.call_.plan,
+                        lines.call_.scratch + number * scratch_bins(lines.call_.plan),
+                        lines.ahead_) {}
+  };
 
-  void prefetch(Index first, Index vectors) const {
-    for (int i = view_.kept_begin; job_.branch != no_field && i < view_.kept_end; ++i) {
-      ahead_.want(&point(job_.branch, i, first), vectors);
-    }
-    for (int i = 0; i < view_.length; ++i) ahead_.want(&point(job_.field, i, first), vectors);
-  }
+  explicit Pencils(const PencilsCall& call)
+      : traits(static_cast<const Traits&>(*call.traits)),
+        slab(static_cast<const View&>(*call.view)),
+        call_(call),
+        view_(call.pencils),
+        ahead_(call.ahead) {}
 
-  /// Works on the `lanes` columns of one vector.
-  void transform(Index vector) const {
-    load_line(vector);
-    weigh(vector);
-    const Bin* table = view_.factors[job_.factor];
-    if (job_.branch != no_field) {
-      each_bin([&](int k, const Bins& weighted) {
-        main_.bin(k) = weighted;
-        branch_.bin(k) = weighted * table[k];
-      });
-    } else if (table != nullptr) {
-      each_bin([&](int k, const Bins& weighted) { main_.bin(k) = weighted * table[k]; });
-    } else {
-      each_bin([&](int k, const Bins& weighted) { main_.bin(k) = weighted; });
-    }
-    store_line(main_, job_.field, vector);
-    if (job_.branch != no_field) store_line(branch_, job_.branch, vector);
-  }
+  const Traits& traits;
+  const View& slab;
 
- private:
-  [[nodiscard]] Bins& point(int field, int position, Index vector) const {
-    return reinterpret_cast<Bins*>(view_.planes[field][position])[vector];
-  }
+  [[nodiscard]] int length() const { return view_.length; }
 
-  /// Only the planes of a whole grid are evenly spaced.
-  [[nodiscard]] Lines in_grid(int field, Index vector) const {
-    Bins* first = &point(field, 0, vector);
-    return Lines(first, view_.length == 1 ? 0 : &point(field, 1, vector) - first);
-  }
-
-  void load_line(Index vector) const {
+  void read(const Line& to, int field) const {
     if (view_.whole_grid) {
-      main_.forward_from(in_grid(job_.field, vector));
+      to.forward_from(in_grid(field));
       return;
     }
     for (int i = 0; i < view_.length; ++i) {
       const float weight = view_.taper != nullptr ? view_.taper[i] : 1;
-      const Bins value = scaled(point(job_.field, i, vector), weight);
-      main_.line()[i] = view_.twist != nullptr ? value * view_.twist[i] : value;
+      const Bins value = scaled(point(field, i), weight);
+      to.line()[i] = view_.twist != nullptr ? value * view_.twist[i] : value;
     }
-    main_.forward_from(Lines(main_.line()));
+    to.forward_from(Lines(to.line()));
   }
 
-  void store_line(const LineTransform& from, int field, Index vector) const {
+  void write(const Line& from, int field) const {
     if (view_.whole_grid) {
-      from.inverse_to(in_grid(field, vector));
+      from.inverse_to(in_grid(field));
       return;
     }
     from.inverse_to(Lines(from.line()));
     for (int i = view_.kept_begin; i < view_.kept_end; ++i) {
       const Bins& value = from.line()[i];
-      point(field, i, vector) = view_.twist != nullptr ? value * conjugate(view_.twist[i]) : value;
+      point(field, i) = view_.twist != nullptr ? value * conjugate(view_.twist[i]) : value;
     }
   }
 
-  /// The filter's values, which are the same for opposite wavenumbers.
-  [[gnu::flatten]] void weigh(Index vector) const {
-    const Floats across = load(view_.column_angles + vector * lanes);
-    pencil_work::filter<Math>(job_, view_.length, view_.angle_halvings, [&](const auto& f) {
-      for (int k = 0; 2 * k <= opposites_; ++k) {
-        if (k % 4 == 0) ahead_.advance<4>();
-        Bins unit{broadcast(1), Floats{}};
-        f(unit, across + view_.line_angles[k]);
-        weights_[k] = unit.re;
-      }
-    });
-  }
-
+  /// Opposite wavenumbers share one value of `f`.
   template <typename F>
-  SONOTILE_INLINE void each_bin(const F& f) const {
-    for (int k = 0; k < view_.length; ++k) {
-      if (k % 8 == 0) ahead_.advance<4>();
-      f(k, scaled(main_.bin(k), weights_[least(k, opposites_ - k)]));
+  [[gnu::flatten]] void filter(const Line& line, const F& f) const {
+    const Floats across = load(view_.column_squares + call_.vector * lanes);
+    const int opposites = view_.twist != nullptr ? view_.length - 1 : view_.length;
+    for (int k = 0; 2 * k <= opposites; ++k) {
+      if (k % 4 == 0) ahead_.template advance<4>();
+      const auto weight = f(across + view_.line_squares[k]);
+      line.bin(k) = scaled(line.bin(k), weight);
+      const int opposite = opposites - k;
+      if (opposite != k && opposite < view_.length)
+        line.bin(opposite) = scaled(line.bin(opposite), weight);
     }
   }
 
+  void multiply(const Line& to, const Line& from, Factor factor) const {
+    const Bin* table = view_.factors[factor];
+    if (table == nullptr && &to == &from) return;
+    for (int k = 0; k < view_.length; ++k) {
+      if (k % 8 == 0) ahead_.template advance<4>();
+      to.bin(k) = table != nullptr ? from.bin(k) * table[k] : from.bin(k);
+    }
+  }
+
+ private:
+  [[nodiscard]] Bins& point(int field, int position) const {
+    return reinterpret_cast<Bins*>(view_.planes[field][position])[call_.vector];
+  }
+
+  /// Only the planes of a whole grid are evenly spaced.
+  [[nodiscard]] Lines in_grid(int field) const {
+    Bins* first = &point(field, 0);
+    return Lines(first, view_.length == 1 ? 0 : &point(field, 1) - first);
+  }
+
+  const PencilsCall& call_;
   const PencilView& view_;
-  const LineJob& job_;
-  /// The sum of the numbers of two bins whose wavenumbers are opposite.
-  int opposites_;
   Prefetcher& ahead_;
-  LineTransform main_;
-  LineTransform branch_;
-  Floats* weights_;
 };
 
 }  // namespace sonotile::core::cpu::SONOTILE_ISA

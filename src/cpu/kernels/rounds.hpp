@@ -1,55 +1,11 @@
 #pragma once
 
-#include "cpu/kernels.hpp"
-#include "cpu/kernels/prefetcher.hpp"
-#include "fft/butterfly.hpp"
+#include "base/fft/butterfly.hpp"
+#include "cpu/kernels/line_fft.hpp"
 
 // One round of the transforms of `lanes` lines, of which one is in each lane.
 
 namespace sonotile::core::cpu::SONOTILE_ISA {
-
-/// Strided lines. Transforming them with their parts swapped is the inverse transform.
-class Lines {
- public:
-  struct Point {
-    Floats& re;
-    Floats& im;
-
-    SONOTILE_INLINE Point& operator=(const Bins& bins) {
-      re = bins.re;
-      im = bins.im;
-      return *this;
-    }
-  };
-
-  explicit Lines(Bins* first, Index stride = 1)
-      : Lines(reinterpret_cast<char*>(first), sizeof(Floats), stride * Index{sizeof(Bins)}) {}
-
-  SONOTILE_INLINE Point operator[](Index i) const {
-    char* re = first_ + i * stride_;
-    return {*reinterpret_cast<Floats*>(re), *reinterpret_cast<Floats*>(re + to_im_)};
-  }
-  [[nodiscard]] SONOTILE_INLINE Bins get(Index i) const { return {(*this)[i].re, (*this)[i].im}; }
-
-  [[nodiscard]] SONOTILE_INLINE Lines swapped() const {
-    return {first_ + to_im_, -to_im_, stride_};
-  }
-
-  /// The points of butterfly b.
-  [[nodiscard]] SONOTILE_INLINE Lines of(const Places& places, int b) const {
-    // Or else the compiler would work out every offset before the loop, and run out of registers.
-    asm volatile("" ::: "memory");
-    return {first_ + places.firsts[b] * stride_, to_im_, places.step * stride_};
-  }
-
- private:
-  Lines(char* first, Index to_im, Index stride) : first_(first), to_im_(to_im), stride_(stride) {}
-
-  // In bytes.
-  char* first_;
-  Index to_im_;
-  Index stride_;
-};
 
 template <bool Twiddled>
 struct ButterflyInput {

@@ -1,9 +1,10 @@
 #pragma once
 
+#include "engine/slab_view.hpp"
 #include "gpu/kernels/plane_queue.hpp"
-#include "stages/slab_view.hpp"
 
-// The kernels' parameters, as both the host and the device see them.
+// The kernels' parameters, as both the host and the device see them. A model's kernel takes one of
+// these, and then its own job and view.
 
 namespace sonotile::core::gpu {
 
@@ -17,52 +18,33 @@ struct LineArguments {
 
 struct ColumnArguments {
   LineArguments line;
-  LineJobs jobs;
-  Bin* work[work_field_count] = {};
+  ColumnJobs jobs;
+  Bin* work[most_work_fields] = {};
   FactorTables factors;
   Index columns = 0;
 };
 
 struct PencilArguments {
   LineArguments line;
-  LineJobs jobs;
-  Bin* work[work_field_count] = {};
+  int jobs = 1;
   PencilView view;
 };
 
 struct RowArguments {
   LineArguments line;
-  RowJob job;
   Frame frame;
-  SlabView slab;
 };
 
 struct PlaneArguments {
   RowArguments rows;
   const Bin* column_tables = nullptr;
-  LineJobs before;
-  LineJobs after;
+  ColumnJobs before;
+  ColumnJobs after;
   PlaneQueue queue;
   /// These begin at zero. The kernel clears the others, which the next launch uses.
   unsigned* counters = nullptr;
   unsigned* next_counters = nullptr;
   unsigned counter_words = 0;
-};
-
-struct SampleArguments {
-  SampleStage stage;
-  Frame frame;
-  SlabView slab;
-};
-
-struct SpreadArguments {
-  SourceView source;
-  Frame frame;
-};
-
-struct EnergyArguments {
-  EnergyStage stage;
-  SlabView slab;
 };
 
 inline constexpr int point_threads = 256;

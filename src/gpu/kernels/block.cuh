@@ -18,14 +18,13 @@ SONOTILE_INLINE Bin* block_exchange(const LineArguments& line) {
 
 /// For lines that lie side by side in memory: neighbouring threads take neighbouring lines.
 struct SideBySide {
-  explicit SONOTILE_INLINE SideBySide(const LineArguments& line, const LineJobs& jobs)
-      : job(jobs.jobs[block_number(line) % jobs.count]),
-        column(Index{block_number(line) / jobs.count} * tiling::lines +
-               threadIdx.x % tiling::lines),
+  explicit SONOTILE_INLINE SideBySide(const LineArguments& line, int jobs)
+      : job(static_cast<int>(block_number(line) % jobs)),
+        column(Index{block_number(line) / jobs} * tiling::lines + threadIdx.x % tiling::lines),
         member{static_cast<int>(threadIdx.x / tiling::lines),
                block_exchange(line) + threadIdx.x % tiling::lines, line.tables} {}
 
-  const LineJob& job;
+  int job;
   Index column;
   Member<tiling::lines> member;
 };

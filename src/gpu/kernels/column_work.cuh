@@ -20,7 +20,7 @@ struct Column {
     return Index{column / Pitch} * Transform::length * Pitch + column % Pitch;
   }
 
-  SONOTILE_INLINE void forward(const LineJob& job) const {
+  SONOTILE_INLINE void forward(const ColumnJob& job) const {
     Registers<typename Transform::Space> points;
     Registers<typename Transform::Spectrum> bins;
     load(points, job.field);
@@ -30,7 +30,7 @@ struct Column {
   }
 
   template <bool MayBranch>
-  SONOTILE_INLINE void inverse(const LineJob& job) const {
+  SONOTILE_INLINE void inverse(const ColumnJob& job) const {
     // The branch goes first, while the line is still there to be read again from the cache.
     if (MayBranch && job.branch != no_field) inverse(job.field, job.branch, job.factor);
     inverse(job.field, job.field, Factor::none);

@@ -6,6 +6,16 @@ extern __shared__ float2 shared_memory[];
 
 namespace sonotile::core::gpu {
 
+/// Stands for an enumerator of any type in the generated traits.
+struct Enumerator {
+  int number;
+
+  template <typename Enum>
+  constexpr operator Enum() const {
+    return static_cast<Enum>(number);
+  }
+};
+
 /// For data that no kernel writes.
 template <typename T>
 SONOTILE_INLINE T constant(const T* value) {
@@ -78,6 +88,14 @@ SONOTILE_INLINE void follow_previous_kernel() {
 
 SONOTILE_INLINE unsigned block_number(const LineArguments& line) {
   return line.backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+}
+
+/// For an ItemWork, or one of the jobs in engine/field_work.hpp.
+template <typename Job>
+SONOTILE_INLINE void run_items(const Job& job) {
+  for (Index item = blockIdx.x; item < job.items(); item += gridDim.x) {
+    job.run(item, static_cast<int>(threadIdx.x), point_threads);
+  }
 }
 
 struct Math {

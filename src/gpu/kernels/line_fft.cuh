@@ -1,10 +1,10 @@
 #pragma once
 
-#include "fft/butterfly.hpp"
+#include "base/fft/butterfly.hpp"
 #include "gpu/kernels/device.cuh"
 
 // A few threads transform one line. Each round happens in their registers, and between rounds
-// they exchange the line through shared memory. fft/plan.hpp describes the rounds and tables.
+// they exchange the line through shared memory. base/fft/plan.hpp describes the rounds and tables.
 
 // In a loop, a value that only some threads set seems to the compiler to come from the previous
 // turn, and occupies a register all the way round. Elsewhere, clearing it only costs time.

@@ -5,7 +5,6 @@
 #include "gpu/kernels/column_work.cuh"
 #include "gpu/kernels/counters.cuh"
 #include "gpu/kernels/row_pair.cuh"
-#include "stages/row_work.hpp"
 
 namespace sonotile::core::gpu {
 
@@ -29,9 +28,9 @@ SONOTILE_INLINE void change_task(const PlaneArguments& args, unsigned ticket) {
 
 /// The rows of a task's group.
 struct Group {
-  SONOTILE_INLINE Group(const PlaneArguments& args, const PlaneTask& task)
+  SONOTILE_INLINE Group(const PlaneArguments& args, const SlabView& slab, const PlaneTask& task)
       : planes(args.queue.group_planes), begin(task.group * planes * plane_rows) {
-    const int left = (args.rows.slab.rows - begin) / plane_rows;
+    const int left = (slab.rows - begin) / plane_rows;
     if (left < planes) planes = left;
   }
 
@@ -53,12 +52,12 @@ SONOTILE_INLINE void prefetch_next_group(const SlabView& slab, const Group& grou
   }
 }
 
-SONOTILE_INLINE void work_on_columns(const PlaneArguments& args, const PlaneTask& task) {
-  const SlabView& slab = args.rows.slab;
+SONOTILE_INLINE void work_on_columns(const PlaneArguments& args, const SlabView& slab,
+                                     const PlaneTask& task) {
   const bool forward = task.phase == PlanePhase::forward;
-  const LineJobs& jobs = forward ? args.after : args.before;
-  const LineJob& job = jobs.jobs[task.number / args.queue.column_tiles];
-  const Group group(args, task);
+  const ColumnJobs& jobs = forward ? args.after : args.before;
+  const ColumnJob& job = jobs.jobs[task.number / args.queue.column_tiles];
+  const Group group(args, slab, task);
   const unsigned columns = group.planes * pitch;
   const unsigned tile = task.number % args.queue.column_tiles;
   if (tile * column_lines >= columns) return;
@@ -69,7 +68,7 @@ SONOTILE_INLINE void work_on_columns(const PlaneArguments& args, const PlaneTask
   using Own = Column<ColumnLine, column_lines, pitch>;
   const Own column{
       slab.work,
-      slab.axes[1].factors,
+      slab.factors[1],
       {thread / column_lines, reinterpret_cast<Bin*>(shared_memory) + thread % column_lines,
        args.column_tables},
       Index{group.begin} * pitch + Own::first_bin_of(exists ? number : tile * column_lines),
@@ -78,27 +77,27 @@ SONOTILE_INLINE void work_on_columns(const PlaneArguments& args, const PlaneTask
     column.forward(job);
   } else {
     prefetch_next_group(slab, group, job.field, static_cast<int>(tile), thread);
-    column.inverse<work == RowWork::velocity>(job);
+    column.inverse<Work::branches>(job);
   }
 }
 
-SONOTILE_INLINE void work_on_rows(const PlaneArguments& args, const PlaneTask& task) {
-  const Group group(args, task);
+SONOTILE_INLINE void work_on_rows(const PlaneArguments& args, const Work::Job& job,
+                                  const Work::View& slab, const PlaneTask& task) {
+  const Group group(args, slab, task);
   const int row = group.begin + static_cast<int>(task.number) * 2 * tiling::lines;
   if (row >= group.end()) return;
-  const auto rows = [&] { return RowPair(args.rows, thread_afresh(), row, group.end()); };
-  if constexpr (work == RowWork::velocity) {
+  const auto rows = [&] { return RowPair(args.rows, slab, thread_afresh(), row, group.end()); };
+  if constexpr (Work::by_axis) {
 #pragma unroll 1
-    for (int axis = 0; axis < 3; ++axis) row_work::update_velocity(rows(), args.rows.job, axis);
-  } else if constexpr (work == RowWork::density) {
-    row_work::update_density(rows(), args.rows.job);
+    for (int axis = 0; axis < 3; ++axis) Work::run(rows(), job, axis);
   } else {
-    row_work::update_pressure(rows(), args.rows.job);
+    Work::run(rows(), job, 0);
   }
 }
 
 extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks)
-    work_on_planes(const __grid_constant__ PlaneArguments args) {
+    work_on_planes(const __grid_constant__ PlaneArguments args,
+                   const __grid_constant__ Work::Job job, const __grid_constant__ Work::View view) {
   follow_previous_kernel();
   for (unsigned word = blockIdx.x * block_threads + threadIdx.x; word < args.counter_words;
        word += gridDim.x * block_threads) {
@@ -114,9 +113,9 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
     const PlaneTask task = block_task;
     if (task.phase == PlanePhase::end) return;
     if (task.phase == PlanePhase::rows) {
-      work_on_rows(args, task);
+      work_on_rows(args, job, view, task);
     } else if (task.phase != PlanePhase::nothing) {
-      work_on_columns(args, task);
+      work_on_columns(args, view, task);
     }
   }
 }

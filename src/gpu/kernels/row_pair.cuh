@@ -2,8 +2,8 @@
 
 #include "gpu/kernels/block.cuh"
 
-// The GPU's `Rows` of stages/row_work.hpp: two consecutive rows, which travel as the real and
-// imaginary parts of one line and stay in their threads' registers.
+// The GPU's `rows` of RowWork in engine/work.hpp: two consecutive rows, which travel as the real
+// and imaginary parts of one line and stay in their threads' registers.
 
 namespace sonotile::core::gpu {
 
@@ -28,14 +28,14 @@ inline constexpr int row_length = Line::length;
 
 /// Where the two rows are.
 struct RowPlace {
-  const SlabView& slab;
+  const Work::View& slab;
   int row;
   /// Only the last pair of an odd number of rows has none.
   bool has_second;
 
   [[nodiscard]] SONOTILE_INLINE Index start() const { return Index{row} * row_length; }
   [[nodiscard]] SONOTILE_INLINE int layer_row(int axis, int which) const {
-    return which == 0 || has_second ? constant(slab.axes[axis].layer_rows + row + which) : -1;
+    return which == 0 || has_second ? constant(slab.layer_rows[axis] + row + which) : -1;
   }
 };
 
@@ -43,8 +43,9 @@ struct RowPlace {
 struct PointPair {
   const RowPlace& place;
   Slot slot;
-  /// The two rows' starts in the split density at hand, or null outside its layers.
-  float* split[2] = {};
+  /// In each_in_layer: its axis, and the two rows' starts in its array, or null outside the layers.
+  int layer_axis = 0;
+  float* layer[2] = {};
 
   [[nodiscard]] SONOTILE_INLINE Index point() const { return place.start() + slot.index; }
   [[nodiscard]] static SONOTILE_INLINE Pair zero() { return 0.0F; }
@@ -75,18 +76,20 @@ struct PointPair {
     return {fminf(a.first, b.first), fminf(a.second, b.second)};
   }
 
-  [[nodiscard]] SONOTILE_INLINE int split_slot(int axis) const {
-    return axis == 0 ? slab_traits.row_ends.slot(slot.index) : slot.index;
+  [[nodiscard]] SONOTILE_INLINE int layer_slot() const {
+    return layer_axis == 0 ? slab_traits.row_ends.slot(slot.index) : slot.index;
   }
-  [[nodiscard]] SONOTILE_INLINE Pair load_split(int axis) const {
-    const int i = split_slot(axis);
-    return {split[0] ? split[0][i] : 0.0F, split[1] ? split[1][i] : 0.0F};
+  [[nodiscard]] SONOTILE_INLINE Pair load_layer() const {
+    const int i = layer_slot();
+    return {layer[0] ? layer[0][i] : 0.0F, layer[1] ? layer[1][i] : 0.0F};
   }
-  SONOTILE_INLINE void store_split(int axis, Pair values) const {
-    if (split[0]) split[0][split_slot(axis)] = values.first;
-    if (split[1]) split[1][split_slot(axis)] = values.second;
+  SONOTILE_INLINE void store_layer(Pair values) const {
+    if (layer[0]) layer[0][layer_slot()] = values.first;
+    if (layer[1]) layer[1][layer_slot()] = values.second;
   }
 
+  /// The maps from `which` on, one for each axis, must be of one kind.
+  template <typename Coefficient>
   [[nodiscard]] SONOTILE_INLINE Pair coefficient(Coefficient which, int axis = 0) const {
     const Map& map = place.slab.maps[ordinal(which) + axis];
     const MapKind kind = slab_traits.maps[ordinal(which)];
@@ -118,21 +121,20 @@ struct Tile : Registers<Line::Space, Pair> {
 class RowPair {
  public:
   /// Rows from `end_row` on are not the block's.
-  SONOTILE_INLINE RowPair(const RowArguments& args, int thread, int first_row_of_block, int end_row)
-      : slab(args.slab),
+  SONOTILE_INLINE RowPair(const RowArguments& args, const Work::View& view, int thread,
+                          int first_row_of_block, int end_row)
+      : slab(view),
         frame(args.frame),
         block_row_(first_row_of_block),
         exists_(line_of(thread) < tiling::lines && block_row_ + 2 * line_of(thread) < end_row),
-        place_(place_of(args.slab, block_row_ + (idle() ? 0 : 2 * line_of(thread)))),
+        place_(place_of(view, block_row_ + (idle() ? 0 : 2 * line_of(thread)))),
         member_{thread - line_of(thread) * Line::threads,
                 block_exchange(args.line) + line_of(thread) * tiling::exchange_bins,
-                args.line.tables} {
-    if (exists_) prefetch_row_tables(args.job);
-  }
+                args.line.tables} {}
 
-  static constexpr SlabTraits traits = slab_traits;
-  static constexpr bool may_be_axisymmetric = traits.axisymmetric;
-  const SlabView& slab;
+  static constexpr Work::Traits traits = slab_traits;
+  static constexpr bool fixed_traits = true;
+  const Work::View& slab;
   const Frame& frame;
 
   [[nodiscard]] SONOTILE_INLINE bool exists() const { return exists_; }
@@ -155,7 +157,7 @@ class RowPair {
     Line::forward(member_, points, bins);
     // A value that is not finite spoils its row's sum.
     const bool finite = thread != 0 || (bins.values[0][0].re + bins.values[0][0].im) * 0.0F == 0;
-    multiply(thread, bins, slab.axes[0].factors[factor]);
+    multiply(thread, bins, slab.factors[0][factor]);
 
     member_.meet();
     Line::Spectrum::each(thread, [&](const Slot& slot) {
@@ -189,45 +191,43 @@ class RowPair {
   }
 
   /// The answer is the same for all threads that meet at a transform's barriers.
-  [[nodiscard]] SONOTILE_INLINE bool touches_layer(int axis) const {
+  [[nodiscard]] SONOTILE_INLINE bool touches_layer(int axis, const float* array) const {
     if (axis == 0) return traits.row_ends.stored > 0;
     const int first = place_.layer_row(axis, 0);
     const int second = place_.layer_row(axis, 1);
     const bool touches = first >= 0 || second >= 0;
     if (touches) {
-      const float* split =
-          slab.axes[axis].split_density + Index{first < 0 ? second : first} * row_length;
-      prefetch_run<2 * row_length>(split, first < 0 || second < 0 ? row_length : 2 * row_length);
+      const float* run = array + Index{first < 0 ? second : first} * row_length;
+      prefetch_run<2 * row_length>(run, first < 0 || second < 0 ? row_length : 2 * row_length);
     }
     return within_warp && Line::threads == 32 ? touches : __syncthreads_or(touches) != 0;
   }
 
   template <typename F>
-  SONOTILE_INLINE void each_in_layer(int axis, const F& f) const {
+  SONOTILE_INLINE void each_in_layer(int axis, float* array, const F& f) const {
     if (idle()) return;
     constexpr RowEnds ends = traits.row_ends;
     const auto start = [&](int which) -> float* {
-      float* split = slab.axes[axis].split_density;
       if (axis == 0) {
-        return which == 0 || place_.has_second ? split + Index{place_.row + which} * ends.stored
+        return which == 0 || place_.has_second ? array + Index{place_.row + which} * ends.stored
                                                : nullptr;
       }
       const Index row = place_.layer_row(axis, which);
-      return row < 0 ? nullptr : split + row * row_length;
+      return row < 0 ? nullptr : array + row * row_length;
     };
     float* const first = start(0);
     float* const second = start(1);
     Line::Space::each(member_.thread, [&](const Slot& slot) {
       if (axis != 0 || slot.below(ends.low_end) || !slot.below(ends.high_begin)) {
-        f(PointPair{place_, slot, {first, second}});
+        f(PointPair{place_, slot, axis, {first, second}});
       }
     });
   }
 
   template <typename F>
-  SONOTILE_INLINE bool each_source_point(const SourceView& source, const F& f) const {
+  SONOTILE_INLINE bool each_point_of(const PointRows& points, const F& f) const {
     const auto entries_before = [&](int row) {
-      return constant(source.row_start + (row < slab.rows ? row : slab.rows));
+      return constant(points.row_start + (row < slab.rows ? row : slab.rows));
     };
     if (entries_before(block_row_) == entries_before(block_row_ + 2 * tiling::lines)) return false;
     __syncthreads();
@@ -236,7 +236,7 @@ class RowPair {
 #pragma unroll 1
     for (Index entry = entries_before(place_.row) + member_.thread; entry < end;
          entry += Line::threads) {
-      f(place_.row + (entry < second ? 0 : 1), constant(source.x + entry), entry);
+      f(place_.row + (entry < second ? 0 : 1), constant(points.x + entry), entry);
     }
     __syncthreads();
     return true;
@@ -245,7 +245,7 @@ class RowPair {
   SONOTILE_INLINE void keep(Tile& tile, int field, KeptRows which) const {
     if (which == KeptRows::none || idle()) return;
     if (which == KeptRows::sensors) {
-      const unsigned char* has_sensor = slab.sensors.rows + place_.row;
+      const unsigned char* has_sensor = slab.sensor_rows + place_.row;
       if ((constant(has_sensor) | constant(has_sensor + place_.has_second)) == 0) return;
     }
     auto* row = reinterpret_cast<float*>(spectrum(field));
@@ -260,7 +260,8 @@ class RowPair {
   SONOTILE_INLINE void prefetch(const float* field) const {
     prefetch_rows<row_length>(field + place_.start());
   }
-  SONOTILE_INLINE void prefetch(Coefficient which, int axis = 0) const {
+  template <typename Coefficient>
+  SONOTILE_INLINE void prefetch_map(Coefficient which, int axis = 0) const {
     const MapKind kind = traits.maps[ordinal(which)];
     if (kind == MapKind::field) prefetch(slab.maps[ordinal(which) + axis].values);
     if (kind == MapKind::segmented) prefetch_rows<row_length>(slab.segments + place_.start());
@@ -268,6 +269,18 @@ class RowPair {
   SONOTILE_INLINE void prefetch_spectrum(int field) const {
     // In a whole stage the spectra are in the L2 cache already.
     if (!tiling::whole_stage) prefetch_rows<traits.pitch>(spectrum(field));
+  }
+
+  // These are small, but each would cost a trip to memory in the middle of the work.
+
+  SONOTILE_INLINE void prefetch_layers(float* const (&arrays)[3]) const {
+    if (idle()) return;
+    constexpr int stored = traits.row_ends.stored;
+    prefetch_rows<stored>(arrays[0] + Index{place_.row} * stored);
+    for (int axis = 1; axis < traits.dimensions; ++axis) prefetch_entry(slab.layer_rows[axis]);
+  }
+  SONOTILE_INLINE void prefetch_sensor_rows() const {
+    if (!idle()) prefetch_entry(slab.sensor_rows);
   }
 
   SONOTILE_INLINE void report_divergence() const {
@@ -284,7 +297,7 @@ class RowPair {
   /// Threads that have no rows but cannot leave go through the transforms, for the barriers' sake.
   [[nodiscard]] SONOTILE_INLINE bool idle() const { return tiling::idle_threads && !exists_; }
 
-  static SONOTILE_INLINE RowPlace place_of(const SlabView& view, int row) {
+  static SONOTILE_INLINE RowPlace place_of(const Work::View& view, int row) {
     return {view, row, !traits.odd_rows || row + 1 < view.rows};
   }
 
@@ -305,18 +318,9 @@ class RowPair {
     }
   }
 
-  /// These are small, but each would cost a trip to memory in the middle of the work.
-  SONOTILE_INLINE void prefetch_row_tables(const RowJob& job) const {
-    const auto fetch = [&](const auto* table) {
-      if (member_.thread == 0 && table != nullptr) prefetch_to_l2(table + place_.row);
-    };
-    if constexpr (work == RowWork::density) {
-      constexpr int stored = traits.row_ends.stored;
-      prefetch_rows<stored>(slab.axes[0].split_density + Index{place_.row} * stored);
-      for (int axis = 1; axis < traits.dimensions; ++axis) fetch(slab.axes[axis].layer_rows);
-    }
-    if (work != RowWork::velocity && job.kept_pressure == KeptRows::sensors)
-      fetch(slab.sensors.rows);
+  template <typename T>
+  SONOTILE_INLINE void prefetch_entry(const T* table) const {
+    if (member_.thread == 0 && table != nullptr) prefetch_to_l2(table + place_.row);
   }
 
   template <int Fields>
@@ -338,7 +342,7 @@ class RowPair {
       }
       bins[slot] = stored ? combine(rows) : combine_mirror(rows);
     });
-    multiply(thread, bins, slab.axes[0].factors[factor]);
+    multiply(thread, bins, slab.factors[0][factor]);
     Line::inverse(member_, bins, points);
     Line::Space::each(thread,
                       [&](const Slot& slot) { tile[slot] = {points[slot].re, points[slot].im}; });

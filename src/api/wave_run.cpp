@@ -1,0 +1,50 @@
+#include "api/wave_run.hpp"
+
+#include "models/acoustic/advice/advice.hpp"
+#include "models/acoustic/footprint.hpp"
+
+namespace sonotile::core {
+
+GpuDemand WaveRun::demand(const HardwareRequest& request, const Problem& problem,
+                          const Recording& recording) {
+  return gpu_demand(request, problem.grid,
+                    [&](const Decomposition& cut, const Preferences& preferences) {
+                      return acoustic::footprint_of(problem, recording, cut, preferences);
+                    });
+}
+
+std::vector<std::string> WaveRun::review(const Problem& problem, const Recording& recording,
+                                         const MediumExtremes& extremes, ProblemData& data,
+                                         bool begun) {
+  (void)acoustic::SampleWeights(problem, recording);
+  if (!begun) acoustic::refuse_misleading_run(problem, recording, extremes, data);
+  return acoustic::warnings_about(problem, extremes, data);
+}
+
+Divergence WaveRun::explained(const Divergence& divergence) const {
+  return Divergence("{}; the likely cause: {}", divergence.what(),
+                    acoustic::divergence_cause(problem_, extremes_));
+}
+
+Index WaveRun::advance(Range steps, ResultSink* sink, const acoustic::Shot::Observer& observe) {
+  try {
+    return shot_.advance(steps, sink, observe);
+  } catch (const Divergence& divergence) {
+    throw explained(divergence);
+  }
+}
+
+std::optional<std::string> WaveRun::conclude(ResultSink* sink) {
+  std::optional<std::string> warning;
+  if (const std::optional<std::string> sign = shot_.sign_of_unsettled_wave()) {
+    warning = acoustic::judge_unsettled_wave(recording_, *sign);
+  }
+  try {
+    shot_.conclude(sink);
+  } catch (const Divergence& divergence) {
+    throw explained(divergence);
+  }
+  return warning;
+}
+
+}  // namespace sonotile::core

@@ -1,0 +1,69 @@
+#include "checkpoint/wave_checkpoint.hpp"
+
+#include "models/acoustic/saved_state.hpp"
+#include "models/acoustic/schedule.hpp"
+
+namespace sonotile::core {
+namespace {
+
+/// A checkpoint of commit 5d8bce8 has none of these attributes.
+constexpr std::array<std::pair<const char*, double acoustic::EnergyBudget::*>, 2> energy_values{{
+    {"energy_allowance", &acoustic::EnergyBudget::allowance},
+    {"energy_peak", &acoustic::EnergyBudget::peak},
+}};
+constexpr const char* sums_attribute = "first_steady_step";
+
+Slabs slabs_of(const acoustic::Shot& shot) { return {shot.slabs().begin(), shot.slabs().end()}; }
+
+}  // namespace
+
+WaveCheckpoint::WaveCheckpoint(std::string path, const Problem& problem, Recording& recording,
+                               const std::string& method, const InputDigests& digests,
+                               std::optional<Permissions> permissions, ferry::Communicator ranks)
+    : problem_(problem),
+      recording_(recording),
+      file_(std::move(path), {problem.steps, spell_recording(recording) + method, digests},
+            std::move(permissions), std::move(ranks)),
+      has_older_sums_(found().steps > 0 && (recording.has_tones() || recording.has_means()) &&
+                      !file_.note(sums_attribute)) {
+  if (has_older_sums_ && found().steps > acoustic::first_step_of_steady_sums(problem, recording)) {
+    recording.continues_older_sums = true;
+    recording.first_steady_step = recording.first_step;
+  }
+  file_.require_room(state(nullptr));
+}
+
+SavedState WaveCheckpoint::state(OutputFile* output, bool with_steady_sums) const {
+  SavedState saved{acoustic::saved_arrays(problem_, recording_, with_steady_sums)};
+  for (const Result result : series_results(problem_.grid, recording_)) {
+    saved.series.push_back({name_of(result), recording_.first_step, problem_.sensors.size(),
+                            [=](Range samples, std::span<float> values) {
+                              output->read_series(result, samples, values);
+                            },
+                            [=](Range samples, std::span<const float> values) {
+                              output->write_series(result, samples, values);
+                            }});
+  }
+  return saved;
+}
+
+void WaveCheckpoint::restore(acoustic::Shot& shot, OutputFile* output) const {
+  // Older sums that the run does not continue lie before its window.
+  file_.restore(state(output, !has_older_sums_ || recording_.continues_older_sums), slabs_of(shot));
+  shot.energy_budget() = {};
+  for (const auto& [name, value] : energy_values) {
+    if (const auto text = file_.note(name)) shot.energy_budget().*value = number_in<double>(*text);
+  }
+}
+
+void WaveCheckpoint::save(const Milestone& reached, acoustic::Shot& shot,
+                          OutputFile* output) const {
+  Notes notes;
+  for (const auto& [name, value] : energy_values)
+    notes[name] = formatted("{}", shot.energy_budget().*value);
+  if (!recording_.continues_older_sums)
+    notes[sums_attribute] = std::to_string(recording_.first_steady_step + 1);
+  file_.save(reached, notes, state(output), slabs_of(shot));
+}
+
+}  // namespace sonotile::core

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cpu/kernels/pencils.hpp"
+#include "cpu/kernels/rows.hpp"
+
+// A model instantiates `run` for each of its works on rows and lines, in a file that
+// sonotile_add_cpu_kernels() compiles once for each instruction set.
+
+namespace sonotile::core::cpu::SONOTILE_ISA {
+
+template <typename Work>
+void run(const CpuCall& call) {
+  using Traits = typename Work::Traits;
+  using View = typename Work::View;
+  const auto& job = *static_cast<const typename Work::Job*>(call.job);
+  if constexpr (Work::kind == KernelKind::rows) {
+    const Rows<Traits, View> rows(static_cast<const RowsCall&>(call));
+    rows.prefetch_segments();
+    const int axes = Work::by_axis ? rows.traits.dimensions : 1;
+    for (int axis = 0; axis < axes; ++axis) Work::run(rows, job, axis);
+  } else {
+    const auto& lines = static_cast<const PencilsCall&>(call);
+    const Pencils<Traits, View> pencils(lines);
+    Work::run(pencils, job, lines.job_number);
+  }
+}
+
+}  // namespace sonotile::core::cpu::SONOTILE_ISA

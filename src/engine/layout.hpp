@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/array_list.hpp"
+
+// Where a slab's data lie: pure functions of the grid.
+
+namespace sonotile::core {
+
+/// The axis along which pencils run and slabs are cut: z, or y in 2D.
+[[nodiscard]] inline int pencil_axis(const Grid& grid) { return grid.dimensions() - 1; }
+[[nodiscard]] inline Index plane_count(const Grid& grid) {
+  return grid.axes.at(pencil_axis(grid)).points;
+}
+[[nodiscard]] inline Index rows_per_plane(const Grid& grid) {
+  return grid.rows() / plane_count(grid);
+}
+
+[[nodiscard]] inline Range rows_of(const Grid& grid, Range planes) {
+  return {planes.begin * rows_per_plane(grid), planes.end * rows_per_plane(grid)};
+}
+
+/// Throws an Error if the grid is too large to be indexed.
+[[nodiscard]] SlabShape shape_of(const Grid& grid, Range rows, int work_fields,
+                                 const Preferences& preferences);
+
+/// With no sensors.
+[[nodiscard]] SlabExtent extent_of(const Grid& grid, const SlabShape& shape, Range planes);
+
+/// SlabView::layer_rows
+[[nodiscard]] std::vector<int> layer_rows(const Grid& grid, int axis, Range rows);
+/// How many of the grid's rows before `row` lie in the layers of y or z. For z, `row` begins a
+/// plane.
+[[nodiscard]] Index layer_rows_before(const Grid& grid, int axis, Index row);
+
+/// The points of a list that lie in some rows. Those of an index list are sorted by position.
+struct LocalPoints {
+  /// From the first of the rows.
+  std::vector<Index> positions;
+  /// Their places in the whole list.
+  std::vector<Index> numbers;
+};
+
+[[nodiscard]] LocalPoints local_points(const Grid& grid, const std::vector<Index>& positions,
+                                       Range rows);
+
+/// How many steps are queued at a time, if so many signals and samples pass in each.
+[[nodiscard]] Index steps_per_batch(const Grid& grid, Index values_per_step,
+                                    const Preferences& preferences);
+
+}  // namespace sonotile::core

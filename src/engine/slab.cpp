@@ -1,0 +1,66 @@
+#include "engine/slab.hpp"
+
+#include <numeric>
+
+#include "engine/tables.hpp"
+
+namespace sonotile::core {
+
+void Slab::reset() const {
+  arrays_.reset();
+  buffers_->reset();
+}
+
+void Slab::describe(SlabView& view) const {
+  view.first_row = static_cast<int>(rows().begin);
+  view.rows = static_cast<int>(rows().size());
+  view.points = rows().size() * grid_.axes[0].points;
+  for (int axis = 0; axis < grid_.dimensions(); ++axis) {
+    const Axis& along = grid_.axes.at(axis);
+    view.factors[axis] = upload_factors(*backend_, {along.points, along.spacing});
+    if (axis > 0) view.layer_rows[axis] = backend_->copy_of(layer_rows(grid_, axis, rows()));
+  }
+}
+
+PointRows Slab::upload_points(const std::vector<Index>& positions) const {
+  const Index length = grid_.axes[0].points;
+  std::vector<Index> row_start(rows().size() + 1);
+  std::vector<int> x;
+  x.reserve(positions.size());
+  for (const Index position : positions) {
+    ++row_start[position / length + 1];
+    x.push_back(static_cast<int>(position % length));
+  }
+  std::partial_sum(row_start.begin(), row_start.end(), row_start.begin());
+  return {backend_->copy_of(row_start), backend_->copy_of(x)};
+}
+
+const unsigned char* Slab::place_sensors(LocalPoints sensors) {
+  std::vector<unsigned char> has_sensor(rows().size());
+  for (const Index position : sensors.positions) has_sensor[position / grid_.axes[0].points] = 1;
+  sensor_numbers_ = std::move(sensors.numbers);
+  return backend_->copy_of(has_sensor);
+}
+
+ArrayList& Slab::open_arrays(const SlabShape& shape) {
+  SlabExtent extent = extent_of(grid_, shape, planes_);
+  extent.sensors = std::ssize(sensor_numbers_);
+  return arrays_ = ArrayList(extent, backend_.get());
+}
+
+void Slab::open_buffers(Index steps_per_batch, Index signals_per_step, Index samples_per_step) {
+  buffers_ =
+      std::make_unique<StepBuffers>(*backend_, steps_per_batch, signals_per_step, samples_per_step);
+}
+
+void Slab::pack_rows(const Bin* work, float* to) const {
+  const SlabShape& shape = traits();
+  const std::size_t row = sizeof(float) * shape.points[0];
+  const Index run = evenly_spaced_rows();
+  for (Index first = 0; first < rows().size(); first += run) {
+    backend_->copy(to + first * shape.points[0], work + shape.bins_before(first),
+                   {row, static_cast<std::size_t>(run), row, sizeof(Bin) * shape.pitch});
+  }
+}
+
+}  // namespace sonotile::core

@@ -1,0 +1,44 @@
+#include "engine/tables.hpp"
+
+namespace sonotile::core {
+
+FactorTables upload_factors(Backend& backend, const Spectrum& line) {
+  FactorTables factors;
+  const auto set = [&](Factor factor, const std::vector<Bin>& values) {
+    factors.tables[ordinal(factor)] = backend.copy_of(values);
+  };
+  set(Factor::gradient, derivative(line, 0.5));
+  set(Factor::divergence, derivative(line, -0.5));
+  set(Factor::unstagger, half_cell_shift(line));
+  return factors;
+}
+
+void set_columns(PencilView& view, Backend& backend, const Grid& grid, double wavenumber_scale,
+                 int pitch, Range columns) {
+  const auto& axes = grid.axes;
+  std::vector<double> along_x =
+      squared_wavenumbers({axes[0].points, axes[0].spacing}, wavenumber_scale);
+  along_x.resize(pitch);
+  const std::vector<double> along_y =
+      squared_wavenumbers({rows_per_plane(grid), axes[1].spacing}, wavenumber_scale);
+  std::vector<float> column_squares;
+  for (Index column = columns.begin; column < columns.end; ++column) {
+    column_squares.push_back(static_cast<float>(along_x[column % pitch] + along_y[column / pitch]));
+  }
+
+  view.columns = columns.size();
+  view.column_squares = backend.copy_of(column_squares);
+}
+
+PencilView upload_line_tables(Backend& backend, const Grid& grid, double wavenumber_scale,
+                              Index length, bool twisted) {
+  const Spectrum line{length, grid.axes.at(pencil_axis(grid)).spacing, twisted};
+  const std::vector<double> along_line = squared_wavenumbers(line, wavenumber_scale);
+  return {.length = static_cast<int>(length),
+          .twist = twisted ? backend.copy_of(twist(length)) : nullptr,
+          .kept_end = static_cast<int>(length),
+          .line_squares = backend.copy_of(std::vector<float>(along_line.begin(), along_line.end())),
+          .factors = upload_factors(backend, line)};
+}
+
+}  // namespace sonotile::core

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "base/portable.hpp"
+#include "engine/slab_view.hpp"
+
+// A model writes each kernel once, for both back ends, as a struct that derives from one of these.
+// The struct names three types:
+//
+//   Traits   derives from SlabShape, and is a constant in the GPU's kernels
+//   View     derives from SlabView
+//   Job      what tells one stage from another
+//
+// Its `run` is a template over what each back end supplies to work on.
+
+namespace sonotile::core {
+
+enum class KernelKind : unsigned char { rows, columns, pencils, points, readings, items };
+
+/// The middle of a plane stage: run(rows, job, axis). `rows` is a few rows of a slab, shared by
+/// some GPU threads or held by one CPU thread. It provides:
+///
+///   traits, slab, frame               what it works on
+///   tile(n)                           room for a value at each point; n = 0 to 2 are distinct
+///   inverse(tile, field, factor)      from a work field; inverse_of_sum(tile) adds one for each
+///   axis forward(tile, field, factor)      to a work field; spoils the tile; false if it was not
+///   finite each(f)                           calls f(at) for groups of points each_in_layer(axis,
+///   array, f)     the same in an axis's layers, which `array` covers each_axis(f) calls f(axis)
+///   touches_layer(axis, array)        whether each_in_layer has anything to do
+///   each_point_of(points, f)          calls f(row, x, entry) once the tile's stores are visible;
+///                                     false if there is none
+///   keep(tile, field, which)          stores real rows in a work field
+///   fixed_traits                      whether `traits` is a constant
+///   prefetch and its relatives        hints
+///   report_divergence()
+///
+/// `at` provides tile[at], load, store and store_changes for real fields, load_layer and
+/// store_layer, coefficient for View::maps, along for the tables of an axis, zero, larger, smaller.
+struct RowWork {
+  static constexpr KernelKind kind = KernelKind::rows;
+  /// Whether it runs once for each axis. Otherwise `axis` is 0.
+  static constexpr bool by_axis = false;
+  /// Whether an inverse y transform before it may branch.
+  static constexpr bool branches = false;
+};
+
+/// A pencil stage: run(lines, job, number), for each number below count(job). reads(job, number)
+/// and writes(job, number) name its work fields. `lines` is a few lines along the slowest axis:
+///
+///   traits, slab                      what it works on
+///   length()                          of a line; transforms are not normalised
+///   Line line(lines, n)               room for a line; n = 0 and 1 are distinct
+///   read(line, field)                 transforms a work field's line into `line`
+///   write(line, field)                transforms it back into a work field, and spoils it
+///   filter(line, f)                   multiplies each bin by f(its squared wavenumber)
+///   multiply(to, from, factor)        `to` may be `from`
+///   Math                              log2 and exp2
+struct PencilWork {
+  static constexpr KernelKind kind = KernelKind::pencils;
+};
+
+/// run(traits, view, job, frame, point), for each point below count(view, job).
+struct PointWork {
+  static constexpr KernelKind kind = KernelKind::points;
+};
+
+/// Makes count(view, job) readings of the type Reading. Several threads may share one: each gives
+/// measure(traits, view, job, number, lane, lanes), include(sum, part) joins those in a fixed
+/// order, and the sum goes to readings(view)[number].
+struct ReadingWork {
+  static constexpr KernelKind kind = KernelKind::readings;
+};
+
+/// A job that needs no slab, and is its own Job. It has items(), and `lanes` threads share
+/// run(item, lane, lanes).
+struct ItemWork {
+  static constexpr KernelKind kind = KernelKind::items;
+};
+
+}  // namespace sonotile::core

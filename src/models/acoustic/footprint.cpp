@@ -1,0 +1,70 @@
+#include "models/acoustic/footprint.hpp"
+
+#include <algorithm>
+
+#include "models/acoustic/kernels/energy_work.hpp"
+#include "models/acoustic/layout.hpp"
+#include "models/acoustic/medium.hpp"
+#include "models/acoustic/settling.hpp"
+#include "models/common/elements.hpp"
+
+namespace sonotile::core::acoustic {
+namespace {
+
+/// Bytes are counted in doubles, since a file may claim a grid whose bytes overflow.
+double real(Index count) { return static_cast<double>(count); }
+
+}  // namespace
+
+Index sampled_sensors(const Problem& problem, const Recording& recording) {
+  const bool sampled = recording.pressure.any_at_sensors() || recording.velocity.any_at_sensors();
+  return sampled ? sampled_values(problem) : 0;
+}
+
+double streaming_bytes(const Problem& problem, const Recording& recording,
+                       const Preferences& preferences) {
+  double values =
+      real(std::ssize(series_results(problem.grid, recording))) * real(sampled_values(problem));
+  for (const Source& source : problem.sources) values += real(source.columns());
+  return 2 * sizeof(float) * values * real(steps_per_batch(problem, recording, preferences));
+}
+
+Index map_bytes(const Traits& traits, const View& slab) {
+  return slab.points * (Index{sizeof(float)} * std::ranges::count(traits.maps, MapKind::field) +
+                        (slab.segments != nullptr ? 1 : 0));
+}
+
+Footprint footprint_of(const Problem& problem, const Recording& recording,
+                       const Decomposition& decomposition, const Preferences& preferences,
+                       bool by_messages) {
+  const Grid& grid = problem.grid;
+  const Range planes = largest_slab(grid, decomposition);
+  const Index rows = rows_of(grid, planes).size();
+  const Traits traits = traits_of(problem, recording, {0, rows}, preferences);
+  SlabExtent extent = extent_of(grid, traits, planes);
+  extent.sensors = ceil_div<Index>(sampled_sensors(problem, recording), decomposition.slabs);
+  View view;
+  ArrayList arrays(extent);
+  list_arrays(problem, recording, view, arrays);
+
+  double bytes = arrays.bytes();
+  for (const Source& source : problem.sources) {
+    bytes += sizeof(Index) * real(rows) + sizeof(int) * real(std::ssize(source.points));
+    if (!source.weights) continue;
+    bytes += ((sizeof(Index) + sizeof(float)) * real(source.weights->rows()) +
+              (sizeof(int) + sizeof(float)) * real(source.weights->entries())) /
+             decomposition.slabs;
+  }
+  const double place =
+      problem.sensors.elements ? terms_per_part * (sizeof(Index) + sizeof(float)) : sizeof(Index);
+  bytes += place * real(extent.sensors) +
+           streaming_bytes(problem, recording, preferences) / decomposition.slabs;
+
+  const double watches = sizeof(EnergyReading) * real(energy_work::reading_count(extent.points)) +
+                         real(witness_bytes(recording));
+  const double maps = varying_coefficients(problem) * sizeof(float) * real(extent.points);
+  return Footprint::between(bytes, bytes + watches + maps)
+      .plus(engine_footprint(grid, traits, decomposition, by_messages));
+}
+
+}  // namespace sonotile::core::acoustic

@@ -1,0 +1,157 @@
+#pragma once
+
+#include "models/acoustic/kernels/equations.hpp"
+#include "models/acoustic/kernels/view.hpp"
+
+namespace sonotile::core::acoustic::sample_work {
+
+SONOTILE_INLINE void record(const ChannelView& channel, const Frame& frame, Index sensor,
+                            float value) {
+  if (channel.first_sample >= 0) frame.samples[channel.first_sample + sensor] = value;
+  if (channel.sum_of_squares) channel.sum_of_squares[sensor] += double{value} * value;
+  if (channel.max && value > channel.max[sensor]) channel.max[sensor] = value;
+  if (channel.min && value < channel.min[sensor]) channel.min[sensor] = value;
+}
+
+/// What a sensor gets of a field, whose value at a position is `at(position)`.
+template <typename At>
+SONOTILE_INLINE float sensed(const SensorView& sensors, Index sensor, const At& at) {
+  if (!sensors.weights) return at(sensors.positions[sensor]);
+  float sum = 0;
+  SONOTILE_UNROLL
+  for (int term = 0; term < terms_per_part; ++term) {
+    const Index entry = term * sensors.count + sensor;
+    sum += sensors.weights[entry] * at(sensors.positions[entry]);
+  }
+  return sum;
+}
+
+SONOTILE_INLINE void fit_tones(const View& slab, const Frame& frame, Index sensor, float pressure) {
+  for (int part = 0; part < slab.tone_parts; ++part) {
+    slab.sensors.tones[part * slab.sensors.count + sensor] +=
+        double{pressure} * slab.tone_weight(frame, part);
+  }
+}
+
+/// Adds a value, and gives the quantity a step and a half before it. Time is mirrored about an
+/// initial pressure: scalars are even in it, and velocities odd.
+SONOTILE_INLINE Midpoint remember(History& history, float value, const SampleJob& job,
+                                  bool velocity) {
+  auto& [oldest, older, last] = history;
+  if (job.mirrors_start) oldest = velocity ? -value : last;
+  const Midpoint midpoint = acoustic::midpoint(oldest, older, last, value);
+  history = {older, last, value};
+  return midpoint;
+}
+
+SONOTILE_INLINE float ambient_density(const View& slab, Index position) {
+  return slab.maps[ordinal(Coefficient::ambient_density)].at(slab.sensors.means.density_kind,
+                                                             position, slab.segments);
+}
+
+SONOTILE_INLINE float speed_at(const View& slab, Index position) {
+  return slab.maps[ordinal(Coefficient::speed)].at(slab.sensors.means.speed_kind, position,
+                                                   slab.segments);
+}
+
+/// `loss` is the part of the pressure that absorption adds.
+SONOTILE_INLINE void average_pressure(const View& slab, const SampleJob& job, const Frame& frame,
+                                      Index sensor, float pressure, float loss) {
+  const MeansView& means = slab.sensors.means;
+  float working_pressure = 0;
+  if (History* history = means.histories[ordinal(Quantity::pressure)]) {
+    working_pressure = remember(history[sensor], pressure, job, false).value;
+  }
+  if (means.loss_history) {
+    working_pressure = remember(means.loss_history[sensor], loss, job, false).value;
+  }
+  if (!means.heating) return;
+  const Index position = slab.sensors.positions[sensor];
+  const auto density = remember(means.density_history[sensor], slab.density[position], job, false);
+  means.heating[sensor] += double{slab.mean_weight(frame)} *
+                           compression_power(means.nonlinear, ambient_density(slab, position),
+                                             means.reference_speed / speed_at(slab, position),
+                                             working_pressure, density, slab.dt);
+}
+
+/// After average_pressure. Velocities lag half a step, so their midpoint is at the oldest
+/// pressure's time.
+SONOTILE_INLINE void average_velocity(const View& slab, const SampleJob& job, const Frame& frame,
+                                      Index sensor, float value) {
+  const MeansView& means = slab.sensors.means;
+  const int axis = job.unstaggered_axis;
+  const auto velocity =
+      remember(means.histories[ordinal(velocity_along(axis))][sensor], value, job, true);
+  const double weight = slab.mean_weight(frame);
+  if (double* intensity = means.intensity[axis]) {
+    intensity[sensor] +=
+        weight * means.histories[ordinal(Quantity::pressure)][sensor].oldest * velocity.value;
+  }
+  if (means.heating && !means.loss_history) {
+    means.heating[sensor] +=
+        weight * acceleration_power(ambient_density(slab, slab.sensors.positions[sensor]), velocity,
+                                    slab.dt);
+  }
+}
+
+/// The density stands in for the pressure, which is not kept for most rows.
+SONOTILE_INLINE void sample_witness(const View& slab, const Frame& frame, Index witness) {
+  const WitnessView& witnesses = slab.witnesses;
+  const Index position = witnesses.positions[witness];
+  const double pressure = pressure_of(slab.density[position], speed_at(slab, position));
+  for (int sum = 0; sum < witnesses.sums_each; ++sum) {
+    witnesses.sums[witness * witnesses.sums_each + sum] +=
+        pressure * slab.witness_weight(frame, sum);
+  }
+}
+
+SONOTILE_INLINE void sample(const Traits& traits, const View& slab, const SampleJob& job,
+                            const Frame& frame, Index sensor) {
+  if (job.of_witnesses) {
+    sample_witness(slab, frame, sensor);
+    return;
+  }
+  const SensorView& sensors = slab.sensors;
+  const auto kept_in = [&](int field) {
+    return sensed(sensors, sensor, [&](Index position) {
+      const Bin* row = slab.work[field] + traits.bins_before(position / traits.points[0]);
+      return reinterpret_cast<const float*>(row)[position % traits.points[0]];
+    });
+  };
+  if (job.unstaggered_axis >= 0) {
+    const float velocity = kept_in(scratch_field);
+    if (job.records) record(sensors.unstaggered[job.unstaggered_axis], frame, sensor, velocity);
+    if (job.averages) average_velocity(slab, job, frame, sensor, velocity);
+    return;
+  }
+  const float pressure = kept_in(pressure_field);
+  if (job.averages) {
+    average_pressure(slab, job, frame, sensor, pressure, job.has_loss ? kept_in(loss_field) : 0);
+  }
+  if (job.fits_tones) fit_tones(slab, frame, sensor, pressure);
+  if (!job.records) return;
+  record(sensors.channels[ordinal(Quantity::pressure)], frame, sensor, pressure);
+  for (int axis = 0; axis < traits.dimensions; ++axis) {
+    const ChannelView& channel = sensors.channels[ordinal(velocity_along(axis))];
+    if (!channel.wanted()) continue;
+    record(channel, frame, sensor,
+           sensed(sensors, sensor, [&](Index position) { return slab.velocity[axis][position]; }));
+  }
+}
+
+}  // namespace sonotile::core::acoustic::sample_work
+
+namespace sonotile::core::acoustic {
+
+struct Sample : Work<PointWork, SampleJob> {
+  static constexpr Index count(const View& slab, const SampleJob& job) {
+    return job.of_witnesses ? slab.witnesses.count : slab.sensors.count;
+  }
+
+  static SONOTILE_INLINE void run(const Traits& traits, const View& slab, const SampleJob& job,
+                                  const Frame& frame, Index sensor) {
+    sample_work::sample(traits, slab, job, frame, sensor);
+  }
+};
+
+}  // namespace sonotile::core::acoustic

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/layout.hpp"
+#include "models/acoustic/kernels/view.hpp"
+#include "models/common/recording.hpp"
+
+// What a slab of a wave holds: pure functions of the problem.
+
+namespace sonotile::core::acoustic {
+
+/// All but the kinds of the maps, which depend on their values.
+[[nodiscard]] Traits traits_of(const Problem& problem, const Recording& recording, Range rows,
+                               const Preferences& preferences);
+
+/// Every array that a shot changes. The view says how many witnesses the slab has.
+void list_arrays(const Problem& problem, const Recording& recording, View& view, ArrayList& list);
+
+/// How many steps are queued at a time, between which signals go in and samples come out.
+[[nodiscard]] Index steps_per_batch(const Problem& problem, const Recording& recording,
+                                    const Preferences& preferences);
+
+}  // namespace sonotile::core::acoustic

@@ -1,0 +1,74 @@
+#include "models/acoustic/results.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/field_writer.hpp"
+#include "engine/root_work.hpp"
+#include "models/acoustic/accumulators.hpp"
+
+namespace sonotile::core::acoustic {
+
+Results::Results(const Problem& problem, const Recording& recording, const std::deque<Slab>& slabs,
+                 ferry::Communicator ranks)
+    : problem_(problem),
+      recording_(recording),
+      own_slabs_(slabs),
+      slabs_(slabs.begin(), slabs.end()),
+      ranks_(std::move(ranks)),
+      sensors_(slabs_, problem.sensors.size(), problem.sensors.elements != nullptr, ranks_) {}
+
+void Results::write_series(const Batch& batch, ResultSink* sink) {
+  const Index first = recording_.first_step;
+  const Range sampled{std::max(batch.steps.begin, first), batch.steps.end};
+  if (sampled.size() <= 0) return;
+  for (const Result result : series_results(problem_.grid, recording_)) {
+    const std::span<const float> values =
+        sensors_.gather(sampled.size(), [&](std::size_t local, Index row) {
+          return own_slabs_[local].samples(batch, sampled.begin + row, result);
+        });
+    deliver(ranks_, sampled.size() * problem_.sensors.size(), [&] {
+      if (sink != nullptr)
+        sink->write_series(result, {sampled.begin - first, sampled.end - first}, values);
+    });
+  }
+}
+
+std::vector<float> Results::tone_of_elements(Result result) {
+  const auto part = [&](Measure measure) {
+    const std::span<const float> sums = sensors_.gather([&](std::size_t local) {
+      const Slab& slab = own_slabs_[local];
+      return sums_of({result.quantity, measure, result.harmonic}, slab.backend(), slab.view());
+    });
+    return std::vector(sums.begin(), sums.end());
+  };
+  std::vector<float> values = part(Measure::amplitude);
+  std::ranges::transform(values, part(Measure::phase), values.begin(), [&](float x, float y) {
+    return result.measure == Measure::amplitude ? std::hypot(x, y) : std::atan2(y, x);
+  });
+  return values;
+}
+
+void Results::write_summaries(ResultSink* sink) {
+  for (const Result result : summary_results(problem_.grid, recording_)) {
+    std::vector<float> tone;
+    if (problem_.sensors.elements) tone = tone_of_elements(result);
+    const std::span<const float> values =
+        problem_.sensors.elements
+            ? tone
+            : sensors_.gather([&](std::size_t local) { return own_slabs_[local].summary(result); });
+    diverge_together(ranks_, [&] { require_finite(values, name_of(result)); });
+    deliver(ranks_, problem_.sensors.size(), [&] {
+      if (sink != nullptr) sink->write_summary(result, values);
+    });
+  }
+}
+
+void Results::write_fields(ResultSink* sink) const {
+  for (const Result result : field_results(problem_.grid, recording_)) {
+    write_field(problem_.grid, slabs_, ranks_, sink_of(sink, result),
+                [&](std::size_t local) { return own_slabs_[local].field(result); });
+  }
+}
+
+}  // namespace sonotile::core::acoustic

@@ -1,0 +1,186 @@
+#include "models/acoustic/saved_state.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "models/acoustic/accumulators.hpp"
+#include "models/acoustic/settling.hpp"
+#include "models/acoustic/slab.hpp"
+
+namespace sonotile::core::acoustic {
+namespace {
+
+using Holdings = std::vector<Holding>;
+
+const View& view_of(const core::Slab& slab) { return dynamic_cast<const Slab&>(slab).view(); }
+
+template <typename Memory>
+SavedArray whole_field(std::string name, const Grid& grid, Memory memory) {
+  return {
+      {std::move(name), field_shape(grid)},
+      [memory](const core::Slab& slab) { return Holdings{{memory(view_of(slab)), slab.rows()}}; },
+      true};
+}
+
+SavedArray pressure_spectrum_of(const Grid& grid) {
+  const int bins = static_cast<int>(grid.axes[0].points / 2 + 1);
+  return {
+      {"p_spectrum", {grid.axes[2].points, grid.axes[1].points, 2 * Index{bins}}},
+      [bins](const core::Slab& slab) {
+        const int group = slab.backend().preferences().bin_group;
+        std::vector<int> places;
+        for (int bin = 0; bin < bins; ++bin) {
+          const int real = bin / group * 2 * group + bin % group;
+          places.insert(places.end(), {real, real + group});
+        }
+        Holdings runs;
+        const Index run = slab.evenly_spaced_rows();
+        for (Index row = 0; row < slab.rows().size(); row += run) {
+          const Index first = slab.rows().begin + row;
+          runs.push_back({view_of(slab).work[pressure_spectrum] + slab.traits().bins_before(row),
+                          {first, first + run},
+                          2 * Index{slab.traits().pitch},
+                          places});
+        }
+        return runs;
+      }};
+}
+
+SavedArray x_layers(const Grid& grid) {
+  const Axis& x = grid.axes[0];
+  return {{"rho_x", {grid.rows(), 2 * x.pml_size}}, [&x](const core::Slab& slab) {
+            const RowEnds& ends = slab.traits().row_ends;
+            Holding holding{view_of(slab).split_density[0], slab.rows(), ends.stored};
+            for (Index i = 0; i < 2 * x.pml_size; ++i) {
+              const Index position = i < x.pml_size ? i : x.points - 2 * x.pml_size + i;
+              holding.places.push_back(ends.slot(static_cast<int>(position)));
+            }
+            return Holdings{holding};
+          }};
+}
+
+SavedArray row_layers(const Grid& grid, int axis) {
+  return {{axis == 1 ? "rho_y" : "rho_z",
+           {layer_rows_before(grid, axis, grid.rows()), grid.axes[0].points}},
+          [&grid, axis](const core::Slab& slab) {
+            return Holdings{{view_of(slab).split_density[axis],
+                             {layer_rows_before(grid, axis, slab.rows().begin),
+                              layer_rows_before(grid, axis, slab.rows().end)}}};
+          }};
+}
+
+/// A list's sensors are stored in order of position, as slabs keep them, and cuboids' in their own
+/// order. Either way a slab has few runs.
+template <typename Value>
+Holdings sensor_holdings(const Problem& problem, const core::Slab& slab, Value* memory) {
+  const std::vector<Index>& numbers = slab.sensor_numbers();
+  if (problem.sensors.cuboids.empty()) {
+    const Index start = slab.rows().begin * problem.grid.axes[0].points;
+    const Index first = std::ranges::count_if(problem.sensors.points,
+                                              [&](Index position) { return position < start; });
+    return {{memory, {first, first + std::ssize(numbers)}}};
+  }
+  Holdings runs;
+  for (const Index number : numbers) {
+    if (runs.empty() || runs.back().records.end != number)
+      runs.push_back({memory, {number, number}});
+    ++runs.back().records.end;
+    ++memory;
+  }
+  return runs;
+}
+
+/// `memory` gives a value for each of a slab's sensors.
+template <typename Memory>
+SavedArray at_sensors(const Problem& problem, std::string name, Memory memory) {
+  using Value = std::remove_pointer_t<std::invoke_result_t<Memory, const SensorView&>>;
+  constexpr bool float64 = std::is_same_v<Value, double>;
+  return {
+      {std::move(name), {problem.sensors.size(), std::is_same_v<Value, History> ? 3 : 1}, float64},
+      [&problem, memory](const core::Slab& slab) {
+        return sensor_holdings(problem, slab, memory(view_of(slab).sensors));
+      }};
+}
+
+/// Until the end of a run, an amplitude's place holds a real part and a phase's an imaginary one.
+std::string running_name(Result result) {
+  if (result.measure == Measure::rms)
+    return name_of({result.quantity, Measure::raw}) + "_sum_of_squares";
+  if (!is_tone(result.measure)) return name_of(result);
+  return formatted("p_{}{}_{}", tone_part(result) % 2 == 0 ? "real" : "imaginary",
+                   is_whole_grid(result.measure) ? "_all" : "", result.harmonic);
+}
+
+SavedArray summary_of(const Problem& problem, Result result) {
+  if (result.measure == Measure::max || result.measure == Measure::min) {
+    return at_sensors(problem, running_name(result), [result](const SensorView& sensors) {
+      return running_extremes(result, sensors);
+    });
+  }
+  return at_sensors(problem, running_name(result),
+                    [result](const SensorView& sensors) { return running_sums(result, sensors); });
+}
+
+std::vector<SavedArray> histories_of(const Problem& problem, const Recording& recording) {
+  std::vector<SavedArray> arrays;
+  for (int quantity = 0; recording.averages_flux() && quantity <= problem.grid.dimensions();
+       ++quantity) {
+    arrays.push_back(at_sensors(
+        problem, name_of({static_cast<Quantity>(quantity), Measure::raw}) + "_history",
+        [quantity](const SensorView& sensors) { return sensors.means.histories[quantity]; }));
+  }
+  if (recording.pressure.has(Measure::heating)) {
+    arrays.push_back(at_sensors(problem, "rho_history", [](const SensorView& sensors) {
+      return sensors.means.density_history;
+    }));
+  }
+  if (recording.averages_loss()) {
+    arrays.push_back(at_sensors(problem, "p_loss_history", [](const SensorView& sensors) {
+      return sensors.means.loss_history;
+    }));
+  }
+  return arrays;
+}
+
+SavedArray witnesses_of(const Problem& problem, const Recording& recording) {
+  return {{"witness_sums",
+           {std::ssize(choose_witnesses(problem, recording)),
+            Index{witness_sums_per_harmonic} * recording.harmonics},
+           true},
+          [](const core::Slab& slab) {
+            const WitnessView& own = view_of(slab).witnesses;
+            return Holdings{{own.sums, {own.first, own.first + own.count}}};
+          }};
+}
+
+}  // namespace
+
+std::vector<SavedArray> saved_arrays(const Problem& problem, const Recording& recording,
+                                     bool with_steady_sums) {
+  const Grid& grid = problem.grid;
+  std::vector<SavedArray> arrays{
+      whole_field("rho", grid, [](const View& view) { return view.density; }),
+      pressure_spectrum_of(grid)};
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    arrays.push_back(whole_field(name_of({velocity_along(axis), Measure::raw}) + "_staggered", grid,
+                                 [axis](const View& view) { return view.velocity[axis]; }));
+    arrays.push_back(axis == 0 ? x_layers(grid) : row_layers(grid, axis));
+  }
+  const auto add = [&](SavedArray array, bool steady) {
+    if (with_steady_sums || !steady) arrays.push_back(std::move(array));
+  };
+  for (const Result result : accumulated_results(grid, recording)) {
+    add(whole_field(running_name(result), grid,
+                    [result](const View& view) { return accumulated_field(result, view); }),
+        is_steady(result.measure));
+  }
+  for (const Result result : summary_results(grid, recording))
+    add(summary_of(problem, result), is_steady(result.measure));
+  for (SavedArray& history : histories_of(problem, recording)) add(std::move(history), true);
+  add(witnesses_of(problem, recording), true);
+  std::erase_if(arrays,
+                [](const SavedArray& array) { return element_count(array.stored.shape) == 0; });
+  return arrays;
+}
+
+}  // namespace sonotile::core::acoustic

@@ -1,0 +1,206 @@
+#include "models/acoustic/slab.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/field_loader.hpp"
+#include "engine/radial.hpp"
+#include "models/acoustic/accumulators.hpp"
+#include "models/acoustic/constants.hpp"
+#include "models/acoustic/kernel_table.hpp"
+#include "models/acoustic/layout.hpp"
+#include "models/acoustic/settling.hpp"
+#include "models/common/elements.hpp"
+
+namespace sonotile::core::acoustic {
+namespace {
+
+template <typename Sensors>
+auto& channel_of(Sensors& sensors, Result result) {
+  return result.measure == Measure::non_staggered_raw
+             ? sensors.unstaggered[ordinal(result.quantity) - 1]
+             : sensors.channels[ordinal(result.quantity)];
+}
+
+}  // namespace
+
+Slab::Slab(const Problem& problem, const Recording& recording, Range planes,
+           const SlabMedium& medium, Index steps_per_batch, std::unique_ptr<Backend> own_backend)
+    : core::Slab(problem.grid, planes, std::move(own_backend)),
+      problem_(problem),
+      recording_(recording),
+      traits_(traits_of(problem, recording, rows(), backend().preferences())) {
+  describe(view_);
+  view_.dt = problem.dt;
+  view_.dispersion = dispersion(problem.medium);
+
+  adopt(medium);
+  for (int axis = 0; axis < traits_.dimensions; ++axis) describe_axis(axis);
+  for (const Source& source : problem.sources) place_source(source);
+  place_sensors();
+  place_witnesses();
+  list_arrays(problem, recording, view_, open_arrays(traits_));
+  view_.first_weight = signals_per_step_;
+  signals_per_step_ += SampleWeights::count(recording);
+  open_buffers(steps_per_batch, signals_per_step_, samples_per_step_);
+  energy_readings_ =
+      backend().mirror(sizeof(EnergyReading) * energy_work::reading_count(view_.points));
+  view_.energy_readings = reinterpret_cast<EnergyReading*>(energy_readings_->on_device());
+}
+
+void Slab::load_initial_pressure(ProblemData& data) {
+  if (!problem_.initial_pressure) return;
+  FieldLoader(problem_.grid, backend(), rows())
+      .load(source_of(problem_, data, InputField::initial_pressure), view_.density);
+}
+
+void Slab::adopt(const SlabMedium& medium) {
+  std::ranges::copy(medium.kinds, traits_.maps);
+  std::ranges::copy(medium.maps, view_.maps);
+  view_.segments = medium.segments;
+  MeansView& means = view_.sensors.means;
+  means.nonlinear = traits_.nonlinear;
+  means.density_kind = traits_.maps[ordinal(Coefficient::ambient_density)];
+  means.speed_kind = traits_.maps[ordinal(Coefficient::speed)];
+  means.reference_speed = problem_.medium.reference_speed;
+}
+
+void Slab::describe_axis(int axis) {
+  const Axis& along = problem_.grid.axes.at(axis);
+  AxisView& view = view_.axes[axis];
+  view.density_damping = backend().copy_of(pml_profile(problem_, axis, 0));
+  view.velocity_damping = backend().copy_of(pml_profile(problem_, axis, 0.5));
+  view.no_damping = backend().allocate_filled(along.points, 1);
+  view.stretch = backend().copy_of(along.stretch);
+  view.staggered_stretch = backend().copy_of(along.staggered_stretch);
+  if (along.radial) view.inverse_radii = backend().copy_of(inverse_radii(along));
+}
+
+void Slab::place_source(const Source& source) {
+  LocalPoints local = local_points(problem_.grid, source.points, rows());
+  view_.sources[ordinal(source.kind)] = {.mode = source.mode,
+                                         .signal_per_point = source.signal_per_point,
+                                         .points = upload_points(local.positions),
+                                         .first_signal = signals_per_step_};
+  source_point_counts_.at(ordinal(source.kind)) = std::ssize(local.positions);
+  std::vector<Index>& columns = signal_columns_.at(ordinal(source.kind));
+  if (source.weights) {
+    place_elements(source, local.numbers);
+    columns.resize(source.elements);
+    std::iota(columns.begin(), columns.end(), 0);
+  } else {
+    columns = source.signal_per_point ? std::move(local.numbers) : std::vector<Index>{0};
+  }
+  signals_per_step_ += std::ssize(columns);
+  if (columns.empty()) return;
+  const auto [least, most] = std::ranges::minmax(columns);
+  signal_spans_.at(ordinal(source.kind)) = {least, most + 1};
+}
+
+void Slab::place_elements(const Source& source, const std::vector<Index>& numbers) {
+  LocalSpread local = local_spread(source, numbers);
+  view_.sources[ordinal(source.kind)].spread = {
+      .points = std::ssize(numbers),
+      .starts = backend().copy_of(local.starts),
+      .elements = backend().copy_of(local.elements),
+      .weights = backend().copy_of(local.weights),
+      .values = backend().allocate<float>(std::ssize(numbers))};
+  element_gains_.at(ordinal(source.kind)) = std::move(local.gains);
+}
+
+void Slab::place_sensors() {
+  if (!recording_.pressure.any_at_sensors() && !recording_.velocity.any_at_sensors()) return;
+
+  SensorView& sensors = view_.sensors;
+  LocalPoints local;
+  if (problem_.sensors.elements) {
+    ElementParts parts = element_parts(problem_.grid, *problem_.sensors.elements, rows());
+    sensors.weights = backend().copy_of(parts.weights);
+    local = {std::move(parts.positions), std::move(parts.numbers)};
+  } else {
+    local = local_sensors(problem_.grid, problem_.sensors, rows());
+  }
+  sensors.count = std::ssize(local.numbers);
+  sensors.positions = backend().copy_of(local.positions);
+  view_.sensor_rows = core::Slab::place_sensors(std::move(local));
+
+  for (const Result result : series_results(problem_.grid, recording_)) {
+    channel_of(sensors, result).first_sample = samples_per_step_;
+    samples_per_step_ += sensors.count;
+  }
+}
+
+void Slab::place_witnesses() {
+  const Index start = rows().begin * traits_.points[0];
+  std::vector<Index> positions;
+  for (const Witness& witness : choose_witnesses(problem_, recording_)) {
+    if (witness.position < start) {
+      ++view_.witnesses.first;
+    } else if (witness.position < start + view_.points) {
+      positions.push_back(witness.position - start);
+    }
+  }
+  view_.witnesses.count = std::ssize(positions);
+  view_.witnesses.positions = backend().copy_of(positions);
+}
+
+void Slab::set_signal(const Batch& batch, SourceKind kind, Range columns,
+                      std::span<const float> signal) {
+  const Index first = view_.sources[ordinal(kind)].first_signal;
+  for (Index step = batch.steps.begin; !signal.empty(); signal = signal.subspan(columns.size())) {
+    std::ranges::transform(signal_columns_.at(ordinal(kind)),
+                           buffers().signals(batch, step++).data() + first,
+                           [&](Index column) { return signal[column - columns.begin]; });
+  }
+}
+
+void Slab::set_weights(const Batch& batch, const SampleWeights& weights) {
+  for (Index step = batch.steps.begin; step < batch.steps.end; ++step) {
+    weights.fill(step, buffers().signals(batch, step).subspan(view_.first_weight));
+  }
+}
+
+double Slab::injected_squares(const Batch& batch, Index step, const Source& source) const {
+  const float* values =
+      buffers().signals(batch, step).data() + view_.sources[ordinal(source.kind)].first_signal;
+  const Index points = source_point_counts_.at(ordinal(source.kind));
+  const auto square = [](double value) { return value * value; };
+  if (source.weights) {
+    const std::vector<double>& gains = element_gains_.at(ordinal(source.kind));
+    return std::transform_reduce(gains.begin(), gains.end(), values, 0.0, std::plus(),
+                                 [&](double gain, float value) { return gain * square(value); });
+  }
+  if (!source.signal_per_point) return static_cast<double>(points) * square(*values);
+  return std::transform_reduce(values, values + points, 0.0, std::plus(), square);
+}
+
+void Slab::measure_energy(const EnergyJob& job) {
+  backend().run(PointStage{{kernels.energy, job}}, {});
+  energy_readings_->fetch(sizeof(EnergyReading) * energy_work::reading_count(view_.points));
+}
+
+std::span<const EnergyReading> Slab::energy() {
+  energy_readings_->wait();
+  return {reinterpret_cast<const EnergyReading*>(energy_readings_->on_host()),
+          static_cast<std::size_t>(energy_work::reading_count(view_.points))};
+}
+
+std::span<const float> Slab::samples(const Batch& batch, Index step, Result result) const {
+  return buffers()
+      .samples(batch, step)
+      .subspan(channel_of(view_.sensors, result).first_sample, sensor_numbers().size());
+}
+
+std::vector<float> Slab::summary(Result result) const {
+  return summarise(result, problem_.steps - recording_.first_step, backend(), view_);
+}
+
+const float* Slab::field(Result result) const {
+  if (result.measure != Measure::final) return accumulated_field(result, view_);
+  if (result.quantity != Quantity::pressure) return view_.velocity[ordinal(result.quantity) - 1];
+  auto* pressure = reinterpret_cast<float*>(view_.work[scratch_field]);
+  pack_rows(view_.work[pressure_field], pressure);
+  return pressure;
+}
+
+}  // namespace sonotile::core::acoustic

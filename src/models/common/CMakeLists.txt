@@ -1,0 +1,9 @@
+add_library(sonotile_common STATIC
+  bulk.cpp
+  elements.cpp
+  harmonic_fit.cpp
+  recording.cpp
+  signal_reader.cpp
+  streams.cpp
+  value_rules.cpp)
+target_link_libraries(sonotile_common PUBLIC sonotile_engine)

@@ -1,2 +1,0 @@
-add_library(sonotile_stages STATIC schedule.cpp)
-target_link_libraries(sonotile_stages PUBLIC sonotile_physics)

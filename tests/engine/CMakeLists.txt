@@ -1,0 +1,1 @@
+sonotile_add_test(decomposition_test SOURCES decomposition_test.cpp LIBRARIES sonotile_acoustic sonotile_hardware)

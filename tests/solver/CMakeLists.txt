@@ -1,1 +1,0 @@
-sonotile_add_test(decomposition_test SOURCES decomposition_test.cpp LIBRARIES sonotile_solver)
