@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "models/common/kinds.hpp"
+#include "base/index.hpp"
 
 // How much host memory the system lets this process have. `root` stands in for "/".
 

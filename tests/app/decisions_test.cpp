@@ -37,7 +37,7 @@ TEST(Capacity, ARefusalSaysWhatIsNeededWhatThereIsAndWhatWouldDo) {
       [] { check_gpu_capacity(example, 1, 1, 40 * gib, 64, "GPU 0"); },
       refuses_with("101 GiB to 151 GiB of memory on GPU 0, which has 40 GiB to give; 4 such"));
   EXPECT_THAT([] { check_gpu_capacity(example, 100, 100, 160 * gib, 100, "GPU 0"); },
-              refuses_with("fewer --slabs"));
+              refuses_with("fewer " + setting("slabs")));
   EXPECT_THAT([] { check_host_capacity(example(4).times(4), 100 * gib); },
               refuses_with("104 GiB to 154 GiB of memory on this host, which has 100 GiB"));
 }

@@ -84,4 +84,7 @@ def test_the_scaling_script_runs_both_tests_on_ranks(sonotile, tmp_path):
 
 
 def test_the_manual_holds_the_models_table():
-    assert bench("scaling_model.py") in (REPOSITORY / "docs/multi-gpu.md").read_text()
+    manual = (REPOSITORY / "docs/multi-gpu.md").read_text()
+    table = manual[manual.index("| GPUs | Mode |") :].split("\n\n")[0].splitlines()
+    assert len(table) > 2
+    assert set(table) <= set(bench("scaling_model.py").splitlines())

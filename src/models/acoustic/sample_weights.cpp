@@ -35,9 +35,9 @@ double steps_per_period(const Problem& problem, const Recording& recording) {
 
 [[noreturn]] void refuse_window(const Problem& problem, const Recording& recording) {
   throw Error(
-      "the {} sampled steps are too few for a frequency of {:g} Hz, whose period is {:.4g} "
-      "steps; {}, to sample a period or more",
-      sampled_steps(problem, recording).size(), recording.frequency,
+      "the {} sampled steps are too few for {} of {:g} (in Hz), whose period is {:.4g} steps; {}, "
+      "to sample a period or more",
+      sampled_steps(problem, recording).size(), setting("frequency"), recording.frequency,
       steps_per_period(problem, recording),
       recording.first_step > 0 ? "lower " + setting("start") : "raise " + setting("steps"));
 }
