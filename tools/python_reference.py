@@ -12,7 +12,7 @@ import sonotile
 
 GROUPS = {
     "The grid and the medium": ("Grid", "Medium"),
-    "Running": ("Simulation", "Result", "DeviceArray"),
+    "Running": ("Simulation", "Result", "SteadyField", "DeviceArray"),
     "Sources": ("PressureSource", "VelocitySource", "InitialPressure", "tone_burst"),
     "Elements and arrays": (
         *("Array", "Element", "Point", "Disc", "Rectangle", "Bowl", "Annulus", "Line", "Arc"),
@@ -43,7 +43,13 @@ def text_of(item: Any) -> str:
 
 def blocks_of(name: str) -> Iterator[str]:
     item = getattr(sonotile, name)
-    is_made_by_callers = name not in ("Result", "DeviceArray", "Element", *GROUPS["Exceptions"])
+    is_made_by_callers = name not in (
+        "Result",
+        "SteadyField",
+        "DeviceArray",
+        "Element",
+        *GROUPS["Exceptions"],
+    )
     yield f"### {name}"
     if is_made_by_callers:
         yield f"    {call_of(name, item)}"

@@ -7,5 +7,8 @@ find_package(sonotile REQUIRED)
 add_executable(steer steer.cpp)
 target_link_libraries(steer PRIVATE sonotile::sonotile)
 
+add_executable(absorb absorb.c)
+target_link_libraries(absorb PRIVATE sonotile::sonotile m)
+
 add_executable(echo echo.c)
 target_link_libraries(echo PRIVATE sonotile::sonotile)

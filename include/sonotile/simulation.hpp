@@ -9,7 +9,7 @@
 #include "sonotile/error.hpp"
 #include "sonotile/hardware.hpp"
 #include "sonotile/medium.hpp"
-#include "sonotile/shot.hpp"
+#include "sonotile/steady.hpp"
 
 namespace sonotile {
 
@@ -27,6 +27,7 @@ struct SimulationOptions {
 };
 
 /// Is called on the caller's thread between steps, with the steps that are done and their total.
+/// A steady state counts periods, and its total is 0 unless it has `max_periods`.
 /// If it returns false, the call ends with ErrorKind::cancelled.
 using Progress = std::function<bool(Index done, Index total)>;
 
@@ -71,6 +72,16 @@ class SONOTILE_API Simulation {
   /// Iterations of conjugate gradients then fit the estimate to the data, with two runs each.
   [[nodiscard]] Field time_reversal(const Where& sensors, const Field& data, int iterations = 0,
                                     const Progress& progress = {});
+
+  /// Iterates until the field has settled, with no error from a time step. Points lighter than
+  /// 10 kg/m^3 are air, and reflect. It takes the place of the shots' medium in memory.
+  [[nodiscard]] SteadyField steady(const std::vector<PhasorSource>& sources, double frequency,
+                                   const SteadyOptions& options = {},
+                                   const Progress& progress = {});
+  /// Unit phasors that bring the elements into phase at the target, from the steady state of a
+  /// point source there.
+  [[nodiscard]] Phasors focus(const Where& elements, const Coordinates& target, double frequency,
+                              const Progress& progress = {});
 
   /// Gives `write` the datasets of a k-Wave input file for the shot, one at a time. Returns the
   /// flags that make the command line record the same results.

@@ -158,6 +158,27 @@ SONOTILE_API sonotile_status sonotile_time_reversal(sonotile_simulation* simulat
                                                     sonotile_field** image);
 SONOTILE_API void sonotile_simulation_free(sonotile_simulation* simulation);
 
+/* The steady state. Phasors are pairs of a real and an imaginary part, one pair for each element or
+ * point. */
+typedef struct sonotile_phasor_source {
+  const char* quantity; /* "p", "ux", "uy" or "uz". */
+  sonotile_places* where;
+  const double* phasors;
+  sonotile_mode mode;
+} sonotile_phasor_source;
+
+/* A `max_periods` of 0 sets no limit. The result has the fields p, whose first index tells the real
+ * part from the imaginary one, Q and intensity, and the numbers periods and error. */
+SONOTILE_API sonotile_status sonotile_steady(sonotile_simulation* simulation, int64_t count,
+                                             const sonotile_phasor_source* sources,
+                                             double frequency, double tolerance,
+                                             int64_t max_periods, sonotile_result** result);
+/* Fills `phasors`. `target` has a coordinate for each of `dimensions`. */
+SONOTILE_API sonotile_status sonotile_focus(sonotile_simulation* simulation,
+                                            sonotile_places* elements, int dimensions,
+                                            const double* target, double frequency,
+                                            double* phasors);
+
 #ifdef __cplusplus
 }
 #endif

@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/complex.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -63,9 +64,11 @@ Field field_of(const nb::ndarray<nb::ro>& array) {
   return Field(view);
 }
 
-template <typename Framework>
-nb::ndarray<Framework, float> shared_array(const Field& field) {
-  const std::vector<std::size_t> shape(field.shape().begin(), field.shape().end());
+/// A field whose first index tells real parts from imaginary ones can be shared as complex.
+template <typename Framework, typename T = float>
+nb::ndarray<Framework, T> shared_array(const Field& field) {
+  const std::vector<std::size_t> shape(field.shape().begin() + (std::is_same_v<T, float> ? 0 : 1),
+                                       field.shape().end());
   const nb::capsule owner(new Field(field),
                           [](void* p) noexcept { delete static_cast<Field*>(p); });
   return {const_cast<float*>(field.data()),
@@ -73,7 +76,7 @@ nb::ndarray<Framework, float> shared_array(const Field& field) {
           shape.data(),
           owner,
           nullptr,
-          nb::dtype<float>(),
+          nb::dtype<T>(),
           field.gpu() ? nb::device::cuda::value : nb::device::cpu::value,
           field.gpu().value_or(0),
           'F'};
@@ -83,7 +86,8 @@ nb::ndarray<Framework, float> shared_array(const Field& field) {
 Progress progress_of(nb::handle report) {
   using Clock = std::chrono::steady_clock;
   return [report, last = Clock::now()](Index done, Index total) mutable {
-    if (Clock::now() - last < std::chrono::milliseconds(40) && done < total) return true;
+    if (Clock::now() - last < std::chrono::milliseconds(40) && (done < total || total == 0))
+      return true;
     last = Clock::now();
     const nb::gil_scoped_acquire acquire;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
@@ -114,7 +118,13 @@ void bind_medium(nb::module_& module) {
       .def_prop_ro("shape", &Field::shape)
       .def_prop_ro("gpu", &Field::gpu)
       .def("to_numpy", [](const Field& field) { return shared_array<nb::numpy>(field.on_host()); })
-      .def("to_dlpack", &shared_array<nb::array_api>, nb::sig("def to_dlpack(self) -> typing.Any"));
+      .def("to_dlpack", &shared_array<nb::array_api>, nb::sig("def to_dlpack(self) -> typing.Any"))
+      .def("pairs_to_numpy",
+           [](const Field& field) {
+             return shared_array<nb::numpy, std::complex<float>>(field.on_host());
+           })
+      .def("pairs_to_dlpack", &shared_array<nb::array_api, std::complex<float>>,
+           nb::sig("def pairs_to_dlpack(self) -> typing.Any"));
 
   nb::class_<Grid>(module, "Grid")
       .def("__init__",
@@ -215,6 +225,27 @@ void bind_shots(nb::module_& module) {
       .def_ro("stepping_seconds", &Result::stepping_seconds);
 }
 
+void bind_steady(nb::module_& module) {
+  nb::class_<PhasorSource>(module, "PhasorSource")
+      .def(
+          "__init__",
+          [](PhasorSource* source, const Place& place, const List<std::complex<double>>& phasors,
+             const Playback& playback, std::optional<int> axis) {
+            new (source) PhasorSource{place.where, vector_of(phasors), playback, axis};
+          },
+          "place"_a, "phasors"_a, "playback"_a, "velocity_axis"_a.none());
+  nb::class_<SteadyField>(module, "SteadyField")
+      .def("at", [](const SteadyField& field,
+                    const Place& place) { return numpy_of(field.at(place.where)); })
+      .def_ro("p", &SteadyField::p, nb::rv_policy::copy)
+      .def_ro("heat", &SteadyField::heat, nb::rv_policy::copy)
+      .def_ro("intensity", &SteadyField::intensity, nb::rv_policy::copy)
+      .def_ro("periods", &SteadyField::periods)
+      .def_ro("error", &SteadyField::error)
+      .def_ro("warnings", &SteadyField::warnings)
+      .def_ro("stepping_seconds", &SteadyField::stepping_seconds);
+}
+
 void bind_options(nb::module_& module) {
   nb::enum_<BackendChoice>(module, "Backend")
       .value("auto", BackendChoice::automatic)
@@ -284,6 +315,23 @@ void bind_simulation(nb::module_& module) {
             return simulation.time_reversal(sensors.where, data, iterations, progress_of(report));
           },
           without_gil)
+      .def(
+          "steady",
+          [](Simulation& simulation, const std::vector<PhasorSource>& sources, double frequency,
+             double tolerance, std::optional<Index> max_periods, bool on_device,
+             nb::handle report) {
+            return simulation.steady(sources, frequency, {tolerance, max_periods, on_device},
+                                     progress_of(report));
+          },
+          "sources"_a, "frequency"_a, "tolerance"_a, "max_periods"_a.none(), "on_device"_a,
+          "report"_a, without_gil)
+      .def(
+          "focus",
+          [](Simulation& simulation, const Place& elements, const Coordinates& target,
+             double frequency, nb::handle report) {
+            return simulation.focus(elements.where, target, frequency, progress_of(report));
+          },
+          without_gil)
       .def("describe_input", [](Simulation& simulation, const Shot& shot, nb::handle write) {
         return simulation.describe_input(shot, [&](InputDataset dataset) {
           write(dataset.name, dataset.shape,
@@ -303,6 +351,7 @@ NB_MODULE(_core, module) {
   sonotile::bind_medium(module);
   sonotile::bind_places(module);
   sonotile::bind_shots(module);
+  sonotile::bind_steady(module);
   sonotile::bind_options(module);
   sonotile::bind_simulation(module);
 }

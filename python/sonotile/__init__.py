@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from sonotile._errors import ConvergenceError, DivergenceError, SonotileWarning
     from sonotile._grid import Grid
     from sonotile._medium import Medium
-    from sonotile._results import DeviceArray, Result
+    from sonotile._results import DeviceArray, Result, SteadyField
     from sonotile._simulation import Simulation
     from sonotile._sources import InitialPressure, PressureSource, VelocitySource
     from sonotile._transducers import (
@@ -67,6 +67,7 @@ __all__ = [
     "Result",
     "Simulation",
     "SonotileWarning",
+    "SteadyField",
     "VelocitySource",
     "binary_path",
     "matlab_folder",

@@ -1,4 +1,4 @@
-"""What a shot gives."""
+"""What a shot or a steady state gives."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,6 +11,7 @@ from sonotile import _core
 from sonotile._files import FilePath, replacing
 from sonotile._grid import Grid
 from sonotile._medium import Medium
+from sonotile._transducers import place
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,55 +20,44 @@ if TYPE_CHECKING:
 class DeviceArray:
     """A result on a GPU, which `from_dlpack` of CuPy, PyTorch or JAX takes without a copy.
 
-    Its values are float32, and complete. `np.asarray` copies them to the host.
+    Its values are float32 or complex64, and complete. `np.asarray` copies them to the host.
     """
 
-    dtype = np.dtype(np.float32)
-
-    def __init__(self, field: _core.Field) -> None:
+    def __init__(self, field: _core.Field, is_complex: bool = False) -> None:
         self._field = field
-        self.shape = tuple(field.shape)
+        self._to_dlpack = field.pairs_to_dlpack if is_complex else field.to_dlpack
+        self._to_numpy = field.pairs_to_numpy if is_complex else field.to_numpy
+        self.dtype = np.dtype(np.complex64 if is_complex else np.float32)
+        self.shape = tuple(field.shape[1:] if is_complex else field.shape)
         self.ndim = len(self.shape)
 
     def __dlpack__(self, *, stream: Any = None, **options: Any) -> Any:
         # No stream need wait, since the run has ended.
-        return self._field.to_dlpack().__dlpack__(**options)
+        return self._to_dlpack().__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         cuda = 2
         return cuda, self._field.gpu or 0
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.asarray(self._field.to_numpy(), dtype)
+        return np.asarray(self._to_numpy(), dtype)
 
     def __repr__(self) -> str:
         return f"DeviceArray(shape={self.shape}, gpu={self._field.gpu})"
 
 
-class Result(Mapping[str, Any]):
-    """The results of one shot. Each is an attribute, and also an item, named as in `record`.
+def _array_of(field: _core.Field, is_complex: bool = False) -> Any:
+    if field.gpu is not None:
+        return DeviceArray(field, is_complex)
+    return field.pairs_to_numpy() if is_complex else field.to_numpy()
 
-    A series, such as `p`, has the shape (sensors, samples). `p_max` and its like have a value for
-    each sensor, and `p_final` and `p_max_all` the grid's shape. A velocity gives `ux`, `uy` and
-    `uz`, as in `ux_max`. These lie half a cell further along their axes and half a step earlier,
-    as in k-Wave; `ux_non_staggered` lies at the sensors.
 
-    Attributes:
-        t: The times of the samples, in seconds.
-        grid: The `Grid` of the simulation.
-        medium: Its `Medium`.
-        stepping_seconds: How long the steps took.
-    """
+class _Arrays(Mapping[str, Any]):
+    """Arrays on a grid, each of which is an attribute and an item."""
 
-    def __init__(
-        self, core: _core.Result, t: NDArray[np.float64], grid: Grid, medium: Medium
-    ) -> None:
-        self._values = {
-            name: field.to_numpy() if field.gpu is None else DeviceArray(field)
-            for name, field in core.values.items()
-        }
-        self.t, self.grid, self.medium = t, grid, medium
-        self.stepping_seconds = core.stepping_seconds
+    def __init__(self, values: dict[str, Any], grid: Grid, medium: Medium) -> None:
+        self._values = values
+        self.grid, self.medium = grid, medium
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -89,28 +79,14 @@ class Result(Mapping[str, Any]):
         return [*super().__dir__(), *self]
 
     def __repr__(self) -> str:
-        return f"Result({', '.join(f'{name}: {values.shape}' for name, values in self.items())})"
+        shapes = ", ".join(f"{name}: {values.shape}" for name, values in self.items())
+        return f"{type(self).__name__}({shapes})"
 
-    def plot(self, *names: str, db: bool = False) -> "Figure":
-        """Draws the results, or those that are named, and gives matplotlib's figure.
+    def _on_host(self, names: tuple[str, ...]) -> dict[str, NDArray[Any]]:
+        return {name: np.asarray(getattr(self, name)) for name in names or self}
 
-        A field is drawn in slices through its peak, with the medium's boundaries over it. `db`
-        shows magnitudes in decibels below the peak.
-        """
-        from sonotile._plot.results import draw
-
-        for name in names:
-            getattr(self, name)
-        chosen = {name: np.asarray(self[name]) for name in names or self}
-        return draw(chosen, self.t, self.grid, self.medium, db)
-
-    def save(self, path: FilePath) -> None:
-        """Writes the results, `t` and the grid's axes `x`, `y` and `z` to an HDF5 file.
-
-        A name that ends in `.npz` gives NumPy's format. Arrays are indexed as they are here.
-        """
-        arrays: dict[str, Any] = {name: np.asarray(values) for name, values in self.items()}
-        arrays |= {"t": self.t} | dict(zip("xyz", self.grid.axes, strict=False))
+    def _save(self, path: FilePath, others: dict[str, Any]) -> None:
+        arrays = self._on_host(()) | others | dict(zip("xyz", self.grid.axes, strict=False))
         if Path(path).suffix.lower() in (".png", ".pdf", ".svg", ".jpg"):
             raise ValueError(f"path is {str(path)!r}; for a picture, call plot().savefig(path)")
         with replacing(path) as pending:
@@ -122,3 +98,84 @@ class Result(Mapping[str, Any]):
 
             with h5py.File(pending, "w") as file:
                 file.update(arrays)
+
+
+class Result(_Arrays):
+    """The results of one shot. Each is an attribute, and also an item, named as in `record`.
+
+    A series, such as `p`, has the shape (sensors, samples). `p_max` and its like have a value for
+    each sensor, and `p_final` and `p_max_all` the grid's shape. A velocity gives `ux`, `uy` and
+    `uz`, as in `ux_max`. These lie half a cell further along their axes and half a step earlier,
+    as in k-Wave; `ux_non_staggered` lies at the sensors.
+
+    Attributes:
+        t: The times of the samples, in seconds.
+        grid: The `Grid` of the simulation.
+        medium: Its `Medium`.
+        stepping_seconds: How long the steps took.
+    """
+
+    def __init__(
+        self, core: _core.Result, t: NDArray[np.float64], grid: Grid, medium: Medium
+    ) -> None:
+        values = {name: _array_of(field) for name, field in core.values.items()}
+        super().__init__(values, grid, medium)
+        self.t, self.stepping_seconds = t, core.stepping_seconds
+
+    def plot(self, *names: str, db: bool = False) -> "Figure":
+        """Draws the results, or those that are named, and gives matplotlib's figure.
+
+        A field is drawn in slices through its peak, with the medium's boundaries over it. `db`
+        shows magnitudes in decibels below the peak.
+        """
+        from sonotile._plot.results import draw
+
+        return draw(self._on_host(names), self.t, self.grid, self.medium, db)
+
+    def save(self, path: FilePath) -> None:
+        """Writes the results, `t` and the grid's axes `x`, `y` and `z` to an HDF5 file.
+
+        A name that ends in `.npz` gives NumPy's format. Arrays are indexed as they are here.
+        """
+        self._save(path, {"t": self.t})
+
+
+class SteadyField(_Arrays):
+    """The field that sources of one frequency settle to. Its arrays have the grid's shape.
+
+    Attributes:
+        p: The pressure's phasor, in Pa. It stands for Re(p exp(i omega t)).
+        Q: The heat that absorption deposits, in W/m³.
+        intensity: |p|² / (2 density sound_speed), in W/m².
+        frequency: In Hz.
+        periods: How many the iteration took.
+        error: An estimate of the largest error in `p`, over its peak.
+        grid: The `Grid` of the simulation.
+        medium: Its `Medium`.
+        stepping_seconds: How long the iteration took.
+    """
+
+    def __init__(
+        self, core: _core.SteadyField, frequency: float, grid: Grid, medium: Medium
+    ) -> None:
+        values = {"p": _array_of(core.p, True), "Q": _array_of(core.heat)}
+        super().__init__(values | {"intensity": _array_of(core.intensity)}, grid, medium)
+        self._core = core
+        self.frequency, self.periods, self.error = frequency, core.periods, core.error
+        self.stepping_seconds = core.stepping_seconds
+
+    def at(self, where: Any) -> NDArray[np.complex64]:
+        """The mean phasor on each element of an `Array`, or the phasor at each point of a mask."""
+        return np.asarray(self._core.at(place("where", where)), np.complex64)
+
+    def plot(self, *names: str, db: bool = False) -> "Figure":
+        """Draws the amplitude of `p`, or the arrays that are named, as `Result.plot` does."""
+        from sonotile._plot.results import draw_steady
+
+        return draw_steady(self._on_host(names or ("p",)), self.grid, self.medium, db)
+
+    def save(self, path: FilePath) -> None:
+        """Writes the arrays, the axes, `frequency`, `periods` and `error`, like `Result.save`."""
+        self._save(
+            path, {"frequency": self.frequency, "periods": self.periods, "error": self.error}
+        )

@@ -16,7 +16,7 @@ from sonotile._grid import Grid
 from sonotile._hardware import hardware_options
 from sonotile._medium import Medium
 from sonotile._progress import ProgressBar
-from sonotile._results import Result
+from sonotile._results import Result, SteadyField
 from sonotile._sources import Source
 from sonotile._transducers import place
 
@@ -221,6 +221,54 @@ class Simulation:
         with ProgressBar(self._progress) as bar:
             return np.asarray(self._solver.time_reversal(where, series, count, bar).to_numpy())
 
+    def steady(
+        self,
+        sources: Sources,
+        frequency: float,
+        tolerance: float = 1e-3,
+        max_periods: int | None = None,
+        *,
+        output: str | None = None,
+    ) -> SteadyField:
+        """Finds the field that sources of one frequency settle to, in a linear medium.
+
+        It takes far fewer steps than `run`, has no error from the time step, and stops by itself.
+        Points lighter than 10 kg/m³ are air, and reflect.
+
+        Args:
+            sources: One source, or a list. A signal is a complex number, or one for each element.
+            frequency: In Hz.
+            tolerance: Of the largest error in the field, over its peak.
+            max_periods: With a limit, a field that has not settled comes with a warning. Without
+                one, it raises `ConvergenceError` once the error has stopped falling.
+            output: `"device"` leaves the results on the GPU, as `DeviceArray`s.
+        """
+        parts = [part for source in _listed(sources) for part in source._phasor_sources()]
+        hertz = argument.real("frequency", frequency)
+        with ProgressBar(self._progress, unit="period") as bar:
+            field = self._solver.steady(
+                parts,
+                hertz,
+                argument.real("tolerance", tolerance),
+                None if max_periods is None else argument.whole("max_periods", max_periods),
+                argument.choice("output", output or self._output, _OUTPUTS) == 1,
+                bar,
+            )
+        _warn(field.warnings, stacklevel=3)
+        return SteadyField(field, hertz, self._grid, self._medium)
+
+    def focus(self, array: Any, target: Any, frequency: float) -> NDArray[np.complex64]:
+        """Gives unit phasors that bring an array's elements into phase at `target`.
+
+        They undo the phases that the elements hear in the steady state of a point source there.
+        """
+        where, position = place("array", array), argument.reals("target", target)
+        with ProgressBar(self._progress, unit="period") as bar:
+            phasors = self._solver.focus(
+                where, position, argument.real("frequency", frequency), bar
+            )
+        return np.array(phasors, np.complex64)
+
     def save_input(
         self,
         path: FilePath,
@@ -303,8 +351,7 @@ class Simulation:
                 setattr(shot, name, value)
             if where is not None:
                 shot.set_sensors(where)
-            for source in sources if isinstance(sources, Iterable) else [sources]:
-                argument.instance("each of sources", source, Source)
+            for source in _listed(sources):
                 source._add_to(shot, self._grid)
             return shot
 
@@ -330,6 +377,13 @@ class Simulation:
         _warn(result.warnings, stacklevel=4)
         times = np.arange(shot.start, shot.steps) * self.dt
         return Result(result, times, self._grid, self._medium)
+
+
+def _listed(sources: Sources) -> list[Source]:
+    listed = list(sources) if isinstance(sources, Iterable) else [sources]
+    for source in listed:
+        argument.instance("each of sources", source, Source)
+    return listed
 
 
 def _warn(messages: Iterable[str], stacklevel: int) -> None:

@@ -1,5 +1,6 @@
 """What makes a wave. Each source copies its arrays."""
 
+import contextlib
 from typing import Any
 
 import numpy as np
@@ -21,21 +22,57 @@ def _playback(delays: ArrayLike | None, weights: ArrayLike | None, mode: str) ->
     )
 
 
+class _Signal:
+    """A copy of a signal. A shot takes it as samples, and a steady state as phasors."""
+
+    def __init__(self, name: str, values: Any) -> None:
+        self._name = name
+        if not hasattr(values, "dtype"):
+            # What is no array at all is refused by name below.
+            with contextlib.suppress(ValueError):
+                values = np.asarray(values) if np.iscomplexobj(values) else values
+        is_complex = "complex" in str(getattr(values, "dtype", ""))
+        self._real = argument.field(name, values.real if is_complex else values)
+        # The product resolves PyTorch's lazy negation, which DLPack cannot carry.
+        self._imaginary = argument.field(name, values.imag * 1) if is_complex else None
+
+    def samples(self) -> _core.Field:
+        if self._imaginary is not None:
+            raise TypeError(f"{self._name} must hold real numbers; only steady takes complex ones")
+        return self._real
+
+    def phasors(self) -> NDArray[np.complex128]:
+        values = np.array(self._real.to_numpy(), np.complex128)
+        if values.ndim > 1 and values.size != values.shape[0]:
+            raise ValueError(
+                f"{self._name} has the shape {values.shape}; steady takes one complex number, "
+                "or one for each element"
+            )
+        if self._imaginary is not None:
+            values.imag = self._imaginary.to_numpy()
+        return values.ravel()
+
+
 class Source:
     """A `PressureSource`, a `VelocitySource` or an `InitialPressure`."""
 
     def _add_to(self, shot: _core.Shot, grid: Grid) -> None:
         raise NotImplementedError
 
+    def _phasor_sources(self) -> list[_core.PhasorSource]:
+        raise ValueError(f"sources has an {type(self).__name__}, which has no steady state")
+
 
 class PressureSource(Source):
     """Elements or grid points that are driven with a pressure.
 
-    A flat additive source sends its signal to each side. As in k-Wave, it acts half a step early.
+    A flat additive source sends its signal to each side. As in k-Wave, it acts half a step early in
+    `run`.
 
     Args:
         where: An `Array`, or a boolean mask whose points count in the order of `np.argwhere`.
-        signal: In Pa, of shape (steps,) or (elements, steps). It is 0 after its end.
+        signal: In Pa, of shape (steps,) or (elements, steps). It is 0 after its end. For
+            `steady` it is a complex number, or one for each element.
         delays: In seconds, one for each element. They are not rounded to steps.
         weights: A factor for each element.
         mode: `"additive"`; `"additive-no-correction"`, without k-Wave's correction for the length
@@ -51,11 +88,14 @@ class PressureSource(Source):
         mode: str = "additive",
     ) -> None:
         self._place = place("where", where)
-        self._signal = argument.field("signal", signal)
+        self._signal = _Signal("signal", signal)
         self._playback = _playback(delays, weights, mode)
 
     def _add_to(self, shot: _core.Shot, grid: Grid) -> None:
-        shot.add_pressure(self._place, self._signal, self._playback)
+        shot.add_pressure(self._place, self._signal.samples(), self._playback)
+
+    def _phasor_sources(self) -> list[_core.PhasorSource]:
+        return [_core.PhasorSource(self._place, self._signal.phasors(), self._playback, None)]
 
 
 class VelocitySource(Source):
@@ -63,7 +103,7 @@ class VelocitySource(Source):
 
     `ux`, `uy` and `uz` are signals in m/s, and the rest is as for a `PressureSource`. An `Array`
     acts at its own position. A mask acts half a cell further along each component, and both
-    act a step early, as in k-Wave.
+    act a step early in `run`, as in k-Wave.
     """
 
     def __init__(
@@ -78,7 +118,7 @@ class VelocitySource(Source):
     ) -> None:
         self._place = place("where", where)
         self._signals = [
-            None if signal is None else argument.field(name, signal)
+            None if signal is None else _Signal(name, signal)
             for name, signal in (("ux", ux), ("uy", uy), ("uz", uz))
         ]
         if not any(self._signals):
@@ -86,7 +126,15 @@ class VelocitySource(Source):
         self._playback = _playback(delays, weights, mode)
 
     def _add_to(self, shot: _core.Shot, grid: Grid) -> None:
-        shot.add_velocity(self._place, self._signals, self._playback)
+        samples = [signal.samples() if signal else None for signal in self._signals]
+        shot.add_velocity(self._place, samples, self._playback)
+
+    def _phasor_sources(self) -> list[_core.PhasorSource]:
+        return [
+            _core.PhasorSource(self._place, signal.phasors(), self._playback, axis)
+            for axis, signal in enumerate(self._signals)
+            if signal
+        ]
 
 
 class InitialPressure(Source):

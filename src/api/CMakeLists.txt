@@ -1,18 +1,20 @@
 # What the command line shares with the public interface.
-add_library(sonotile_runs STATIC wave_run.cpp)
-target_link_libraries(sonotile_runs PUBLIC sonotile_acoustic sonotile_hardware)
+add_library(sonotile_runs STATIC steady_run.cpp wave_run.cpp)
+target_link_libraries(sonotile_runs PUBLIC sonotile_acoustic sonotile_hardware sonotile_steady)
 
 add_library(sonotile_library SHARED
   array.cpp
   boundary.cpp
   c_setup.cpp
   c_shots.cpp
+  c_steady.cpp
   element_weights.cpp
   enclosure.cpp
   field.cpp
   grid.cpp
   k_wave_input.cpp
   lane.cpp
+  phasor_sources.cpp
   placed_sources.cpp
   places.cpp
   quadrature.cpp
@@ -23,6 +25,7 @@ add_library(sonotile_library SHARED
   side_by_side.cpp
   signal_feed.cpp
   simulation.cpp
+  steady_lane.cpp
   surface_shares.cpp
   time_reversal.cpp)
 add_library(sonotile::sonotile ALIAS sonotile_library)

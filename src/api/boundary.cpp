@@ -10,6 +10,7 @@ namespace {
 std::string as_argument(std::string_view name, std::string_view value) {
   if (value.empty()) return std::string(name);
   if (name == "signal") return core::formatted("the signal of {}", value);
+  if (name == "point") return core::formatted("the point ({}) of the padded grid", value);
   const bool is_number = value.find_first_not_of("0123456789") == std::string_view::npos;
   return is_number ? core::formatted("{}={}", name, value)
                    : core::formatted("{}=\"{}\"", name, value);

@@ -68,6 +68,9 @@ sonotile_status create(Handle** handle, const Make& make) {
   });
 }
 
+/// Empty for "p".
+[[nodiscard]] std::optional<int> velocity_axis_of(const char* quantity);
+[[nodiscard]] SourceMode mode_of(sonotile_mode mode);
 [[nodiscard]] Index whole_number(std::string_view name, double value);
 [[nodiscard]] const Where& where_of(sonotile_places* places);
 

@@ -10,6 +10,21 @@
 using namespace sonotile;
 using namespace sonotile::api;
 
+SourceMode api::mode_of(sonotile_mode mode) {
+  if (mode > SONOTILE_DIRICHLET)
+    refuse("mode is {}, which is no sonotile_mode", static_cast<int>(mode));
+  return static_cast<SourceMode>(mode);
+}
+
+std::optional<int> api::velocity_axis_of(const char* quantity) {
+  const std::string_view name = &given("quantity", quantity);
+  if (name == "p") return std::nullopt;
+  if (name != "ux" && name != "uy" && name != "uz") {
+    refuse("quantity is \"{}\"; it must be p, ux, uy or uz", core::printable(name));
+  }
+  return name[1] - 'x';
+}
+
 sonotile_status sonotile_shot_create(int64_t steps, const char* record, sonotile_shot** shot) {
   return create(shot, [&] {
     std::istringstream words(&given("record", record));
@@ -24,21 +39,16 @@ sonotile_status sonotile_shot_add_source(sonotile_shot* shot, const char* quanti
   return status_of([&] {
     std::vector<Source>& sources = given("shot", shot).shot.sources;
     const Where& places = where_of(where);
-    if (mode > SONOTILE_DIRICHLET)
-      refuse("mode is {}, which is no sonotile_mode", static_cast<int>(mode));
     const Playback playback{list_of("delays", delays, delays != nullptr ? size_of(places) : 0),
                             list_of("weights", weights, weights != nullptr ? size_of(places) : 0),
-                            static_cast<SourceMode>(mode)};
-    const std::string_view name = &given("quantity", quantity);
-    if (name == "p") {
+                            mode_of(mode)};
+    const std::optional<int> axis = velocity_axis_of(quantity);
+    if (!axis) {
       sources.emplace_back(PressureSource{places, given("signal", signal).field, playback});
       return;
     }
-    if (name != "ux" && name != "uy" && name != "uz") {
-      refuse("quantity is \"{}\"; it must be p, ux, uy or uz", core::printable(name));
-    }
     VelocitySource source{places, {}, playback};
-    source.signals.at(name[1] - 'x') = given("signal", signal).field;
+    source.signals.at(*axis) = given("signal", signal).field;
     sources.emplace_back(std::move(source));
   });
 }

@@ -25,6 +25,19 @@ inline double positive(std::string_view name, double value) {
   return value;
 }
 
+/// For a list that is empty, or has a finite value for each element.
+inline void require_one_each(std::string_view name, const std::vector<double>& values,
+                             Index elements) {
+  if (!values.empty() && std::ssize(values) != elements) {
+    refuse("{} has {} values, but the source has {} elements or points", name, values.size(),
+           elements);
+  }
+  for (const double value : values) {
+    if (!std::isfinite(static_cast<float>(value)))
+      refuse("{} holds {}; it must be finite", name, value);
+  }
+}
+
 /// As in "(64, 48)".
 inline std::string spelled(const std::vector<Index>& shape) {
   return core::formatted("({})", fmt::join(shape, ", "));

@@ -161,6 +161,12 @@ std::vector<float> values_at(const Field& field, const std::vector<Index>& posit
   return values;
 }
 
+void apply_on(std::optional<int> gpu, Index values, const core::Call& items) {
+  const Workbench bench(gpu, values);
+  bench->apply(items);
+  bench->finish();
+}
+
 std::vector<float> values_from(const Field& field, const float* first, Index count) {
   const std::optional<ferry::Context>& context = field.state().context;
   if (!context) return {first, first + count};

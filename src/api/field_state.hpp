@@ -5,6 +5,7 @@
 #include <sonotile/field.hpp>
 #include <span>
 
+#include "engine/stage.hpp"
 #include "models/common/value_rules.hpp"
 
 namespace sonotile {
@@ -36,6 +37,8 @@ namespace api {
 core::Extremes require(core::Bound bound, std::string_view name, const Field& field);
 
 [[nodiscard]] std::vector<float> values_at(const Field& field, const std::vector<Index>& positions);
+/// Runs a model's ItemWork on so many values, which lie on this GPU or else on the host.
+void apply_on(std::optional<int> gpu, Index values, const core::Call& items);
 /// Copies `count` of the field's values to the host.
 [[nodiscard]] std::vector<float> values_from(const Field& field, const float* first, Index count);
 

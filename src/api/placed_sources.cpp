@@ -25,22 +25,6 @@ std::vector<double> spacings_across(const Grid& grid, const Mask& mask) {
   return spacings;
 }
 
-/// The thickness of the layer that an additive source is taken to fill.
-double thickness_of(const Grid& grid, SourceKind kind, const Where& where) {
-  if (std::holds_alternative<Array>(where)) return cell_of(grid);
-  if (kind != SourceKind::pressure) return grid.spacing()[ordinal(kind)];
-  const auto agree = [](const std::vector<double>& lengths) {
-    return !lengths.empty() && is_same_length(std::ranges::min(lengths), std::ranges::max(lengths));
-  };
-  if (agree(grid.spacing())) return grid.spacing()[0];
-  if (const auto* mask = std::get_if<Mask>(&where)) {
-    if (const auto spacings = spacings_across(grid, *mask); agree(spacings)) return spacings[0];
-  }
-  refuse(
-      "on unequal spacings, an additive pressure mask has no one scale unless it lies in a plane "
-      "across one axis; use an Array for this source, or equal spacings");
-}
-
 /// What turns a signal's values into those that are injected, at each position.
 std::vector<float> scales_at(const Scene& scene, SourceKind kind, const Drive& drive,
                              const std::vector<Index>& positions) {
@@ -49,7 +33,7 @@ std::vector<float> scales_at(const Scene& scene, SourceKind kind, const Drive& d
       holds ? 0 : 2 * scene.dt() / thickness_of(scene.grid(), kind, drive.where);
   // A pressure source gives its value to each axis's part of the density.
   const double parts = scene.problem().grid.dimensions();
-  std::vector<float> scales = scene.speeds_at(positions);
+  std::vector<float> scales = scene.map_at(core::InputField::sound_speed, positions);
   for (float& scale : scales) {
     const double speed = scale;
     const double factor = holds ? 1 : per_speed * speed;
@@ -151,6 +135,21 @@ void require_one_mode(const std::vector<Drive>& drives) {
 }
 
 }  // namespace
+
+double thickness_of(const Grid& grid, SourceKind kind, const Where& where) {
+  if (std::holds_alternative<Array>(where)) return cell_of(grid);
+  if (kind != SourceKind::pressure) return grid.spacing()[ordinal(kind)];
+  const auto agree = [](const std::vector<double>& lengths) {
+    return !lengths.empty() && is_same_length(std::ranges::min(lengths), std::ranges::max(lengths));
+  };
+  if (agree(grid.spacing())) return grid.spacing()[0];
+  if (const auto* mask = std::get_if<Mask>(&where)) {
+    if (const auto spacings = spacings_across(grid, *mask); agree(spacings)) return spacings[0];
+  }
+  refuse(
+      "on unequal spacings, an additive pressure mask has no one scale unless it lies in a plane "
+      "across one axis; use an Array for this source, or equal spacings");
+}
 
 PlacedSource place_source(const Scene& scene, SourceKind kind, std::vector<Drive> drives,
                           const PlacedSource* earlier, core::ThreadPool& pool) {

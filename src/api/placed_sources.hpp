@@ -21,6 +21,9 @@ struct PlacedSource {
   std::vector<Drive> drives;
 };
 
+/// The thickness of the layer that an additive source is taken to fill.
+[[nodiscard]] double thickness_of(const Grid& grid, core::SourceKind kind, const Where& where);
+
 /// `earlier` lends its weights if it has the same transducers, and may be null.
 [[nodiscard]] PlacedSource place_source(const Scene& scene, core::SourceKind kind,
                                         std::vector<Drive> drives, const PlacedSource* earlier,

@@ -154,7 +154,7 @@ core::Embedding Scene::embedding_of(const std::vector<Index>& shape, InputField 
   return embedding;
 }
 
-std::vector<float> Scene::speeds_at(std::vector<Index> positions) const {
+std::vector<float> Scene::map_at(InputField field, std::vector<Index> positions) const {
   for (Index& position : positions) {
     Index rest = std::exchange(position, 0);
     for (Index axis = 0, stride = 1; axis < grid_.dimensions(); stride *= grid_.shape()[axis++]) {
@@ -165,7 +165,7 @@ std::vector<float> Scene::speeds_at(std::vector<Index> positions) const {
       rest /= points;
     }
   }
-  return values_at(medium_.sound_speed, positions);
+  return values_at(map_of(field), positions);
 }
 
 std::shared_ptr<const core::SparseRows> Scene::weights(const Where& where, WeightUse use,

@@ -35,8 +35,9 @@ class Scene {
   /// How an array of the grid's shape or of its padded shape lies in the padded grid.
   [[nodiscard]] core::Embedding embedding_of(const std::vector<Index>& shape,
                                              core::InputField field) const;
-  /// At positions in the padded grid.
-  [[nodiscard]] std::vector<float> speeds_at(std::vector<Index> positions) const;
+  /// At positions in the padded grid, for a field that is not staggered.
+  [[nodiscard]] std::vector<float> map_at(core::InputField field,
+                                          std::vector<Index> positions) const;
   /// For an Array or Weights. The last few are kept, since shots mostly share their transducers.
   [[nodiscard]] std::shared_ptr<const core::SparseRows> weights(const Where& where, WeightUse use,
                                                                 core::ThreadPool& pool) const;
@@ -68,6 +69,10 @@ class SceneData : public core::ProblemData {
 
   void read_field(core::InputField field, core::Range rows, std::span<float> values) override;
   [[nodiscard]] std::optional<core::ResidentField> resident(core::InputField field) override;
+  [[nodiscard]] std::vector<float> pick(core::InputField field, const core::Grid& /*grid*/,
+                                        const std::vector<Index>& positions) override {
+    return scene_.map_at(field, positions);
+  }
   void read_signal(core::SourceKind /*kind*/, core::Range /*steps*/,
                    std::span<float> /*values*/) override {}
   void read_signal(core::SourceKind /*kind*/, core::Range /*steps*/, core::Range /*columns*/,

@@ -16,17 +16,6 @@ const SincTable& delay_kernel() {
   return table;
 }
 
-void require_one_each(std::string_view name, const std::vector<double>& values, Index elements) {
-  if (!values.empty() && std::ssize(values) != elements) {
-    refuse("{} has {} values, but the source has {} elements or points", name, values.size(),
-           elements);
-  }
-  for (const double value : values) {
-    if (!std::isfinite(static_cast<float>(value)))
-      refuse("{} holds {}; it must be finite", name, value);
-  }
-}
-
 }  // namespace
 
 SignalFeed::SignalFeed(std::string_view name, const Field& signal, const Playback& playback,

@@ -8,6 +8,7 @@
 #include "api/field_state.hpp"
 #include "api/k_wave_input.hpp"
 #include "api/side_by_side.hpp"
+#include "api/steady_lane.hpp"
 #include "api/time_reversal.hpp"
 #include "hardware/hardware.hpp"
 
@@ -42,7 +43,8 @@ core::HardwareRequest request_for(const HardwareOptions& options) {
 /// result.
 core::GpuDemand demand_of(const core::HardwareRequest& request, const core::Problem& problem) {
   static const core::Recording nothing;
-  core::GpuDemand demand = core::WaveRun::demand(request, problem, nothing);
+  core::GpuDemand demand =
+      core::gpu_demand(request, problem.grid, core::WaveRun::footprint(problem, nothing));
   const Index two_fields = 2 * Index{sizeof(float)} * problem.grid.points();
   demand.footprint = [bare = demand.footprint, two_fields](int slabs) {
     return bare(slabs).plus({0, two_fields / slabs});
@@ -87,8 +89,7 @@ class Simulation::State {
                                 core::available_host_memory());
       api::on_every_rank(ranks, [&] { scene_->move_to_host(); });
     }
-    joint_ = load(hardware_.joint_team());
-    main_ = std::make_unique<api::Lane>(*scene_, *joint_, ranks, hardware_.threads());
+    load_for_shots();
     // A split that the caller has chosen holds for every shot.
     if (!request.slabs && !request.local_decomposition) count_lanes();
   }
@@ -115,6 +116,7 @@ class Simulation::State {
 
   /// Reports the shot's steps as those after `steps_before`, out of `total`.
   Result run(const Shot& shot, const Progress& progress, Index steps_before, Index total) {
+    load_for_shots();
     lanes_.clear();
     return placed(shot, main_->run(shot, hardware_.ranks().size() == 1, [&](Index steps) {
       return progress(steps_before + steps, total);
@@ -124,6 +126,7 @@ class Simulation::State {
   void run_many(const std::vector<Shot>& shots, const std::function<void(Result)>& deliver,
                 const Progress& progress) {
     if (shots_at_once_ > 1) {
+      load_for_shots();
       open_lanes();
       api::run_side_by_side(
           lanes_, hardware_.ranks(), shots,
@@ -138,7 +141,23 @@ class Simulation::State {
     }
   }
 
+  /// The two solvers need different maps, and only one of them holds memory at a time.
+  [[nodiscard]] api::SteadyLane& steady_lane() {
+    lanes_.clear();
+    main_.reset();
+    copies_.clear();
+    joint_.reset();
+    return steady_;
+  }
+
  private:
+  void load_for_shots() {
+    if (main_) return;
+    steady_.clear();
+    joint_ = load(hardware_.joint_team());
+    main_ = std::make_unique<api::Lane>(*scene_, *joint_, hardware_.ranks(), hardware_.threads());
+  }
+
   [[nodiscard]] std::unique_ptr<core::acoustic::LoadedMedium> load(core::Team team) {
     api::SceneData data(*scene_);
     return std::make_unique<core::acoustic::LoadedMedium>(scene_->problem(), data, std::move(team),
@@ -202,6 +221,7 @@ class Simulation::State {
   std::vector<std::unique_ptr<core::acoustic::LoadedMedium>> copies_;
   std::unique_ptr<api::Lane> main_;
   std::vector<std::unique_ptr<api::Lane>> lanes_;
+  api::SteadyLane steady_{*scene_, hardware_, pool_};
   int lanes_on_a_device_ = 1;
   int shots_at_once_ = 1;
   std::atomic<bool> busy_ = false;
@@ -268,6 +288,20 @@ Field Simulation::time_reversal(const Where& sensors, const Field& data, int ite
       return state_->run(shot, report, std::exchange(done, done + shot.steps),
                          (iterations > 0 ? 2 + 2 * Index{iterations} : 1) * shot.steps);
     });
+  });
+}
+
+SteadyField Simulation::steady(const std::vector<PhasorSource>& sources, double frequency,
+                               const SteadyOptions& options, const Progress& progress) {
+  return state_->exclusively(progress, [&](const Progress& report) {
+    return state_->steady_lane().steady(sources, frequency, options, report);
+  });
+}
+
+Phasors Simulation::focus(const Where& elements, const Coordinates& target, double frequency,
+                          const Progress& progress) {
+  return state_->exclusively(progress, [&](const Progress& report) {
+    return state_->steady_lane().focus(elements, target, frequency, report);
   });
 }
 

@@ -5,12 +5,10 @@
 
 namespace sonotile::core {
 
-GpuDemand WaveRun::demand(const HardwareRequest& request, const Problem& problem,
-                          const Recording& recording) {
-  return gpu_demand(request, problem.grid,
-                    [&](const Decomposition& cut, const Preferences& preferences) {
-                      return acoustic::footprint_of(problem, recording, cut, preferences);
-                    });
+SlabFootprint WaveRun::footprint(const Problem& problem, const Recording& recording) {
+  return [&](const Decomposition& cut, const Preferences& preferences, bool by_messages) {
+    return acoustic::footprint_of(problem, recording, cut, preferences, by_messages);
+  };
 }
 
 std::vector<std::string> WaveRun::review(const Problem& problem, const Recording& recording,

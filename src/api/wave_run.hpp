@@ -14,8 +14,7 @@ namespace sonotile::core {
 class WaveRun {
  public:
   /// The result refers to `problem` and `recording`.
-  [[nodiscard]] static GpuDemand demand(const HardwareRequest& request, const Problem& problem,
-                                        const Recording& recording);
+  [[nodiscard]] static SlabFootprint footprint(const Problem& problem, const Recording& recording);
 
   /// Not collective. Gives the warnings about a run, and throws an Error if its results would
   /// mislead. A run that has `begun` was judged then, perhaps by an earlier release.

@@ -12,6 +12,9 @@ add_library(sonotile_app STATIC
   ranks.cpp
   rendezvous.cpp
   run.cpp
+  settled_run.cpp
+  steady_input.cpp
+  stepped_run.cpp
   stop_signals.cpp
   summary.cpp)
 target_link_libraries(sonotile_app

@@ -5,6 +5,8 @@
 #include "api/wave_run.hpp"
 #include "app/destinations.hpp"
 #include "app/host_need.hpp"
+#include "app/steady_input.hpp"
+#include "base/fft/plan.hpp"
 #include "cli/run_request.hpp"
 #include "cpu/cpu_backend.hpp"
 #include "gpu/gpu_backend.hpp"
@@ -14,10 +16,9 @@
 #include "io/output_file.hpp"
 #include "io/output_layout.hpp"
 #include "models/acoustic/advice/resolution.hpp"
-#include "models/acoustic/advice/source_spectrum.hpp"
 #include "models/acoustic/sample_weights.hpp"
 #include "models/common/bulk.hpp"
-#include "base/fft/plan.hpp"
+#include "models/common/source_spectrum.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -32,8 +33,9 @@ int count_gpus(const Options& options, const GpuDemand& demand) {
   return static_cast<int>(choose_gpus(demand, std::vector(plenty, *options.max_gpu_memory)).size());
 }
 
-void plan_memory(const Options& options, const InputBuffers& input, Findings& found) {
-  const GpuDemand demand = WaveRun::demand(options, found.problem, found.recording);
+void plan_memory(const Options& options, const InputBuffers& input, const SlabFootprint& slab,
+                 Findings& found) {
+  const GpuDemand demand = gpu_demand(options, found.problem.grid, slab);
   found.gpus = count_gpus(options, demand);
   const int slabs = options.slabs.value_or(found.gpus);
   check_decomposition({slabs, options.overlap_planes()}, found.problem.grid);
@@ -45,7 +47,7 @@ void plan_memory(const Options& options, const InputBuffers& input, Findings& fo
 
   const auto on_host = [&](int count, const Preferences& preferences, int cpu_threads) {
     return host_need_of(options, found.problem, found.recording, input,
-                        {{count, options.overlap_planes()}, count, preferences, cpu_threads})
+                        {{count, options.overlap_planes()}, count, preferences, cpu_threads}, slab)
         .total();
   };
   found.host_memory_on_cpu =
@@ -67,8 +69,15 @@ Findings check(const Options& options) {
   const Problem& problem = found.problem;
   found.problem.medium.absorbs_nothing = is_all_zero(problem, input, InputField::absorption, 0, 1);
   found.recording = apply_options(options, found.problem);
-  (void)acoustic::SampleWeights(problem, found.recording);
-  plan_memory(options, input.buffers(), found);
+  std::optional<SteadyInput> steady;
+  if (options.steady) {
+    steady.emplace(options, problem, found.recording, input);
+    found.recording.harmonics = options.harmonics;
+  } else {
+    (void)acoustic::SampleWeights(problem, found.recording);
+  }
+  plan_memory(options, input.buffers(),
+              steady ? steady->footprint : WaveRun::footprint(problem, found.recording), found);
   found.output_bytes = result_bytes(output_layout(problem, found.recording));
   if (!checked_outputs(options).empty())
     require_room_for_output(options.output, found.output_bytes, options.deflate_level);
@@ -77,11 +86,20 @@ Findings check(const Options& options) {
   // The input checks whatever it gives out.
   read_bulk(problem, input, 0, 1, [](const BulkPiece& /*piece*/) {});
   found.medium = {input.extremes(InputField::sound_speed), input.extremes(InputField::absorption)};
+  found.resolved_frequency = acoustic::highest_frequency(problem.grid, found.medium.speed.lowest);
+  if (steady) {
+    steady::require_resolved_everywhere(problem, input, steady->scheme);
+    review_steady_loss(problem, found.medium, input, steady->drive.frequency);
+    found.frequency = steady->drive.frequency;
+    found.source_frequencies.assign(problem.sources.size(), found.frequency);
+    found.steady_steps = steady->scheme.steps_per_period;
+    found.stability.stable = true;
+    return found;
+  }
   found.warnings = WaveRun::review(problem, found.recording, found.medium, input);
   found.stability = acoustic::stability_of(problem, found.medium, input);
-  found.resolved_frequency = acoustic::highest_frequency(problem.grid, found.medium.speed.lowest);
   for (const Source& source : problem.sources) {
-    found.source_frequencies.push_back(acoustic::dominant_frequency(problem, source, input));
+    found.source_frequencies.push_back(dominant_frequency(problem, source, input));
     found.frequency = std::max(found.frequency, found.source_frequencies.back());
   }
   found.frequency = options.frequency.value_or(found.frequency);

@@ -24,6 +24,8 @@ struct Findings {
   double frequency = 0;
   /// The highest that has two points to a wavelength everywhere.
   double resolved_frequency = 0;
+  /// With --steady, which has no limit on dt: the steps that it takes for a period.
+  std::optional<Index> steady_steps;
   int gpus = 1;
   Footprint gpu_memory;
   /// The host memory of one process that runs the whole grid on the CPU, and on those GPUs.

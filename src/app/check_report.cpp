@@ -93,7 +93,12 @@ std::vector<std::string> describe_findings(const Findings& found) {
   }
   if (!problem.initial_pressure && problem.sources.empty()) add("Source", "none");
   add("Sensors", counted(problem.sensors.size(), "point"));
-  add("Stability", describe_stability(found.stability, problem.dt));
+  if (found.steady_steps) {
+    add("Steady state",
+        formatted("{:.7g} Hz, with {} steps to a period", found.frequency, *found.steady_steps));
+  } else {
+    add("Stability", describe_stability(found.stability, problem.dt));
+  }
   add("Resolution", describe_resolution(found));
   add("GPU memory",
       formatted("{} on {}, besides CUDA's own", describe_need(found.gpu_memory),
@@ -140,6 +145,7 @@ std::string findings_as_json(const Findings& found) {
        {"stable", stability.stable},
        {"largest_stable_dt",
         or_null(stability.largest_dt.has_value(), stability.largest_dt.value_or(0))},
+       {"steady_steps_per_period", found.steady_steps ? Json(*found.steady_steps) : Json()},
        {"resolved_frequency", found.resolved_frequency},
        {"points_per_wavelength", or_null(found.frequency > 0, found.points_per_wavelength())},
        {"gpus", found.gpus},

@@ -4,12 +4,13 @@ namespace sonotile::core {
 
 HostAdmission::HostAdmission(const Options& options, const Hardware& hardware,
                              const Problem& problem, const Recording& recording,
-                             const InputBuffers& input)
+                             const InputBuffers& input, SlabFootprint slab)
     : options_(options),
       hardware_(hardware),
       problem_(problem),
       recording_(recording),
-      input_(input) {
+      input_(input),
+      slab_(std::move(slab)) {
   const ferry::Communicator& ranks = hardware.ranks();
   const Footprint own = need(ranks.rank() == 0).remaining();
   check_node_capacity(ranks, own, host_memory_);
@@ -22,14 +23,14 @@ HostNeed HostAdmission::need(bool writes_output) const {
                        .own_slabs = hardware_.own_slabs(),
                        .preferences = hardware_.preferences(),
                        .cpu_threads = hardware_.devices().empty() ? hardware_.threads() : 0,
-                       .writes_output = writes_output});
+                       .writes_output = writes_output},
+                      slab_);
 }
 
-void HostAdmission::admit_medium(const std::deque<acoustic::Slab>& slabs) const {
+void HostAdmission::admit_medium(Index map_bytes) const {
   if (!hardware_.devices().empty()) return;
   // The other arrays are still untouched, so the kernel has had no reason to kill the run yet.
-  Index bytes = need(hardware_.ranks().rank() == 0).remaining().least;
-  for (const acoustic::Slab& slab : slabs) bytes += map_bytes(slab.traits(), slab.view());
+  const Index bytes = map_bytes + need(hardware_.ranks().rank() == 0).remaining().least;
   check_node_capacity(hardware_.ranks(), {bytes, bytes}, host_memory_);
 }
 

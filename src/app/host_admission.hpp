@@ -1,10 +1,7 @@
 #pragma once
 
-#include <deque>
-
 #include "app/host_need.hpp"
 #include "hardware/hardware.hpp"
-#include "models/acoustic/slab.hpp"
 
 namespace sonotile::core {
 
@@ -13,10 +10,10 @@ namespace sonotile::core {
 class HostAdmission {
  public:
   HostAdmission(const Options& options, const Hardware& hardware, const Problem& problem,
-                const Recording& recording, const InputBuffers& input);
+                const Recording& recording, const InputBuffers& input, SlabFootprint slab);
 
   /// Refuses a run whose medium, now that it is loaded, leaves the host too little.
-  void admit_medium(const std::deque<acoustic::Slab>& slabs) const;
+  void admit_medium(Index map_bytes) const;
   /// Refuses a prepared run that a resource limit would end after its first step.
   void admit_steps() const;
 
@@ -28,6 +25,7 @@ class HostAdmission {
   const Problem& problem_;
   const Recording& recording_;
   InputBuffers input_;
+  SlabFootprint slab_;
   /// What the node had to give before the run allocated anything.
   Index host_memory_ = available_host_memory();
 };

@@ -4,6 +4,7 @@
 
 #include "engine/field_loader.hpp"
 #include "io/output_layout.hpp"
+#include "models/acoustic/footprint.hpp"
 #include "models/acoustic/layout.hpp"
 #include "models/acoustic/medium.hpp"
 
@@ -119,6 +120,16 @@ struct HostTally {
     return per_sensor * sensors;
   }
 
+  /// A steady state keeps its drive's phasors, and those of up to seven quantities at the sensors.
+  [[nodiscard]] double phasors() const {
+    if (!options.steady) return 0;
+    double points = 0;
+    for (const Source& source : problem.sources) points += real(std::ssize(source.points));
+    const double per_sensor = (recording.velocity.any_at_sensors() ? 56 : 8) +
+                              (recording.pressure.has(Measure::heating) ? 48 : 16);
+    return 64 * points + per_sensor * real(problem.sensors.size());
+  }
+
   /// Whole-grid results and checkpoints pass through the host in pieces.
   [[nodiscard]] double pieces() const {
     double bytes = field_results(problem.grid, recording).empty() ? 0 : 2 * piece;
@@ -131,7 +142,8 @@ struct HostTally {
 }  // namespace
 
 HostNeed host_need_of(const Options& options, const Problem& problem, const Recording& recording,
-                      const InputBuffers& input, const ProcessRole& role) {
+                      const InputBuffers& input, const ProcessRole& role,
+                      const SlabFootprint& slab) {
   const HostTally tally{options, problem, recording, role};
   const std::vector<ResultLayout> layout = output_layout(problem, recording);
   Footprint before =
@@ -142,13 +154,12 @@ HostNeed host_need_of(const Options& options, const Problem& problem, const Reco
     before = before.plus(whole_bytes(tally.pinned_buffers()));
   } else {
     const bool by_messages = role.own_slabs < role.decomposition.slabs;
-    before = before.plus(acoustic::footprint_of(problem, recording, role.decomposition,
-                                                role.preferences, by_messages)
-                             .times(role.own_slabs));
+    before =
+        before.plus(slab(role.decomposition, role.preferences, by_messages).times(role.own_slabs));
   }
   constexpr double small_allocations = 4 * mib;
   return {whole_bytes(tally.lists()), before,
-          whole_bytes(tally.signals() + tally.sensor_results() + tally.pieces() +
+          whole_bytes(tally.signals() + tally.sensor_results() + tally.pieces() + tally.phasors() +
                       tally.compression(layout) + small_allocations)};
 }
 

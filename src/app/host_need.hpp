@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/options.hpp"
+#include "hardware/gpu_choice.hpp"
 #include "io/input_file.hpp"
-#include "models/acoustic/footprint.hpp"
 
 // The host memory that one process of a run takes: a pure function, which `check` and the run's
 // own admission share.
@@ -35,6 +35,6 @@ struct HostNeed {
 
 [[nodiscard]] HostNeed host_need_of(const Options& options, const Problem& problem,
                                     const Recording& recording, const InputBuffers& input,
-                                    const ProcessRole& role);
+                                    const ProcessRole& role, const SlabFootprint& slab);
 
 }  // namespace sonotile::core

@@ -9,7 +9,8 @@
 #include "app/destinations.hpp"
 #include "app/plot.hpp"
 #include "app/ranks.hpp"
-#include "app/run.hpp"
+#include "app/settled_run.hpp"
+#include "app/stepped_run.hpp"
 #include "base/error.hpp"
 #include "cli/console.hpp"
 #include "cli/flag_spelling.hpp"
@@ -72,13 +73,18 @@ void simulate(const CommandLine& line, Console& console) {
     }
   }();
   if (ranks.rank() != 0) console.silence();
-  Run run(line.options, ranks, console, *signals);
+  std::unique_ptr<Run> run;
+  if (line.options.steady) {
+    run = std::make_unique<SettledRun>(line.options, ranks, console, *signals);
+  } else {
+    run = std::make_unique<SteppedRun>(line.options, ranks, console, *signals);
+  }
   try {
     if (refusal) throw Error("{}", *refusal);
     for (const std::string& warning : line.warnings) console.warn(warning);
-    run.execute();
+    run->execute();
   } catch (const std::exception&) {
-    run.abandon();
+    run->abandon();
     if (ranks.size() == 1) throw;
     ranks.report_failure(current_failure());  // Rank 0 adds the prefix when it repeats this.
     ranks.abort(error_line(current_failure()));

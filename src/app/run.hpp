@@ -4,51 +4,49 @@
 #include <memory>
 #include <optional>
 
-#include "api/wave_run.hpp"
 #include "app/destinations.hpp"
 #include "app/host_admission.hpp"
 #include "app/stop_signals.hpp"
 #include "base/stopwatch.hpp"
-#include "checkpoint/wave_checkpoint.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
+#include "engine/stepper.hpp"
 #include "hardware/hardware.hpp"
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
 
 namespace sonotile::core {
 
-/// Takes an input file to its output file, or to its next checkpoint, together with the other
-/// ranks.
+/// Takes an input file to its output file, together with the other ranks. This has what all solvers
+/// share: the paths, the input, the hardware and the report.
 ///
 /// Its parts outlive a failure, because taking them down is collective, and ranks that have
 /// failed can only abort.
 class Run {
  public:
   Run(const Options& options, ferry::Communicator ranks, Console& console, StopSignals& signals);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  virtual ~Run() = default;
 
-  void execute();
+  virtual void execute() = 0;
   /// After a failure, leaves no result at the output path, and frees the paths for other runs.
   void abandon() noexcept;
 
- private:
+ protected:
   void take_destinations();
   void open_input();
-  /// Whether an earlier command has finished this very run. Its result is then kept.
-  [[nodiscard]] bool keep_finished_result();
-  void load();
-  void advise();
-  void resume();
-  void step();
-  void save();
-  void report();
-  void publish(const RunRecord& record);
-  void create_output(const Recording& recording, int deflate_level);
-  /// Collective. Reads all of the input the first time.
-  const InputDigests& digests();
-  /// Collective. Everything that decides what the output holds.
-  std::string identity();
-  [[nodiscard]] bool wants_sidecar() const;
+  /// Sets an older result aside, or else keeps it as this run's.
+  void settle_old_result(bool keep);
+  /// Also creates the output.
+  void open_hardware(const SlabFootprint& footprint);
+  /// Once the medium is loaded.
+  void gather_extremes();
+  /// With the attributes that every output has.
+  [[nodiscard]] RunRecord record_of(const PhaseTimes& all_legs, const Decomposition& decomposition,
+                                    const Traffic& traffic) const;
+  /// Gives the output its name, and logs where the time went.
+  void publish(const RunRecord& record, const Traffic& traffic);
   /// Adds the time since the last call to one of this leg's phases.
   void charge(double PhaseTimes::* phase);
 
@@ -56,18 +54,11 @@ class Run {
   ferry::Communicator ranks_;
   Console& console_;
   StopSignals& signals_;
-  Stopwatch stopwatch_;
-  /// Of the earlier legs.
-  Milestone start_;
   /// Of this leg.
   PhaseTimes times_;
-  Index steps_done_ = 0;
   /// On rank 0 only.
   std::optional<Destinations> destinations_;
-  /// Whether an older result may still be at the output path.
-  bool old_result_in_doubt_ = true;
   std::unique_ptr<InputFile> input_;
-  std::optional<InputDigests> digests_;
   Problem problem_;
   Recording recording_;
   std::unique_ptr<Hardware> hardware_;
@@ -75,10 +66,15 @@ class Run {
   std::unique_ptr<ThreadPool> pool_;
   /// On rank 0 only.
   std::unique_ptr<OutputFile> output_;
-  std::optional<WaveCheckpoint> checkpoint_;
   MediumExtremes medium_;
-  std::unique_ptr<acoustic::LoadedMedium> loaded_;
-  std::unique_ptr<WaveRun> wave_;
+
+ private:
+  void create_output(const Recording& recording, int deflate_level);
+  [[nodiscard]] bool wants_sidecar() const;
+
+  Stopwatch stopwatch_;
+  /// Whether an older result may still be at the output path.
+  bool old_result_in_doubt_ = true;
 };
 
 }  // namespace sonotile::core

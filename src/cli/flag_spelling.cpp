@@ -12,6 +12,7 @@ std::string as_flag(std::string_view name, std::string_view value) {
   // Wrappers pass on variables where they have no place for a flag, so those are named too.
   if (name == "alpha_mode") return formatted("--alpha_mode {0} (SONOTILE_ALPHA_MODE={0})", value);
   if (name == "signal") return formatted("{}_source_input", value);
+  if (name == "point") return formatted("the point ({}), counted from 0", value);
   static const std::map<std::string_view, std::string> k_wave_names{
       {"dt", "dt ('sonotile check' gives a stable one)"},
       {"frequency", "--frequency (or SONOTILE_FREQUENCY)"},

@@ -14,6 +14,7 @@ constexpr std::size_t flag_width = 26;
 constexpr std::array headings{"Files",
                               "Results (--p_raw if none is given)",
                               "Steady-state results (over the last four periods, or from -s on)",
+                              "The steady-state solver (one tone in a linear medium)",
                               "Steps",
                               "Physics",
                               "Checkpoints (repeat the command until the file is gone)",
@@ -38,6 +39,7 @@ Examples:
   sonotile -i in.h5 -o out.h5 --p_max_all -s 500    peak map from step 500 on
   sonotile -i in.h5 -o out.h5 --p_amp_all --frequency 500e3
                                                     amplitude of the settled wave
+  sonotile -i in.h5 -o out.h5 --steady --p_amp_all  that amplitude, far sooner
   sonotile check in.h5 --p_max_all                  memory, stability and resolution
   sonotile -i in.h5 -o out.h5 -g 1 --benchmark 100  time 100 steps on GPU 1
   SONOTILE_BACKEND=cpu python3 simulate.py          keep a wrapper on the CPU

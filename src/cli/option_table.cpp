@@ -59,6 +59,14 @@ void set_kernel_cache(Options& options, Value value) {
   options.kernel_cache = options.cache_kernels ? value.path() : "";
 }
 
+void set_tolerance(Options& options, Value value) {
+  const double share = decimal_in(value.text()).value_or(0);
+  if (!(share > 0 && share < 1))
+    throw Error("{} is '{}'; it must lie between 0 and 1, such as 1e-3", value.origin(),
+                value.text());
+  options.tolerance = share;
+}
+
 void set_gpus(Options& options, Value value) {
   options.all_gpus = value.text() == "all";
   options.gpus = options.all_gpus ? std::vector<int>() : value.devices();
@@ -79,6 +87,12 @@ constexpr auto own_table = std::to_array<OptionSpec>({
    record_p<Measure::amplitude_all, Measure::phase_all>},
   {steady_state, 0, "I_avg", "", "mean intensity at the sensors", record_u<Measure::intensity>},
   {steady_state, 0, "Q_term", "", "heat deposited at the sensors", record_p<Measure::heating>},
+
+  {steady_solver, 0, "steady", "", "find the settled wave without stepping in time",
+   [](Options& o, Value v) { o.steady = v.on(); }},
+  {steady_solver, 0, "tolerance", "SHARE", "its largest error, over its peak (default 1e-3)", set_tolerance},
+  {steady_solver, 0, "max_periods", "N", "stop after so many, with a warning if unsettled",
+   [](Options& o, Value v) { o.max_periods = v.integer(1, 1 << 30); }},
 
   {physics, 0, "alpha_mode", alpha_modes, "leave out one of absorption's two terms",
    [](Options& o, Value v) { o.alpha_mode = v.choice<AlphaMode>(alpha_modes); }},

@@ -59,6 +59,7 @@ enum class OptionGroup : std::uint8_t {
   files,
   outputs,
   steady_state,
+  steady_solver,
   sampling,
   physics,
   checkpoints,

@@ -246,7 +246,7 @@ class Parser {
       refuse(formatted("no input file: give {}FILE, or see --help", checking() ? "check " : "-i "));
     if (options.output.empty() && !checking())
       refuse("no output file: give -o FILE, or see --help");
-    if (!options.frequency &&
+    if (!options.frequency && !options.steady &&
         options.pressure.any_of({Measure::amplitude, Measure::amplitude_all})) {
       refuse("--p_amp and --p_amp_all need --frequency (or SONOTILE_FREQUENCY)");
     }
@@ -258,6 +258,25 @@ class Parser {
       }
       options.overlap.reset();
     }
+    settle_steady();
+  }
+
+  /// A pipeline's other flags stay as they are when a variable turns the solver on.
+  void settle_steady() {
+    Options& options = line_.options;
+    if (!options.steady) {
+      for (const char* flag : {"--tolerance", "--max_periods"}) {
+        if (given_.contains(flag)) refuse(formatted("{} needs --steady", flag));
+      }
+      return;
+    }
+    if (!std::exchange(options.checkpoint_file, "").empty()) {
+      line_.warnings.emplace_back("--steady keeps no checkpoint, and runs to its end");
+    }
+    if (std::exchange(options.local_decomposition, false)) {
+      line_.warnings.emplace_back("--steady takes exact slabs, and not the local decomposition");
+    }
+    options.overlap.reset();
   }
 
   void settle_without_checkpoints() {

@@ -42,6 +42,11 @@ struct Options : HardwareRequest {
   /// Empty unless the user has chosen one.
   std::optional<AlphaMode> alpha_mode;
 
+  /// Whether the steady-state solver runs, in place of steps in time.
+  bool steady = false;
+  std::optional<double> tolerance;
+  std::optional<Index> max_periods;
+
   bool xdmf = false;
   /// For Action::check.
   bool json = false;

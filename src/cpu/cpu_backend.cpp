@@ -204,12 +204,20 @@ class CpuBackend final : public Backend {
   void run(const PlaneStage& stage, const Frame& frame) {
     const int rows = context_.slab->rows;
     const int share = context_.traits->dimensions == 3 ? context_.y.length : 2 * kernels_.lanes;
+    PlaneTask whole{&stage.before, &stage.after, function_of(stage.call),
+                    arguments_of(stage.call, frame)};
+    if (const std::optional<PencilStage>& columns = stage.columns) {
+      whole.columns = function_of(columns->call);
+      whole.column_call = arguments_of(columns->call, frame);
+      whole.column_jobs = columns->jobs;
+      for (int job = 0; job < columns->jobs; ++job)
+        whole.column_fields |= columns->reads.at(job) | columns->writes.at(job);
+    }
     in_parallel(ceil_div(rows, share), [&](Index item, Worker& worker) {
-      const int first = static_cast<int>(item) * share;
-      kernels_.plane(context_,
-                     {&stage.before, &stage.after, function_of(stage.call),
-                      arguments_of(stage.call, frame), first, std::min(rows, first + share)},
-                     worker);
+      PlaneTask task = whole;
+      task.first_row = static_cast<int>(item) * share;
+      task.end_row = std::min(rows, task.first_row + share);
+      kernels_.plane(context_, task, worker);
     });
   }
 

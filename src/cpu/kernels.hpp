@@ -84,6 +84,11 @@ struct PlaneTask {
   CpuCall call;
   int first_row = 0;
   int end_row = 0;
+  /// A model's own work on columns, if it has any, and the work fields that this touches.
+  CpuFunction columns = nullptr;
+  CpuCall column_call{};
+  int column_jobs = 0;
+  FieldSet column_fields = 0;
 };
 
 /// A thread's share of one job of a pencil stage: `pencil_task_floats` of each plane.

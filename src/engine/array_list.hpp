@@ -14,6 +14,8 @@ struct SlabExtent {
   /// The points in each axis's layers.
   Index layers[3] = {};
   Index sensors = 0;
+  /// The lines along y and along z that the slab transforms. In 2D, those along y are its pencils.
+  Index lines[3] = {};
 };
 
 /// A model lists the arrays of a shot once, in a function that takes one of these. That function
@@ -33,6 +35,13 @@ class ArrayList {
   /// A field that keeps its values from one shot to the next.
   void lasting_field(float*& array) { allocate(array, extent_.points, 1); }
   void layers(float*& array, int axis) { add(array, extent_.layers[axis]); }
+  /// So many values for each line along y or z. See place_along_lines.
+  void along_lines(Bin*& array, int axis, Index length) {
+    add(array, round_up<Index>(extent_.lines[axis], line_group), length);
+  }
+  void lasting_along_lines(Bin*& array, int axis, Index length) {
+    allocate(array, round_up<Index>(extent_.lines[axis], line_group), length);
+  }
 
   template <typename T>
   void per_sensor(T*& array, float start = 0) {

@@ -134,6 +134,7 @@ class ExchangeCoupling final : public Coupling {
     for (Index part = 0; part < std::ssize(plan.parts); ++part) {
       const Range columns = plan.parts[part].columns;
       set_columns(view, slab.backend(), grid, wavenumber_scale_, slab.traits().pitch, columns);
+      view.first_line = columns.begin - plan.parts.front().columns.begin;
       for (int field = 0; field < work_fields_; ++field) {
         std::vector<Bin*> planes;
         planes.reserve(plan.line.size());

@@ -64,20 +64,26 @@ std::span<const float> FieldLoader::read(const FieldSource& field, Range rows) {
 }
 
 void FieldLoader::load_resident(const ResidentField& field, float* to) {
-  Padding job = padding_of(field, grid_, rows_);
-  job.to = to;
-  Temporary<float> copy;
-  // A GPU takes its own copy, since the field may be on the host or on another GPU.
-  if (backend_.stream() != nullptr) {
-    const Index plane = job.field.size[0] * job.field.size[1];
-    const Index count = (job.last_plane - job.first_plane + 1) * plane;
-    copy = backend_.temporary<float>(count + plane);
-    backend_.upload(copy.get(), job.planes, sizeof(float) * count);
-    backend_.upload(copy.get() + count, job.next_plane, sizeof(float) * plane);
-    job.planes = copy.get();
-    job.next_plane = copy.get() + count;
+  // A GPU takes its own copy, since the field may be on the host or on another GPU. It does so in
+  // pieces, which a footprint need not count as a field.
+  const bool copies = backend_.stream() != nullptr;
+  const Index per_plane = rows_per_plane(grid_);
+  const Index piece = copies ? round_up(rows_per_piece(grid_), per_plane) : rows_.size();
+  const Index plane = field.embedding.size[0] * field.embedding.size[1];
+  const auto copy = backend_.temporary<float>(
+      copies ? (std::min(piece, rows_.size()) / per_plane + 1) * plane : 0);
+  for (Index row = rows_.begin; row < rows_.end; row += piece) {
+    Padding job = padding_of(field, grid_, {row, std::min(rows_.end, row + piece)});
+    job.to = to + (row - rows_.begin) * row_length();
+    if (copies) {
+      const Index count = (job.last_plane - job.first_plane + 1) * plane;
+      backend_.upload(copy.get(), job.planes, sizeof(float) * count);
+      backend_.upload(copy.get() + count, job.next_plane, sizeof(float) * plane);
+      job.planes = copy.get();
+      job.next_plane = copy.get() + count;
+    }
+    backend_.apply(job);
   }
-  backend_.apply(job);
 }
 
 void FieldLoader::load_from_file(const FieldSource& field, float* to) {

@@ -25,7 +25,8 @@ Footprint engine_footprint(const Grid& grid, const SlabShape& shape,
   const double tables = 16 * real(rows + plane_columns) +
                         256 * real(shape.points[0] + shape.points[1] + shape.points[2]);
   const double loading_piece =
-      sizeof(float) * real(shape.points[0]) * real(std::min(rows, rows_per_piece(grid)));
+      sizeof(float) * real(shape.points[0]) *
+      real(std::min(rows, rows_per_piece(grid)) + 2 * rows_per_plane(grid));
   const double certain = by_messages ? borrowed + packed : decomposition.local() ? borrowed : 0;
   return Footprint::between(certain, borrowed + packed + tables + loading_piece);
 }

@@ -39,9 +39,9 @@ struct Kernel {
   /// the cache serves more runs.
   std::string (*spell_traits)(const SlabShape& traits) = nullptr;
   RegisterNeed registers;
-  /// Whether these rows run in every step. They then compile first, and may be joined with their y
-  /// transforms in one kernel.
-  bool in_every_step = false;
+  /// Whether these rows compile first, and may be one kernel with their y transforms. That suits
+  /// rows that run in every step, and follow no ColumnWork.
+  bool joins_plane = false;
 
   // The rest follows from the struct; see table_row().
   KernelKind kind = KernelKind::rows;

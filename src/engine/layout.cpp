@@ -51,7 +51,8 @@ SlabShape shape_of(const Grid& grid, Range rows, int work_fields, const Preferen
   return shape;
 }
 
-SlabExtent extent_of(const Grid& grid, const SlabShape& shape, Range planes) {
+SlabExtent extent_of(const Grid& grid, const SlabShape& shape, Range planes,
+                     std::optional<Index> pencils) {
   const Range rows = rows_of(grid, planes);
   SlabExtent extent{.points = rows.size() * shape.points[0],
                     .bins = shape.bins_before(rows.size()),
@@ -60,6 +61,8 @@ SlabExtent extent_of(const Grid& grid, const SlabShape& shape, Range planes) {
     extent.layers[axis] = shape.points[0] * (layer_rows_before(grid, axis, rows.end) -
                                              layer_rows_before(grid, axis, rows.begin));
   }
+  extent.lines[1] = planes.size() * shape.pitch;
+  extent.lines[pencil_axis(grid)] = pencils.value_or(rows_per_plane(grid) * shape.pitch);
   return extent;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "engine/array_list.hpp"
@@ -25,8 +26,9 @@ namespace sonotile::core {
 [[nodiscard]] SlabShape shape_of(const Grid& grid, Range rows, int work_fields,
                                  const Preferences& preferences);
 
-/// With no sensors.
-[[nodiscard]] SlabExtent extent_of(const Grid& grid, const SlabShape& shape, Range planes);
+/// With no sensors, and with all pencils unless `pencils` says how many are the slab's.
+[[nodiscard]] SlabExtent extent_of(const Grid& grid, const SlabShape& shape, Range planes,
+                                   std::optional<Index> pencils = std::nullopt);
 
 /// SlabView::layer_rows
 [[nodiscard]] std::vector<int> layer_rows(const Grid& grid, int axis, Range rows);

@@ -8,9 +8,9 @@ Partition::Partition(const Grid& grid, Team workers) : team(std::move(workers)) 
   const std::vector<int> counts = team.ranks.all_gather_value(static_cast<int>(team.slabs.size()));
   decomposition = {std::reduce(counts.begin(), counts.end()), team.overlap};
   team.ranks.together([&] { check_decomposition(decomposition, grid); });
-  const int first = std::reduce(counts.begin(), counts.begin() + team.ranks.rank());
+  first_slab = std::reduce(counts.begin(), counts.begin() + team.ranks.rank());
   for (int local = 0; local < counts[team.ranks.rank()]; ++local) {
-    planes.push_back(planes_of(decomposition, grid, first + local));
+    planes.push_back(planes_of(decomposition, grid, first_slab + local));
   }
 }
 

@@ -32,6 +32,8 @@ struct Partition {
 
   Team team;
   Decomposition decomposition;
+  /// The number of this rank's first slab among all.
+  int first_slab = 0;
   /// For each of this rank's slabs.
   std::vector<Range> planes;
 };

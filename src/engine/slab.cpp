@@ -42,8 +42,8 @@ const unsigned char* Slab::place_sensors(LocalPoints sensors) {
   return backend_->copy_of(has_sensor);
 }
 
-ArrayList& Slab::open_arrays(const SlabShape& shape) {
-  SlabExtent extent = extent_of(grid_, shape, planes_);
+ArrayList& Slab::open_arrays(const SlabShape& shape, std::optional<Index> pencils) {
+  SlabExtent extent = extent_of(grid_, shape, planes_, pencils);
   extent.sensors = std::ssize(sensor_numbers_);
   return arrays_ = ArrayList(extent, backend_.get());
 }

@@ -49,7 +49,8 @@ class Slab {
   /// Notes the sensors' numbers, and gives SlabView::sensor_rows.
   [[nodiscard]] const unsigned char* place_sensors(LocalPoints sensors);
   /// After the sensors are placed: the list that allocates.
-  [[nodiscard]] ArrayList& open_arrays(const SlabShape& shape);
+  [[nodiscard]] ArrayList& open_arrays(const SlabShape& shape,
+                                       std::optional<Index> pencils = std::nullopt);
   void open_buffers(Index steps_per_batch, Index signals_per_step, Index samples_per_step);
   /// Copies the real rows that a work field holds into `to`, where they have no gaps.
   void pack_rows(const Bin* work, float* to) const;

@@ -137,10 +137,20 @@ struct Frame {
   long long* first_bad_step = nullptr;
 };
 
+/// An array along lines has so many values for each of a slab's lines along y or z, and only work
+/// on those lines can address it. Each group of lines lies in one piece, so that it is read as a
+/// stream.
+inline constexpr int line_group = 16;
+constexpr Index place_along_lines(Index line, int position, int length) {
+  return (line / line_group * length + position) * line_group + line % line_group;
+}
+
 /// Lines along the slowest axis that one slab transforms.
 struct PencilView {
   int length = 0;
   Index columns = 0;
+  /// How many of the slab's pencils lie in earlier parts.
+  Index first_line = 0;
   /// For each work field, the first column at each position along the line.
   Bin* const* planes[most_work_fields] = {};
   /// Whether those are simply the planes of the slab's own work fields.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 #include <initializer_list>
+#include <optional>
 #include <variant>
 
 #include "engine/kernel.hpp"
@@ -28,7 +29,7 @@ class Call {
 
  private:
   const Kernel* kernel_;
-  alignas(8) std::array<std::byte, 128> job_{};
+  alignas(8) std::array<std::byte, 224> job_{};
 };
 
 [[nodiscard]] inline ColumnJobs column_jobs(std::initializer_list<ColumnJob> jobs) {
@@ -36,14 +37,6 @@ class Call {
   for (const ColumnJob& job : jobs) list.jobs[list.count++] = job;
   return list;
 }
-
-/// On each plane: inverse y transforms, the work on rows, forward y transforms. In 2D the rows
-/// are the planes, and there are no y transforms.
-struct PlaneStage {
-  ColumnJobs before;
-  Call call;
-  ColumnJobs after;
-};
 
 /// Work on the lines along the slowest axis, which are all that joins the slabs.
 struct PencilStage {
@@ -65,6 +58,16 @@ struct PencilStage {
   Continuation continuation;
   /// Which part of the slab's pencils. The coupling sets it.
   int part = 0;
+};
+
+/// On each plane: inverse y transforms, the work on rows, forward y transforms. In 2D the rows
+/// are the planes, and there are no y transforms.
+struct PlaneStage {
+  ColumnJobs before;
+  Call call;
+  ColumnJobs after;
+  /// A model's own ColumnWork, which precedes the rows.
+  std::optional<PencilStage> columns{};
 };
 
 /// Work on single points, or readings of many.

@@ -19,22 +19,26 @@ enum class KernelKind : unsigned char { rows, columns, pencils, points, readings
 /// The middle of a plane stage: run(rows, job, axis). `rows` is a few rows of a slab, shared by
 /// some GPU threads or held by one CPU thread. It provides:
 ///
-///   traits, slab, frame               what it works on
-///   tile(n)                           room for a value at each point; n = 0 to 2 are distinct
-///   inverse(tile, field, factor)      from a work field; inverse_of_sum(tile) adds one for each
-///   axis forward(tile, field, factor)      to a work field; spoils the tile; false if it was not
-///   finite each(f)                           calls f(at) for groups of points each_in_layer(axis,
-///   array, f)     the same in an axis's layers, which `array` covers each_axis(f) calls f(axis)
-///   touches_layer(axis, array)        whether each_in_layer has anything to do
-///   each_point_of(points, f)          calls f(row, x, entry) once the tile's stores are visible;
-///                                     false if there is none
-///   keep(tile, field, which)          stores real rows in a work field
-///   fixed_traits                      whether `traits` is a constant
-///   prefetch and its relatives        hints
+///   traits, slab, frame             what it works on; fixed_traits says if `traits` is a constant
+///   tile(n)                         room for a value at each point; n = 0 to 2 are distinct
+///   inverse(tile, field, factor)    from a work field's spectrum
+///   inverse_of_sum(tile)            from the sum of the first work fields, one for each axis
+///   forward(tile, field, factor)    to a work field; spoils the tile; false if it was not finite
+///   convolve(tile, table)           applies a real operator, given its value for each bin
+///   blend(tile, side)               moves the share `side` of each value to either neighbour
+///   each(f)                         calls f(at) for groups of points
+///   each_in_layer(axis, array, f)   the same in an axis's layers, which `array` covers
+///   each_axis(f)                    calls f(axis)
+///   touches_layer(axis, array)      whether each_in_layer has anything to do
+///   each_point_of(points, f)        calls f(row, x, entry) once the tile's stores are visible;
+///                                   false if there is none
+///   keep(tile, field, which)        stores real rows in a work field
+///   prefetch and its relatives      hints
 ///   report_divergence()
 ///
-/// `at` provides tile[at], load, store and store_changes for real fields, load_layer and
-/// store_layer, coefficient for View::maps, along for the tables of an axis, zero, larger, smaller.
+/// `at` provides tile[at]; load, store and store_changes for real fields; load_real,
+/// load_real_beside and store_real for real rows in work fields; load_layer and store_layer;
+/// coefficient for View::maps; along for the tables of an axis; and zero, larger and smaller.
 struct RowWork {
   static constexpr KernelKind kind = KernelKind::rows;
   /// Whether it runs once for each axis. Otherwise `axis` is 0.
@@ -52,10 +56,27 @@ struct RowWork {
 ///   read(line, field)                 transforms a work field's line into `line`
 ///   write(line, field)                transforms it back into a work field, and spoils it
 ///   filter(line, f)                   multiplies each bin by f(its squared wavenumber)
-///   multiply(to, from, factor)        `to` may be `from`
+///   multiply(to, from, table)         `to` may be `from`; factors() has the engine's tables
 ///   Math                              log2 and exp2
+///
+/// If work fields hold real rows, two neighbouring lines travel as one complex line. With exact
+/// slabs, a model can then work on their points:
+///
+///   to_points(line), to_bins(line)    the inverse and the forward transform, in place
+///   each(f)                           calls f(at) for each point
+///   each_in_layer(size, f)            the same for so many points at each end
+///   blend(line, field, side)          loads points, with the share `side` from either neighbour
+///   prefetch(array)                   a hint about an array along lines
+///
+/// `at` provides line[at], load and store for work fields and for arrays along lines, load_layer
+/// and store_layer for such arrays in the layers, and along for a table.
 struct PencilWork {
   static constexpr KernelKind kind = KernelKind::pencils;
+};
+
+/// Like PencilWork, but along y, at the start of a plane stage. It has no filter and no factors.
+struct ColumnWork {
+  static constexpr KernelKind kind = KernelKind::columns;
 };
 
 /// run(traits, view, job, frame, point), for each point below count(view, job).

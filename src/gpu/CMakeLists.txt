@@ -26,7 +26,7 @@ sonotile_embed_sources(sonotile_gpu
     gpu/kernels/fields.cu
     gpu/kernels/items.cu
     gpu/kernels/line_fft.cuh
-    gpu/kernels/pencils.cu
+    gpu/kernels/lines.cu
     gpu/kernels/plane_queue.hpp
     gpu/kernels/planes.cu
     gpu/kernels/points.cu

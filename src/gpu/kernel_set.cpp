@@ -27,7 +27,7 @@ struct Needs {
 };
 
 Needs needs_of(std::span<const Stage> stages, bool whole_stages) {
-  const auto is_whole = [&](const Kernel& kernel) { return whole_stages && kernel.in_every_step; };
+  const auto is_whole = [&](const Kernel& kernel) { return whole_stages && kernel.joins_plane; };
   std::vector<Stage> others(stages.begin(), stages.end());
   std::erase_if(others, [&](const Stage& stage) { return is_whole(kernel_of(stage)); });
   Needs needs{kernels_of(stages), kernels_of(others)};
@@ -42,7 +42,7 @@ void anticipate_physics(const Needs& needs, const Geometry& geometry, const Devi
     if (planes) compiler.anticipate(program_of(*rows, geometry, *planes));
   }
   for (const Kernel* kernel : needs.others) {
-    if (!kernel->in_every_step) continue;
+    if (!kernel->joins_plane) continue;
     compiler.anticipate(program_of(*kernel, geometry, choose_tiling(*kernel, geometry, limits)));
   }
 }
@@ -160,6 +160,8 @@ void KernelSet::run(const PlaneStage& stage, const Frame& frame, const Observer&
     return;
   }
   run_columns(inverse_kernel_of(stage), stage.before, observe);
+  if (stage.columns)
+    run_lines(*stage.columns, {.columns = geometry_.line_count(KernelKind::columns)}, observe);
   RowArguments arguments{.frame = frame};
   launch_lines(rows, geometry_.line_count(rows.kind),
                rows.by_axis ? geometry_.traits->dimensions : 1, arguments.line, observe,
@@ -170,7 +172,12 @@ void KernelSet::run(const PlaneStage& stage, const Frame& frame, const Observer&
 }
 
 void KernelSet::run(const PencilStage& stage, const Frame& /*frame*/, const Observer& observe) {
-  PencilArguments arguments{.jobs = stage.jobs, .view = parts_.at(stage.part)};
+  run_lines(stage, parts_.at(stage.part), observe);
+}
+
+void KernelSet::run_lines(const PencilStage& stage, const PencilView& view,
+                          const Observer& observe) {
+  PencilArguments arguments{.jobs = stage.jobs, .view = view};
   launch_lines(stage.call.kernel(), arguments.view.columns, stage.jobs, arguments.line, observe,
                [&](const auto& function, const auto& shape) {
                  launch_call(function, stream_, shape, arguments, stage.call, slab_);

@@ -51,6 +51,7 @@ class KernelSet {
   void run(const PlaneStage& stage, const Frame& frame, const Observer& observe);
   void run(const PencilStage& stage, const Frame& frame, const Observer& observe);
   void run(const PointStage& stage, const Frame& frame, const Observer& observe);
+  void run_lines(const PencilStage& stage, const PencilView& view, const Observer& observe);
   void run_columns(const Kernel& kernel, const ColumnJobs& jobs, const Observer& observe);
   /// Completes the arguments, and gives `start` the loaded kernel and the shape of its launch.
   template <typename Start>

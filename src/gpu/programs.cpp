@@ -21,9 +21,10 @@ KernelFile file_of(const Kernel& kernel) {
     case KernelKind::rows:
       return {"gpu/kernels/rows.cu", "work_on_rows"};
     case KernelKind::columns:
-      return {"gpu/kernels/columns.cu", "transform_columns"};
+      if (kernel.header == nullptr) return {"gpu/kernels/columns.cu", "transform_columns"};
+      [[fallthrough]];
     case KernelKind::pencils:
-      return {"gpu/kernels/pencils.cu", "work_on_pencils"};
+      return {"gpu/kernels/lines.cu", "work_on_lines"};
     case KernelKind::points:
       return {"gpu/kernels/points.cu", "work_on_points"};
     case KernelKind::readings:
@@ -67,10 +68,12 @@ std::string specialisation(const Kernel& kernel, const Geometry& geometry, const
   if (!works_on_lines(kernel)) return "";
   std::string line = define_tiling(tiling, {tiling.block_threads(), tiling.least_blocks});
   if (kernel.kind == KernelKind::rows) return line;
-  if (kernel.kind == KernelKind::pencils) {
-    return line + define("int", "kept_begin", geometry.kept.begin) +
-           define("int", "kept_end", geometry.kept.end) +
-           define("Index", "plane_bins", geometry.own_pencils ? geometry.pencil_columns : 0);
+  if (kernel.header != nullptr) {
+    const bool pencils = kernel.kind == KernelKind::pencils;
+    const Range kept = pencils ? geometry.kept : Range{0, tiling.plan.length};
+    return line + define("int", "kept_begin", kept.begin) + define("int", "kept_end", kept.end) +
+           define("Index", "plane_bins",
+                  pencils && geometry.own_pencils ? geometry.pencil_columns : 0);
   }
   return line + define("bool", "forward", &kernel == &forward_y) +
          define("bool", "branches", &kernel == &branching_inverse_y) +
@@ -127,6 +130,7 @@ std::vector<const Kernel*> kernels_of(std::span<const Stage> stages) {
     add(kernel_of(stage));
     if (const auto* plane = std::get_if<PlaneStage>(&stage)) {
       if (plane->before.count > 0) add(inverse_kernel_of(*plane));
+      if (plane->columns) add(plane->columns->call.kernel());
       if (plane->after.count > 0) add(forward_y);
     }
   }

@@ -38,7 +38,7 @@ Footprint GpuDemand::on_each_of(int gpus) const {
 GpuDemand gpu_demand(const HardwareRequest& options, const Grid& grid,
                      const SlabFootprint& footprint) {
   const int overlap = options.overlap_planes();
-  return {[=](int slabs) { return footprint({slabs, overlap}, gpu::preferences); },
+  return {[=](int slabs) { return footprint({slabs, overlap}, gpu::preferences, false); },
           most_slabs(grid, overlap), options.slabs};
 }
 

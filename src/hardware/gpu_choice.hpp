@@ -29,8 +29,10 @@ struct GpuDemand {
   [[nodiscard]] Footprint on_each_of(int gpus) const;
 };
 
-/// What one slab of a model takes on a back end, if the grid is cut so.
-using SlabFootprint = std::function<Footprint(const Decomposition&, const Preferences&)>;
+/// What one slab of a model takes on a back end, if the grid is cut so. `by_messages` says that the
+/// slabs are known not to address each other's memory.
+using SlabFootprint =
+    std::function<Footprint(const Decomposition&, const Preferences&, bool by_messages)>;
 
 [[nodiscard]] GpuDemand gpu_demand(const HardwareRequest& options, const Grid& grid,
                                    const SlabFootprint& footprint);

@@ -139,6 +139,9 @@ class OutputFile::Writer {
       }
     }
     write_scalar("t_index", record.stopped_at.value_or(steps_));
+    for (const Scalar& scalar : record.scalars) {
+      std::visit([&](auto value) { write_scalar(scalar.name, value); }, scalar.value);
+    }
     for (const Attribute& attribute : output_header(description_, record)) {
       hdf5::write_text(file_, attribute.name, attribute.text, failure_);
     }

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "models/common/kinds.hpp"
@@ -22,6 +23,11 @@ struct PhaseTimes {
   double post_processing = 0;
 };
 
+struct Scalar {
+  std::string name;
+  std::variant<Index, float> value;
+};
+
 /// How a run went, for the output's header.
 struct RunRecord {
   int threads = 1;
@@ -32,6 +38,8 @@ struct RunRecord {
   std::vector<Attribute> extra_attributes;
   /// The steps that are complete, if the run stopped at a checkpoint.
   std::optional<Index> stopped_at;
+  /// Datasets that say how it ended.
+  std::vector<Scalar> scalars;
 };
 
 /// The root's attributes, with this host's name and peak memory and the time now.

@@ -86,9 +86,12 @@ float cosf(float);
 float exp2f(float);
 float log2f(float);
 float fabsf(float);
+float hypotf(float, float);
+float atan2f(float, float);
 float fminf(float, float);
 float fmaxf(float, float);
 float fmaf(float, float, float);
+double sqrt(double);
 double pow(double, double);
 void* memcpy(void*, const void*, unsigned long);
 }

@@ -13,6 +13,8 @@
 #include "gpu/gpu_backend.hpp"
 #include "models/acoustic/kernel_table.hpp"
 #include "models/acoustic/layout.hpp"
+#include "models/steady/kernel_table.hpp"
+#include "models/steady/layout.hpp"
 
 namespace sonotile::core::gpu {
 namespace {
@@ -127,6 +129,32 @@ TEST(Programs, CompileForHopperWithLargePrimesAndBorrowedPlanes) {
 TEST(Programs, CompileForBlackwell) {
   expect_all_compile(blackwell,
                      geometry_of({288, 320, 432}, Absorption::power_law, MapKind::field));
+}
+
+TEST(Programs, TheSteadyStateCompilesIn2DAnd3D) {
+  const steady::KernelTable& own = steady::kernels;
+  const jit::Compiler compiler = compiler_for(hopper);
+  for (const Index planes : {1, 432}) {
+    Problem problem;
+    problem.grid.axes = {Axis{.points = 288, .pml_size = 10}, Axis{.points = 127, .pml_size = 10},
+                         Axis{.points = planes}};
+    const Grid& grid = problem.grid;
+    steady::Traits traits = steady::traits_of(problem, {.frequency = 1, .drives_velocity = true},
+                                              {0, grid.rows()}, preferences);
+    std::ranges::fill(traits.maps, MapKind::field);
+    const Geometry geometry{.traits = &traits,
+                            .rows = static_cast<int>(grid.rows()),
+                            .pencil_length = static_cast<int>(plane_count(grid)),
+                            .pencil_columns = rows_per_plane(grid) * traits.pitch,
+                            .kept = {0, plane_count(grid)}};
+    for (const Kernel* kernel : std::initializer_list<const Kernel*>{
+             &own.advance, &own.complete_step, &own.blend, &own.rows, &own.columns, &own.pencils,
+             &own.scatter, &own.average, &own.prepare, &own.extract, &own.reading, &own.derive}) {
+      if (kernel == &own.columns && planes == 1) continue;
+      expect_compiles(
+          compiler, program_of(*kernel, geometry, choose_tiling(*kernel, geometry, hopper.limits)));
+    }
+  }
 }
 
 // The emulator's compiler lays constants out itself, so only this shows what NVRTC makes of them.

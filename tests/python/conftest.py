@@ -65,4 +65,6 @@ def library(solver, backend, monkeypatch):
         monkeypatch.setenv(name, solver.env.get(name, ""))
     if backend == "emulated":
         # The loader no longer reads its path, but finds a library that it has by its name.
-        ctypes.CDLL(EMULATOR / "libcuda.so.1")
+        # Cached kernels need the fibers without the compiler that would have brought them in.
+        for name in ("libcuda.so.1", "libsonotile_fibers.so"):
+            ctypes.CDLL(EMULATOR / name)

@@ -40,7 +40,7 @@ def test_the_reconstruction_has_the_true_scale(python, tmp_path):
     assert (tmp_path / "reconstruction.png").exists()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/steady-solver.md"])
 def test_a_pages_listings_run_one_after_another(python, page):
     listings = re.findall(r"```python\n(.*?)```", (REPOSITORY / page).read_text(), re.DOTALL)
     assert listings
@@ -70,6 +70,8 @@ def test_cpp_and_c_programs_build_against_a_moved_installation(sonotile, tmp_pat
     env = sonotile.with_env(CUDA_VISIBLE_DEVICES="").env
     peaks = numbers_in(call(build / "steer", env=env)).reshape(3, 3)
     assert (np.diag(peaks) > 2 * (peaks - np.diag(np.diag(peaks))).max(axis=1)).all()
+    (decibels,) = numbers_in(call(build / "absorb", env=env))
+    assert decibels == pytest.approx(0.5 * 4, abs=0.02)
     water, bone = 1500 * 1000, 2800 * 1850
     (share,) = numbers_in(call(build / "echo", env=env))
     assert share == pytest.approx(((bone - water) / (bone + water)) ** 2, rel=0.03)

@@ -16,6 +16,11 @@ from sonotile._plot.outputs import MOST_TRACES, WHOLE_GRID, quantity_of
 from sonotile._plot.panels import Panel, Quantity, curves, show_image, slices
 
 DECIBEL_RANGE = 40
+STEADY = {
+    "|p|": Quantity("Pressure amplitude", "Pa"),
+    "Q": Quantity("Heating", "W/m³"),
+    "intensity": Quantity("Intensity", "W/m²"),
+}
 
 
 def _as_in_a_file(values: Array) -> Array:
@@ -34,7 +39,7 @@ def _frame_of(grid: _grid.Grid) -> Grid:
 
 
 def _shown(name: str, values: Array, db: bool) -> tuple[Quantity, Array]:
-    quantity = quantity_of(name) or Quantity(name, "")
+    quantity = quantity_of(name) or STEADY.get(name) or Quantity(name, "")
     if not db or quantity.unit == "rad" or not values.any():
         return quantity, values
     per_decade = 10 if quantity.unit.startswith("W") else 20
@@ -102,6 +107,16 @@ def draw_field(
     name: str, values: Array, grid: _grid.Grid, medium: _medium.Medium, db: bool
 ) -> Figure:
     return _figure(_field(name, values, values, grid, medium, db))
+
+
+def draw_steady(
+    fields: Mapping[str, Array], grid: _grid.Grid, medium: _medium.Medium, db: bool
+) -> Figure:
+    panels = []
+    for name, values in fields.items():
+        size = np.abs(values)
+        panels += _field("|p|" if name == "p" else name, size, size, grid, medium, db)
+    return _figure(panels)
 
 
 def draw(

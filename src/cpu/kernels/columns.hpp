@@ -17,7 +17,7 @@ class Columns {
   void inverse(const ColumnJob& job) const {
     const Bin* table = context_.slab->factors[1][job.factor];
     for (Index block = 0; block < blocks_; ++block) {
-      const Lines lines = column(job.field, block);
+      const Strided lines = column(job.field, block);
       if (job.branch != no_field) {
         for (int k = 0; k < length_; ++k) transform_.bin(k) = lines.get(k) * table[k];
         transform_.inverse_to(column(job.branch, block));
@@ -29,7 +29,7 @@ class Columns {
   void forward(const ColumnJob& job) const {
     const Bin* table = context_.slab->factors[1][job.factor];
     for (Index block = 0; block < blocks_; ++block) {
-      const Lines lines = column(job.field, block);
+      const Strided lines = column(job.field, block);
       if (table == nullptr) {
         transform_.forward(lines);
       } else {
@@ -40,8 +40,9 @@ class Columns {
   }
 
  private:
-  [[nodiscard]] Lines column(int field, Index block) const {
-    return Lines(reinterpret_cast<Bins*>(context_.slab->work[field] + first_bin_) + block, blocks_);
+  [[nodiscard]] Strided column(int field, Index block) const {
+    return Strided(reinterpret_cast<Bins*>(context_.slab->work[field] + first_bin_) + block,
+                   blocks_);
   }
 
   const Context& context_;

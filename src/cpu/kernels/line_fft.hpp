@@ -5,7 +5,7 @@
 namespace sonotile::core::cpu::SONOTILE_ISA {
 
 /// Strided lines. Transforming them with their parts swapped is the inverse transform.
-class Lines {
+class Strided {
  public:
   struct Point {
     Floats& re;
@@ -18,8 +18,8 @@ class Lines {
     }
   };
 
-  explicit Lines(Bins* first, Index stride = 1)
-      : Lines(reinterpret_cast<char*>(first), sizeof(Floats), stride * Index{sizeof(Bins)}) {}
+  explicit Strided(Bins* first, Index stride = 1)
+      : Strided(reinterpret_cast<char*>(first), sizeof(Floats), stride * Index{sizeof(Bins)}) {}
 
   SONOTILE_INLINE Point operator[](Index i) const {
     char* re = first_ + i * stride_;
@@ -27,19 +27,19 @@ class Lines {
   }
   [[nodiscard]] SONOTILE_INLINE Bins get(Index i) const { return {(*this)[i].re, (*this)[i].im}; }
 
-  [[nodiscard]] SONOTILE_INLINE Lines swapped() const {
+  [[nodiscard]] SONOTILE_INLINE Strided swapped() const {
     return {first_ + to_im_, -to_im_, stride_};
   }
 
   /// The points of butterfly b.
-  [[nodiscard]] SONOTILE_INLINE Lines of(const Places& places, int b) const {
+  [[nodiscard]] SONOTILE_INLINE Strided of(const Places& places, int b) const {
     // Or else the compiler would work out every offset before the loop, and run out of registers.
     asm volatile("" ::: "memory");
     return {first_ + places.firsts[b] * stride_, to_im_, places.step * stride_};
   }
 
  private:
-  Lines(char* first, Index to_im, Index stride) : first_(first), to_im_(to_im), stride_(stride) {}
+  Strided(char* first, Index to_im, Index stride) : first_(first), to_im_(to_im), stride_(stride) {}
 
   // In bytes.
   char* first_;
@@ -65,24 +65,25 @@ class LineTransform {
   [[nodiscard]] SONOTILE_INLINE Bins& bin(int k) const { return line_[plan_.slots[k]]; }
 
   /// Between points, which may be the line's, and a spectrum in the line.
-  void forward_from(Lines points) const {
-    run(plan_.scrambling, points, Lines(line_), Lines(line_));
+  void forward_from(Strided points) const {
+    run(plan_.scrambling, points, Strided(line_), Strided(line_));
   }
-  void inverse_to(Lines points) const {
-    const Lines own = Lines(line_).swapped();
+  void inverse_to(Strided points) const {
+    const Strided own = Strided(line_).swapped();
     run(plan_.unscrambling, own, own, points.swapped());
   }
 
   /// Of other lines than its own.
-  void forward(Lines lines) const { run(plan_.ordered, lines, Lines(line_), lines); }
-  void inverse(Lines lines) const { forward(lines.swapped()); }
+  void forward(Strided lines) const { run(plan_.ordered, lines, Strided(line_), lines); }
+  void inverse(Strided lines) const { forward(lines.swapped()); }
 
  private:
   static Index line_bins(const LinePlan& plan) { return plan.length + lanes; }
 
-  void run(const Round* list, const Lines& in, const Lines& between, const Lines& out) const;
-  void rounds(const Round* list, const Lines& in, const Lines& between, const Lines& out) const;
-  void convolve(const Lines& in, const Lines& out) const;
+  void run(const Round* list, const Strided& in, const Strided& between, const Strided& out) const;
+  void rounds(const Round* list, const Strided& in, const Strided& between,
+              const Strided& out) const;
+  void convolve(const Strided& in, const Strided& out) const;
 
   const LinePlan& plan_;
   Bins* line_;

@@ -54,17 +54,17 @@ class Prefetcher {
     std::uintptr_t end;
   };
 
-  template <int Lines>
+  template <int Strided>
   SONOTILE_INLINE void fetch() {
     if (run_.next >= run_.end) {
       if (waiting_ == 0) return;
       run_ = runs_[--waiting_];
     }
     SONOTILE_UNROLL
-    for (int line = 0; line < Lines; ++line) {
+    for (int line = 0; line < Strided; ++line) {
       __builtin_prefetch(reinterpret_cast<const void*>(run_.next + line * line_bytes), 0, 2);
     }
-    run_.next += Lines * line_bytes;
+    run_.next += Strided * line_bytes;
   }
 
   Worker& worker_;

@@ -9,7 +9,7 @@ namespace sonotile::core::cpu::SONOTILE_ISA {
 
 template <bool Twiddled>
 struct ButterflyInput {
-  Lines points;
+  Strided points;
   const Bin* twiddles;
 
   SONOTILE_INLINE Bins operator[](int j) const {
@@ -18,20 +18,20 @@ struct ButterflyInput {
 };
 
 template <int Radix, bool Twiddled>
-void unrolled_round(const Round& round, const Lines& from, const Lines& to, Prefetcher& ahead) {
+void unrolled_round(const Round& round, const Strided& from, const Strided& to, Prefetcher& ahead) {
   for (int b = 0; b < round.butterflies; ++b) {
     ahead.advance<Radix>();
     const ButterflyInput<Twiddled> in{from.of(round.from, b),
                                       round.twiddles + (Twiddled ? Index{b} * (Radix - 1) : 0)};
     if constexpr (fft::smallest_prime_factor(Radix) < Radix) {
-      const Lines out = to.of(round.to, b);
+      const Strided out = to.of(round.to, b);
       fft::factored_butterfly<Radix, Floats>(in, out);
     } else {
       Bins v[Radix];
       SONOTILE_UNROLL
       for (int j = 0; j < Radix; ++j) v[j] = in[j];
       fft::butterfly(v);
-      const Lines out = to.of(round.to, b);
+      const Strided out = to.of(round.to, b);
       SONOTILE_UNROLL
       for (int k = 0; k < Radix; ++k) out[k] = v[k];
     }
@@ -39,7 +39,7 @@ void unrolled_round(const Round& round, const Lines& from, const Lines& to, Pref
 }
 
 /// fft::odd_prime_butterfly for a radix that is known only at run time.
-inline void looped_round(const Round& round, const Lines& from, const Lines& to,
+inline void looped_round(const Round& round, const Strided& from, const Strided& to,
                          Prefetcher& ahead) {
   const int radix = round.radix;
   const int half = radix / 2;
@@ -47,7 +47,7 @@ inline void looped_round(const Round& round, const Lines& from, const Lines& to,
   Bins differences[largest_looped_radix / 2 + 1];
   for (int b = 0; b < round.butterflies; ++b) {
     const ButterflyInput<true> in{from.of(round.from, b), round.twiddles + Index{b} * (radix - 1)};
-    const Lines out = to.of(round.to, b);
+    const Strided out = to.of(round.to, b);
     const Bins first = in[0];
     Bins total = first;
     for (int j = 1; j <= half; ++j) {
@@ -71,7 +71,7 @@ inline void looped_round(const Round& round, const Lines& from, const Lines& to,
   }
 }
 
-using RoundFunction = void (*)(const Round&, const Lines& from, const Lines& to, Prefetcher&);
+using RoundFunction = void (*)(const Round&, const Strided& from, const Strided& to, Prefetcher&);
 
 template <int... Less>
 RoundFunction function_of(const Round& round, std::integer_sequence<int, Less...> /*radices*/) {
@@ -81,7 +81,8 @@ RoundFunction function_of(const Round& round, std::integer_sequence<int, Less...
   return (round.twiddles == nullptr ? plain : twiddled)[round.radix - 1];
 }
 
-inline void run_round(const Round& round, const Lines& from, const Lines& to, Prefetcher& ahead) {
+inline void run_round(const Round& round, const Strided& from, const Strided& to,
+                      Prefetcher& ahead) {
   function_of(round, std::make_integer_sequence<int, largest_unrolled_radix>())(round, from, to,
                                                                                 ahead);
 }

@@ -23,8 +23,25 @@ SONOTILE_INLINE void RowTransforms::each_square(Tile tile, const F& f) const {
   }
 }
 
-inline void RowTransforms::multiply(Factor factor) const {
-  if (const Bin* table = slab_.factors[0][factor]) {
+inline void RowTransforms::to_bins(Tile tile) const {
+  for (Index i = count_ * tile_pitch_; i < most * tile_pitch_; ++i) tile.values[i] = Floats{};
+  each_square(tile, [&](Floats* in_tile, Floats* in_line) {
+    transposed([&](Index pair) { return in_tile[2 * pair * tile_pitch_]; },
+               [&](Index x, Floats values) { in_line[2 * x] = values; });
+  });
+  transform_.forward_from(Strided(transform_.line()));
+}
+
+inline void RowTransforms::to_points(Tile tile) const {
+  transform_.inverse_to(Strided(transform_.line()));
+  each_square(tile, [&](Floats* in_tile, Floats* in_line) {
+    transposed([&](Index x) { return in_line[2 * x]; },
+               [&](Index pair, Floats values) { in_tile[2 * pair * tile_pitch_] = values; });
+  });
+}
+
+inline void RowTransforms::multiply(const Bin* table) const {
+  if (table != nullptr) {
     for (int k = 0; k < length_; ++k) transform_.bin(k) = transform_.bin(k) * table[k];
   }
 }
@@ -32,12 +49,30 @@ inline void RowTransforms::multiply(Factor factor) const {
 [[gnu::noinline]] void RowTransforms::inverse(Tile tile, int first_field, int fields,
                                               Factor factor) const {
   read_spectrum(first_field, fields);
-  multiply(factor);
-  transform_.inverse_to(Lines(transform_.line()));
-  each_square(tile, [&](Floats* in_tile, Floats* in_line) {
-    transposed([&](Index x) { return in_line[2 * x]; },
-               [&](Index pair, Floats values) { in_tile[2 * pair * tile_pitch_] = values; });
-  });
+  multiply(slab_.factors[0][factor]);
+  to_points(tile);
+}
+
+void RowTransforms::convolve(Tile tile, const Bin* table) const {
+  to_bins(tile);
+  multiply(table);
+  to_points(tile);
+}
+
+void RowTransforms::blend(Tile tile, float side) const {
+  // A copy of the row lies in the transform's line, between copies of its two ends.
+  float* copy = reinterpret_cast<float*>(transform_.line()) + lanes;
+  const Index vectors = ceil_div(length_, lanes);
+  for (int r = 0; r < count_; ++r) {
+    Floats* row = tile.values + r * tile_pitch_;
+    for (Index i = 0; i < vectors; ++i) store(copy + i * lanes, row[i]);
+    copy[-1] = copy[length_ - 1];
+    copy[length_] = copy[0];
+    for (Index i = 0; i < vectors; ++i) {
+      row[i] = row[i] * (1 - 2 * side) +
+               (load(copy + i * lanes - 1) + load(copy + i * lanes + 1)) * side;
+    }
+  }
 }
 
 inline void RowTransforms::read_spectrum(int first_field, int fields) const {
@@ -93,13 +128,8 @@ inline void RowTransforms::write_spectrum(int field) const {
 }
 
 [[gnu::noinline]] bool RowTransforms::forward(Tile tile, int field, Factor factor) const {
-  for (Index i = count_ * tile_pitch_; i < most * tile_pitch_; ++i) tile.values[i] = Floats{};
-  each_square(tile, [&](Floats* in_tile, Floats* in_line) {
-    transposed([&](Index pair) { return in_tile[2 * pair * tile_pitch_]; },
-               [&](Index x, Floats values) { in_line[2 * x] = values; });
-  });
-  transform_.forward_from(Lines(transform_.line()));
-  multiply(factor);
+  to_bins(tile);
+  multiply(slab_.factors[0][factor]);
   write_spectrum(field);
   // A value that is not finite spoils its row's sum.
   const Floats nothing = (transform_.bin(0).re + transform_.bin(0).im) * 0.0F;

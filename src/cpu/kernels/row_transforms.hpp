@@ -43,8 +43,8 @@ class RowTransforms {
         length_(call.traits->points[0]),
         tile_pitch_(tile_pitch(*call.traits)),
         ahead_(call.ahead),
-        slab_(*call.view),
         first_bin_(call.traits->bins_before(first_)),
+        slab_(*call.view),
         blocks_(call.traits->pitch / lanes),
         slots_(call.context.row_slots),
         tiles_(&call.scratch->re),
@@ -54,6 +54,8 @@ class RowTransforms {
 
   void inverse(Tile tile, int field, Factor factor) const { inverse(tile, field, 1, factor); }
   bool forward(Tile tile, int field, Factor factor) const;
+  void convolve(Tile tile, const Bin* table) const;
+  void blend(Tile tile, float side) const;
 
   void keep(Tile tile, int field, KeptRows which) const {
     for (int r = 0; r < count_ && which != KeptRows::none; ++r) {
@@ -73,6 +75,7 @@ class RowTransforms {
   int length_;
   Index tile_pitch_;
   Prefetcher& ahead_;
+  Index first_bin_;
 
  private:
   static constexpr Index tiles = 3;
@@ -90,12 +93,13 @@ class RowTransforms {
   SONOTILE_INLINE void transposed(const Get& get, const Put& put) const;
   template <typename F>
   SONOTILE_INLINE void each_square(Tile tile, const F& f) const;
-  void multiply(Factor factor) const;
+  void to_bins(Tile tile) const;
+  void to_points(Tile tile) const;
+  void multiply(const Bin* table) const;
   void read_spectrum(int first_field, int fields) const;
   void write_spectrum(int field) const;
 
   const SlabView& slab_;
-  Index first_bin_;
   Index blocks_;
   const MirroredSlots* slots_;
   Floats* tiles_;

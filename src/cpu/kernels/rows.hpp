@@ -21,6 +21,8 @@ struct Points {
   int z;
   /// In the array of each_in_layer.
   float* layer;
+  /// Among the floats of a work field.
+  Index real_place;
 
   [[nodiscard]] SONOTILE_INLINE Floats read(const float* first) const {
     return Whole ? SONOTILE_ISA::load(first) : SONOTILE_ISA::load(first, count);
@@ -34,6 +36,19 @@ struct Points {
     return read(field + point);
   }
   SONOTILE_INLINE void store(float* field, Floats values) const { write(field + point, values); }
+  [[nodiscard]] SONOTILE_INLINE Floats load_real(int field) const {
+    return read(reinterpret_cast<const float*>(slab.work[field]) + real_place);
+  }
+  /// The sum of the two neighbours along y, in 3D. The plane's edges join.
+  [[nodiscard]] SONOTILE_INLINE Floats load_real_beside(int field) const {
+    const float* own = reinterpret_cast<const float*>(slab.work[field]) + real_place;
+    const Index last = traits.points[1] - 1;
+    const Index stride = Index{2} * traits.pitch;
+    return read(own + (y == 0 ? last : -1) * stride) + read(own + (y == last ? -last : 1) * stride);
+  }
+  SONOTILE_INLINE void store_real(int field, Floats values) const {
+    write(reinterpret_cast<float*>(slab.work[field]) + real_place, values);
+  }
   SONOTILE_INLINE void store_changes(float* field, Floats /*old*/, Floats values) const {
     store(field, values);
   }
@@ -127,6 +142,10 @@ class Rows : public RowTransforms {
     if (traits.maps[ordinal(which)] == MapKind::field)
       prefetch(slab.maps[ordinal(which) + axis].values);
   }
+  void prefetch_real(int field) const {
+    ahead_.want(slab.work[field] + traits.bins_before(first_ + count_),
+                Index{upcoming_} * traits.pitch);
+  }
   static void prefetch_spectrum(int /*field*/) {}
   static void prefetch_sensor_rows() {}
 
@@ -163,16 +182,17 @@ class Rows : public RowTransforms {
     ahead_.template advance<lanes / 4>();
     const int row = first_ + r;
     const Index start = Index{row} * length_;
+    const Index real_start = 2 * (first_bin_ + Index{r} * traits.pitch);
     Index place = r * tile_pitch_ + first / lanes;
     int x = first;
     const auto in_layer = [&] { return layer == nullptr ? nullptr : layer + (x - first); };
     for (; x + lanes <= end; x += lanes, ++place) {
       f(Points<Traits, View, true>{traits, slab, row, x, lanes, start + x, place, y_ + r, z_,
-                                   in_layer()});
+                                   in_layer(), real_start + x});
     }
     if (x < end) {
       f(Points<Traits, View, false>{traits, slab, row, x, end - x, start + x, place, y_ + r, z_,
-                                    in_layer()});
+                                    in_layer(), real_start + x});
     }
   }
 

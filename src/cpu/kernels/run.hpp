@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/kernels/pencils.hpp"
+#include "cpu/kernels/lines.hpp"
 #include "cpu/kernels/rows.hpp"
 
 // A model instantiates `run` for each of its works on rows and lines, in a file that
@@ -19,9 +19,9 @@ void run(const CpuCall& call) {
     const int axes = Work::by_axis ? rows.traits.dimensions : 1;
     for (int axis = 0; axis < axes; ++axis) Work::run(rows, job, axis);
   } else {
-    const auto& lines = static_cast<const PencilsCall&>(call);
-    const Pencils<Traits, View> pencils(lines);
-    Work::run(pencils, job, lines.job_number);
+    const auto& own = static_cast<const LinesCall&>(call);
+    const Lines<Traits, View> lines(own);
+    Work::run(lines, job, own.job_number);
   }
 }
 

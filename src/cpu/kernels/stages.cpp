@@ -2,7 +2,7 @@
 
 #include "cpu/kernels.hpp"
 #include "cpu/kernels/columns.hpp"
-#include "cpu/kernels/pencils.hpp"
+#include "cpu/kernels/lines.hpp"
 #include "cpu/kernels/row_transforms.hpp"
 
 namespace sonotile::core::cpu::SONOTILE_ISA {
@@ -12,24 +12,43 @@ constexpr Index pencil_vectors = pencil_task_floats / (2 * lanes);
 
 /// Asks for the spectra that the next plane begins with, as far as the cache has room for them
 /// beside this plane, and for those of this plane that there was no room for.
-void prefetch_spectra(const Context& context, const ColumnJobs& jobs, int first_row, int end_row,
-                      bool goes_on, Prefetcher& ahead) {
+void prefetch_spectra(const Context& context, const PlaneTask& task, bool goes_on,
+                      Prefetcher& ahead) {
+  const ColumnJobs& jobs = *task.before;
   constexpr Index room = (Index{640} << 10U) / sizeof(Bin);
   const SlabShape& traits = *context.traits;
   // In 2D no job names them, and the work on rows mostly takes the first two.
-  int fields[2 * most_work_fields] = {0, 1};
+  int fields[3 * most_work_fields] = {0, 1};
   int count = traits.dimensions == 2 ? 2 : 0;
   for (int job = 0; job < jobs.count; ++job) {
     fields[count++] = jobs.jobs[job].field;
     if (jobs.jobs[job].branch != no_field) fields[count++] = jobs.jobs[job].branch;
   }
-  const Index bins = Index{end_row - first_row} * traits.pitch;
+  for (int field = 0; field < most_work_fields; ++field) {
+    if ((task.column_fields & only(field)) != 0) fields[count++] = field;
+  }
+  const Index bins = Index{task.end_row - task.first_row} * traits.pitch;
   const auto early = least<Index>(count, room / bins);
   const auto want = [&](Index i, int row) {
     ahead.want(context.slab->work[fields[i]] + traits.bins_before(row), bins);
   };
-  for (Index i = early - 1; goes_on && i >= 0; --i) want(i, end_row);
-  for (Index i = count - 1; i >= early; --i) want(i, first_row);
+  for (Index i = early - 1; goes_on && i >= 0; --i) want(i, task.end_row);
+  for (Index i = count - 1; i >= early; --i) want(i, task.first_row);
+}
+
+void work_on_columns(const Context& context, const PlaneTask& task, Bins* scratch,
+                     Prefetcher& ahead) {
+  const SlabShape& traits = *context.traits;
+  const PencilView view{.length = context.y.length, .whole_grid = true};
+  const Index vectors = traits.pitch / lanes;
+  const Index first_vector = traits.bins_before(task.first_row) / lanes;
+  const Index first_line = Index{task.first_row / view.length} * traits.pitch;
+  for (int job = 0; job < task.column_jobs; ++job) {
+    for (Index vector = 0; vector < vectors; ++vector) {
+      task.columns(LinesCall{task.column_call, context.y, view, job, first_vector + vector,
+                             first_line + vector * lanes, vectors, scratch, ahead});
+    }
+  }
 }
 
 void plane(const Context& context, const PlaneTask& task, Worker& worker) {
@@ -37,9 +56,10 @@ void plane(const Context& context, const PlaneTask& task, Worker& worker) {
   const int end = task.end_row;
   auto* scratch = reinterpret_cast<Bins*>(worker.scratch);
   Prefetcher ahead(worker);
-  prefetch_spectra(context, *task.before, task.first_row, end, worker.goes_on, ahead);
+  prefetch_spectra(context, task, worker.goes_on, ahead);
   const Columns columns(context, task.first_row, scratch, ahead);
   for (int job = 0; job < task.before->count; ++job) columns.inverse(task.before->jobs[job]);
+  work_on_columns(context, task, scratch, ahead);
   const int horizon = worker.goes_on ? context.slab->rows : end;
   for (int row = task.first_row; row < end; row += most) {
     const int count = least(most, end - row);
@@ -69,20 +89,23 @@ void pencil(const Context& context, const PencilTask& task, Worker& worker) {
   const auto start = [&](Index number) {
     return least(number * pencil_vectors, task.view->columns / lanes);
   };
+  const SlabShape& traits = *context.traits;
+  const Index stride = traits.bins_before(traits.dimensions == 3 ? traits.points[1] : 1) / lanes;
   const Index end = start(task.number + 1);
   Prefetcher ahead(worker);
   if (worker.goes_on) prefetch_pencils(task, end, start(task.number + 2) - end, ahead);
   for (Index vector = start(task.number); vector < end; ++vector) {
-    task.lines(PencilsCall{task.call, context.pencil, *task.view, task.job_number, vector,
-                           reinterpret_cast<Bins*>(worker.scratch), ahead});
+    task.lines(LinesCall{task.call, context.pencil, *task.view, task.job_number, vector,
+                         task.view->first_line + vector * lanes, stride,
+                         reinterpret_cast<Bins*>(worker.scratch), ahead});
   }
   ahead.finish();
 }
 
 Index scratch_floats(const Context& context) {
-  const Index for_pencils = PencilsCall::scratch_bins(context.pencil);
+  const Index for_pencils = LinesCall::scratch_bins(context.pencil);
   const Index for_planes =
-      RowTransforms::scratch_bins(context) + LineTransform::scratch_bins(context.y);
+      RowTransforms::scratch_bins(context) + LinesCall::scratch_bins(context.y);
   return (for_pencils > for_planes ? for_pencils : for_planes) * 2 * lanes;
 }
 

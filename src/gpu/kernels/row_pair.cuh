@@ -63,6 +63,29 @@ struct PointPair {
     put<tiling::whole_stage>(field + point(), values.first);
     if (place.has_second) put<tiling::whole_stage>(field + point() + row_length, values.second);
   }
+  [[nodiscard]] SONOTILE_INLINE float* real(int field) const {
+    return reinterpret_cast<float*>(place.slab.work[field] + Index{place.row} * slab_traits.pitch) +
+           slot.index;
+  }
+  [[nodiscard]] SONOTILE_INLINE Pair load_real(int field) const {
+    return {real(field)[0], real(field)[place.has_second ? 2 * slab_traits.pitch : 0]};
+  }
+  /// The sum of the two neighbours along y, in 3D. The plane's edges join.
+  [[nodiscard]] SONOTILE_INLINE Pair load_real_beside(int field) const {
+    const auto beside = [&](int second) {
+      constexpr int last = slab_traits.points[1] - 1;
+      constexpr Index stride = Index{2} * slab_traits.pitch;
+      const int y =
+          static_cast<int>(static_cast<unsigned>(place.row + second) % slab_traits.points[1]);
+      const float* own = real(field) + second * stride;
+      return own[(y == 0 ? last : -1) * stride] + own[(y == last ? -last : 1) * stride];
+    };
+    return {beside(0), beside(place.has_second ? 1 : 0)};
+  }
+  SONOTILE_INLINE void store_real(int field, Pair values) const {
+    real(field)[0] = values.first;
+    if (place.has_second) real(field)[2 * slab_traits.pitch] = values.second;
+  }
   /// Extremes seldom change, and what is not written need not go back to memory.
   SONOTILE_INLINE void store_changes(float* field, Pair old, Pair values) const {
     if (values.first != old.first) field[point()] = values.first;
@@ -176,6 +199,33 @@ class RowPair {
     return finite;
   }
 
+  SONOTILE_INLINE void convolve(Tile& tile, const Bin* table) const {
+    const int thread = member_.thread;
+    Registers<Line::Space> points;
+    Registers<Line::Spectrum> bins;
+    Line::Space::each(thread, [&](const Slot& slot) {
+      points[slot] = {tile[slot].first, place_.has_second ? tile[slot].second : 0.0F};
+    });
+    Line::forward(member_, points, bins);
+    multiply(thread, bins, table);
+    Line::inverse(member_, bins, points);
+    Line::Space::each(thread,
+                      [&](const Slot& slot) { tile[slot] = {points[slot].re, points[slot].im}; });
+  }
+
+  SONOTILE_INLINE void blend(Tile& tile, float side) const {
+    member_.meet();
+    Line::Space::each(member_.thread, [&](const Slot& slot) {
+      member_[slot.index] = {tile[slot].first, tile[slot].second};
+    });
+    member_.meet();
+    Line::Space::each(member_.thread, [&](const Slot& slot) {
+      const Bin beside = member_[slot.below(1) ? row_length - 1 : slot.index - 1] +
+                         member_[slot.below(row_length - 1) ? slot.index + 1 : 0];
+      tile[slot] = tile[slot] * (1 - 2 * side) + Pair{beside.re, beside.im} * side;
+    });
+  }
+
   template <typename F>
   SONOTILE_INLINE void each(const F& f) const {
     if (idle()) return;
@@ -265,6 +315,9 @@ class RowPair {
     const MapKind kind = traits.maps[ordinal(which)];
     if (kind == MapKind::field) prefetch(slab.maps[ordinal(which) + axis].values);
     if (kind == MapKind::segmented) prefetch_rows<row_length>(slab.segments + place_.start());
+  }
+  SONOTILE_INLINE void prefetch_real(int field) const {
+    prefetch_rows<traits.pitch>(spectrum(field));
   }
   SONOTILE_INLINE void prefetch_spectrum(int field) const {
     // In a whole stage the spectra are in the L2 cache already.

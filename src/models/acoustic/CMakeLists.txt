@@ -4,7 +4,6 @@ add_library(sonotile_acoustic STATIC
   advice/contrast.cpp
   advice/dispersion.cpp
   advice/resolution.cpp
-  advice/source_spectrum.cpp
   advice/stability.cpp
   advice/survey.cpp
   constants.cpp

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "models/acoustic/kernels/multipliers.hpp"
+#include "models/common/pml.hpp"
 
 namespace sonotile::core::acoustic {
 
@@ -25,16 +26,7 @@ int angle_halvings(const Problem& problem) {
 std::vector<float> pml_profile(const Problem& problem, int axis, double offset) {
   const Axis& along = problem.grid.axes.at(axis);
   const double strength = along.pml_alpha * angle_per_wavenumber(problem) / along.spacing;
-  const auto thickness = static_cast<double>(along.pml_size);
-  const auto factor = [&](double cells) {
-    return static_cast<float>(std::exp(-strength * std::pow(cells / thickness, 4)));
-  };
-  std::vector<float> profile(along.points, 1);
-  for (Index j = 0; j < along.pml_size; ++j) {
-    profile[along.points - along.pml_size + j] = factor(static_cast<double>(j) + 1 + offset);
-    if (!along.radial) profile[j] = factor(thickness - static_cast<double>(j) - offset);
-  }
-  return profile;
+  return pml_table(along, offset, [&](double grading) { return std::exp(-strength * grading); });
 }
 
 Absorption effective_absorption(const Medium& medium) {

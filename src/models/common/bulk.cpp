@@ -4,11 +4,6 @@
 #include <vector>
 
 namespace sonotile::core {
-namespace {
-
-constexpr Index values_per_read = Index{1} << 20;
-
-}  // namespace
 
 void read_bulk(const Problem& problem, ProblemData& data, int share, int shares,
                const std::function<void(const BulkPiece&)>& visit) {

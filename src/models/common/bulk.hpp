@@ -9,6 +9,9 @@
 
 namespace sonotile::core {
 
+/// Large arrays are read in pieces of about so many values.
+inline constexpr Index values_per_read = Index{1} << 20;
+
 /// Whole rows of one of a problem's large arrays.
 struct BulkPiece {
   std::variant<InputField, SourceKind> array;

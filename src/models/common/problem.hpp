@@ -27,6 +27,10 @@ enum class InputField : std::uint8_t {
 };
 inline constexpr int input_field_count = 8;
 
+constexpr InputField staggered_density_along(int axis) {
+  return static_cast<InputField>(ordinal(InputField::staggered_density_x) + axis);
+}
+
 /// Which of absorption's two terms act: the loss itself, and the dispersion that goes with it.
 enum class AlphaMode : std::uint8_t { full, no_dispersion, no_absorption };
 

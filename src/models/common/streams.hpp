@@ -23,6 +23,11 @@ class ProblemData {
   virtual void read_signal(SourceKind kind, Range steps, Range columns,
                            std::span<float> values) = 0;
 
+  /// The values at some positions of a field that is not uniform. By default it reads the rows that
+  /// have any.
+  [[nodiscard]] virtual std::vector<float> pick(InputField field, const Grid& grid,
+                                                const std::vector<Index>& positions);
+
   /// Empty unless the field is in memory. For a CPU back end, that must be the host's.
   [[nodiscard]] virtual std::optional<ResidentField> resident(InputField /*field*/) {
     return std::nullopt;
@@ -32,6 +37,10 @@ class ProblemData {
     return std::nullopt;
   }
 };
+
+/// At some positions of a field, which may be uniform.
+[[nodiscard]] std::vector<float> values_at(const Problem& problem, ProblemData& data,
+                                           InputField field, const std::vector<Index>& positions);
 
 /// One of a problem's fields, for the engine. It refers to `data`.
 [[nodiscard]] FieldSource source_of(const Problem& problem, ProblemData& data, InputField field);

@@ -5,8 +5,8 @@
 #include "base/error.hpp"
 #include "models/acoustic/advice/dispersion.hpp"
 #include "models/acoustic/advice/resolution.hpp"
-#include "models/acoustic/advice/source_spectrum.hpp"
 #include "models/acoustic/advice/stability.hpp"
+#include "models/common/source_spectrum.hpp"
 
 namespace sonotile::core::acoustic {
 namespace {

@@ -8,10 +8,10 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "models/acoustic/advice/resolution.hpp"
-#include "models/acoustic/advice/source_spectrum.hpp"
 #include "models/acoustic/constants.hpp"
 #include "models/acoustic/kernels/equations.hpp"
 #include "models/common/bulk.hpp"
+#include "models/common/source_spectrum.hpp"
 
 namespace sonotile::core::acoustic {
 namespace {
@@ -21,6 +21,15 @@ constexpr double most_error = 0.25;
 bool keeps_its_loss(const Medium& medium, Material material, double frequency) {
   const std::optional<ModelledWave> wave = modelled_wave(medium, material, frequency);
   return wave && std::abs(wave->loss - 1) <= most_error;
+}
+
+bool is_surely_kept(const Problem& problem, const MediumExtremes& medium,
+                    const std::vector<double>& frequencies) {
+  const Material bound{medium.speed.highest, medium.absorption.highest};
+  return effective_absorption(problem.medium) == Absorption::none ||
+         std::ranges::all_of(frequencies, [&](double frequency) {
+           return keeps_its_loss(problem.medium, bound, frequency);
+         });
 }
 
 /// The point with the most loss in a wavelength, which at any frequency is the worst modelled.
@@ -92,22 +101,21 @@ std::optional<ModelledWave> modelled_wave(const Medium& medium, Material materia
 
 std::optional<std::string> misstated_loss(const Problem& problem, const MediumExtremes& medium,
                                           ProblemData& data) {
-  if (effective_absorption(problem.medium) == Absorption::none) return std::nullopt;
-  const Material bound{medium.speed.highest, medium.absorption.highest};
-  const auto always_kept = [&](const std::vector<double>& frequencies) {
-    return std::ranges::all_of(frequencies, [&](double frequency) {
-      return keeps_its_loss(problem.medium, bound, frequency);
-    });
-  };
   // The error changes steadily with frequency. The ends of the band are a period as long as the
   // run, and the shortest wave that the grid holds everywhere.
   const double longest_period = static_cast<double>(problem.steps) * problem.dt;
-  if (always_kept({1 / longest_period, highest_frequency(problem.grid, medium.speed.lowest)})) {
+  if (is_surely_kept(problem, medium,
+                     {1 / longest_period, highest_frequency(problem.grid, medium.speed.lowest)})) {
     return std::nullopt;
   }
-  const std::vector<double> frequencies = typical_frequencies(problem, data, medium.speed.lowest);
-  if (always_kept(frequencies)) return std::nullopt;
+  return misstated_loss(problem, medium, data,
+                        typical_frequencies(problem, data, medium.speed.lowest));
+}
 
+std::optional<std::string> misstated_loss(const Problem& problem, const MediumExtremes& medium,
+                                          ProblemData& data,
+                                          const std::vector<double>& frequencies) {
+  if (is_surely_kept(problem, medium, frequencies)) return std::nullopt;
   const Material worst = lossiest_material(problem, data);
   for (const double frequency : frequencies) {
     if (!keeps_its_loss(problem.medium, worst, frequency)) {

@@ -27,5 +27,10 @@ struct ModelledWave {
 [[nodiscard]] std::optional<std::string> misstated_loss(const Problem& problem,
                                                         const MediumExtremes& medium,
                                                         ProblemData& data);
+/// The error to give if that is so at one of these frequencies, in Hz.
+[[nodiscard]] std::optional<std::string> misstated_loss(const Problem& problem,
+                                                        const MediumExtremes& medium,
+                                                        ProblemData& data,
+                                                        const std::vector<double>& frequencies);
 
 }  // namespace sonotile::core::acoustic

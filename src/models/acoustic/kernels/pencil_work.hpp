@@ -27,10 +27,10 @@ struct FilterPencils : Work<PencilWork, LineJobs> {
     filter(lines, line, job);
     if constexpr (Branches) {
       typename Lines::Line branch(lines, 1);
-      lines.multiply(branch, line, job.factor);
+      lines.multiply(branch, line, lines.factors()[job.factor]);
       lines.write(branch, job.branch);
     } else {
-      lines.multiply(line, line, job.factor);
+      lines.multiply(line, line, lines.factors()[job.factor]);
     }
     lines.write(line, job.field);
   }

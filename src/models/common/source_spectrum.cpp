@@ -1,4 +1,4 @@
-#include "models/acoustic/advice/source_spectrum.hpp"
+#include "models/common/source_spectrum.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,12 +10,10 @@
 
 #include "models/common/bulk.hpp"
 
-namespace sonotile::core::acoustic {
+namespace sonotile::core {
 namespace {
 
 using std::numbers::pi;
-
-constexpr Index values_per_read = Index{1} << 20;
 
 Index steps_used(const Problem& problem, const Source& source) {
   return std::min(source.steps, problem.steps);
@@ -339,4 +337,4 @@ bool sources_can_drive(const Problem& problem, const Recording& recording, Probl
   });
 }
 
-}  // namespace sonotile::core::acoustic
+}  // namespace sonotile::core

@@ -7,7 +7,7 @@
 
 // Which frequencies a problem's sources hold. They are in Hz.
 
-namespace sonotile::core::acoustic {
+namespace sonotile::core {
 
 /// Where the loudest stretch of one of a source's signals is strongest. 0 for silence, and for a
 /// pulse that is strongest at 0 Hz.
@@ -29,4 +29,4 @@ namespace sonotile::core::acoustic {
 [[nodiscard]] bool sources_can_drive(const Problem& problem, const Recording& recording,
                                      ProblemData& data);
 
-}  // namespace sonotile::core::acoustic
+}  // namespace sonotile::core

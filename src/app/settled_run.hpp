@@ -1,0 +1,24 @@
+#pragma once
+
+#include "app/run.hpp"
+#include "app/steady_input.hpp"
+
+namespace sonotile::core {
+
+/// Finds the wave that a file's sources settle to, with the steady-state solver.
+class SettledRun final : public Run {
+ public:
+  using Run::Run;
+
+  void execute() override;
+
+ private:
+  void load();
+  [[nodiscard]] steady::Outcome settle();
+  void report(const steady::Outcome& outcome);
+
+  std::optional<SteadyInput> steady_;
+  std::optional<steady::Solver> solver_;
+};
+
+}  // namespace sonotile::core

@@ -1,0 +1,188 @@
+#include "models/steady/results.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numbers>
+
+#include "base/error.hpp"
+#include "engine/field_writer.hpp"
+#include "engine/root_work.hpp"
+#include "engine/sensor_gatherer.hpp"
+#include "models/common/elements.hpp"
+
+namespace sonotile::core::steady {
+namespace {
+
+using Phasors = std::vector<std::complex<float>>;
+using Form = Extract::Form;
+
+constexpr std::complex<double> minus_i(0, -1);
+
+void write_pressure(const Solver& solver, Extract job, const std::optional<FieldSink>& sink) {
+  const SlabSet& slabs = solver.slabs();
+  write_field(slabs.grid(), slabs.plain(), slabs.ranks(), sink, [&](std::size_t local) {
+    const Slab& slab = slabs.own()[local];
+    job.to = slab.view().real(term_field);
+    slab.run(kernels.extract, job);
+    return job.to;
+  });
+}
+
+class ResultWriter {
+ public:
+  ResultWriter(const Solver& solver, const Problem& problem, const Recording& recording,
+               ProblemData& data, ResultSink* sink)
+      : solver_(solver),
+        slabs_(solver.slabs()),
+        problem_(problem),
+        recording_(recording),
+        data_(data),
+        sink_(sink) {}
+
+  void write_series(Result result) {
+    const Phasors& phasors =
+        at_sensors(result.quantity, result.measure == Measure::non_staggered_raw);
+    const Index samples = problem_.steps - recording_.first_step;
+    on_root(slabs_.ranks(), [&] {
+      const Index piece = ceil_div<Index>(Index{1} << 20, std::ssize(phasors));
+      std::vector<float> values;
+      for (Index first = 0; first < samples; first += piece) {
+        const Range rows{first, std::min(samples, first + piece)};
+        values.clear();
+        for (Index sample = rows.begin; sample < rows.end; ++sample) {
+          const std::complex<float> turn(turn_at(result.quantity, recording_.first_step + sample));
+          for (const auto phasor : phasors)
+            values.push_back(phasor.real() * turn.real() - phasor.imag() * turn.imag());
+        }
+        sink_->write_series(result, rows, values);
+      }
+    });
+  }
+
+  void write_summary(Result result) {
+    const bool is_flux = result.measure == Measure::intensity;
+    const Phasors& own = at_sensors(result.quantity, is_flux);
+    const Phasors& pressure = at_sensors(is_flux ? Quantity::pressure : result.quantity, false);
+    on_root(slabs_.ranks(), [&] {
+      std::vector<float> values(own.size());
+      if (result.measure == Measure::heating) {
+        values = heat_of(own);
+      } else if (result.harmonic == 1) {
+        std::ranges::transform(own, pressure, values.begin(), [&](auto phasor, auto p) {
+          if (is_flux) return (p * std::conj(phasor)).real() / 2;
+          return result.measure == Measure::phase ? std::arg(phasor)
+                                                  : scale_of(result.measure) * std::abs(phasor);
+        });
+      }
+      sink_->write_summary(result, values);
+    });
+  }
+
+  void write_whole_grid(Result result) const {
+    const std::optional<FieldSink> sink = sink_of(sink_, result);
+    const bool final = result.measure == Measure::final;
+    const std::complex<double> turn = final ? turn_at(result.quantity, problem_.steps - 1) : 1;
+    if (result.quantity == Quantity::pressure) {
+      Form form = result.measure == Measure::phase_all ? Form::phase : Form::magnitude;
+      // A linear medium makes no harmonics.
+      if (final || result.harmonic > 1) form = Form::real_part;
+      write_pressure(
+          solver_,
+          {{}, form, solver_.pressure(result.harmonic > 1 ? 0 : turn), scale_of(result.measure)},
+          sink);
+      return;
+    }
+    std::vector<Temporary<float>> fields;
+    slabs_.ranks().together([&] {
+      for (const Slab& slab : slabs_.own())
+        fields.push_back(slab.backend().temporary<float>(slab.view().points));
+    });
+    const auto take_part = [&](std::complex<double> factor, Form form) {
+      solver_.make_part(result.quantity, factor);
+      for (std::size_t local = 0; const Slab& slab : slabs_.own()) {
+        slab.run(kernels.extract, {{}, form, {}, scale_of(result.measure), fields[local++].get()});
+      }
+    };
+    take_part(turn, Form::term);
+    if (!final) take_part(minus_i, Form::joined_term);
+    write_field(problem_.grid, slabs_.plain(), slabs_.ranks(), sink,
+                [&](std::size_t local) { return fields[local].get(); });
+  }
+
+ private:
+  /// What an amplitude is multiplied by.
+  static float scale_of(Measure measure) {
+    if (measure == Measure::rms) return std::numbers::sqrt2_v<float> / 2;
+    return measure == Measure::min || measure == Measure::min_all ? -1 : 1;
+  }
+
+  /// As in k-Wave, a velocity is sampled half a step before the pressure.
+  [[nodiscard]] std::complex<double> turn_at(Quantity quantity, Index step) const {
+    const double steps = static_cast<double>(step) - (quantity == Quantity::pressure ? 0 : 0.5);
+    return std::polar(1.0, solver_.scheme().omega() * problem_.dt * steps);
+  }
+
+  /// Empty but on rank 0.
+  const Phasors& at_sensors(Quantity quantity, bool unstaggered) {
+    const auto [entry, is_new] = phasors_.try_emplace({quantity, unstaggered});
+    if (!is_new) return entry->second;
+    if (!sensors_) sensors_.emplace(slabs_.plain(), problem_.sensors.size(), false, slabs_.ranks());
+    const auto part = [&](std::complex<double> factor) {
+      solver_.make_part(quantity, factor, unstaggered);
+      return sensors_->gather(
+          [&](std::size_t local) { return slabs_.own()[local].term_at_sensors(); });
+    };
+    Phasors& phasors = entry->second;
+    const std::span<const float> real = part(1);
+    phasors.assign(real.begin(), real.end());
+    for (std::size_t i = 0; const float imaginary : part(minus_i)) phasors[i++].imag(imaginary);
+    return phasors;
+  }
+
+  [[nodiscard]] std::vector<float> heat_of(const Phasors& pressures) const {
+    const LocalPoints sensors =
+        local_sensors(problem_.grid, problem_.sensors, {0, problem_.grid.rows()});
+    const auto map = [&](InputField field) {
+      return values_at(problem_, data_, field, sensors.positions);
+    };
+    const std::vector<float> speeds = map(InputField::sound_speed);
+    const std::vector<float> densities = map(InputField::density);
+    const std::vector<float> losses = map(InputField::absorption);
+    const Tuning tuning = tuning_of(problem_.medium, solver_.scheme().frequency);
+    std::vector<float> heat(pressures.size());
+    for (std::size_t i = 0; const Index number : sensors.numbers) {
+      heat[number] = static_cast<float>(tuning.heat(
+          speeds[i], densities[i], losses[i], std::norm(std::complex<double>(pressures[number]))));
+      ++i;
+    }
+    return heat;
+  }
+
+  const Solver& solver_;
+  const SlabSet& slabs_;
+  const Problem& problem_;
+  const Recording& recording_;
+  ProblemData& data_;
+  ResultSink* sink_;
+  std::optional<SensorGatherer> sensors_;
+  /// By quantity, and by whether it is moved to the pressure's points.
+  std::map<std::pair<Quantity, bool>, Phasors> phasors_;
+};
+
+}  // namespace
+
+void write_pressure_part(const Solver& solver, std::complex<double> factor,
+                         const std::optional<FieldSink>& sink) {
+  write_pressure(solver, {{}, Form::real_part, solver.pressure(factor)}, sink);
+}
+
+void write_results(const Solver& solver, const Problem& problem, const Recording& recording,
+                   ProblemData& data, ResultSink* sink) {
+  ResultWriter writer(solver, problem, recording, data, sink);
+  for (const Result result : series_results(problem.grid, recording)) writer.write_series(result);
+  for (const Result result : summary_results(problem.grid, recording)) writer.write_summary(result);
+  for (const Result result : field_results(problem.grid, recording))
+    writer.write_whole_grid(result);
+}
+
+}  // namespace sonotile::core::steady
