@@ -6,7 +6,7 @@ usage: job_cases.py JOB SOLVER RESULT.npz [--small]
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,8 @@ class Job:
     # In whole steps, as k-wave-python's users make them. A row for each shot.
     delays: Array
     receives: bool
+    # Of a job that wants only the amplitude that its tone settles to.
+    frequency: float | None = None
 
 
 def coordinates(shape: tuple[int, ...], spacing: float) -> tuple[Array, ...]:
@@ -43,6 +45,11 @@ def delays_for(positions: Array, foci: Array, speed: float, dt: float) -> Array:
     return np.asarray(
         np.round((distances.max(axis=1, keepdims=True) - distances) / (speed * dt)), int
     )
+
+
+def tone_of(steps: int, dt: float) -> Array:
+    cycles = 500e3 * dt * np.arange(steps)
+    return np.asarray(1e5 * np.sin(2 * np.pi * cycles) * np.minimum(1, cycles / 3))
 
 
 def array_job(small: bool) -> Job:
@@ -60,10 +67,20 @@ def array_job(small: bool) -> Job:
     height, turn = -1 + 0.5 * (np.arange(count) + 0.5) / count, 2.4 * np.arange(count)
     ring = np.sqrt(1 - height**2)
     positions = 1.3 * outer * np.c_[ring * np.cos(turn), ring * np.sin(turn), height]
-    cycles = 500e3 * dt * np.arange(steps)
-    tone = 1e5 * np.sin(2 * np.pi * cycles) * np.minimum(1, cycles / 3)
+    tone = tone_of(steps, dt)
     delays = delays_for(positions, np.array([[2e-3, 0, 0]]), 1500, dt)
     return Job(shape, spacing, dt, steps, maps, positions, (4e-3,), tone, delays, False)
+
+
+def therapy_job(small: bool) -> Job:
+    """The same array, steered to eight targets. It keeps the amplitude for each."""
+    job = array_job(small)
+    turns = np.arange(2 if small else 8) * np.pi / 4
+    foci = 0.04 * job.shape[0] * job.spacing * np.c_[np.cos(turns), np.sin(turns), 0 * turns]
+    # The wave crosses the grid twice, which is the least that a careful user would allow.
+    steps = round(2 * job.shape[0] * job.spacing / (1500 * job.dt))
+    delays = delays_for(job.positions, foci, 1500, job.dt)
+    return replace(job, steps=steps, signal=tone_of(steps, job.dt), delays=delays, frequency=500e3)
 
 
 def bmode_job(small: bool) -> Job:
@@ -84,7 +101,11 @@ def bmode_job(small: bool) -> Job:
     return Job(shape, spacing, dt, steps, maps, positions, size, pulse, delays, True)
 
 
-JOBS: dict[str, Callable[[bool], Job]] = {"array": array_job, "bmode": bmode_job}
+JOBS: dict[str, Callable[[bool], Job]] = {
+    "array": array_job,
+    "therapy": therapy_job,
+    "bmode": bmode_job,
+}
 
 
 def with_sonotile(job: Job) -> tuple[Array, float]:
@@ -98,6 +119,14 @@ def with_sonotile(job: Job) -> tuple[Array, float]:
         else st.Disc(p, job.size[0], -p)
         for p in job.positions
     )
+    if job.frequency:
+        amplitudes, seconds = np.empty((len(job.delays), *job.shape), np.float32), 0.0
+        for amplitude, row in zip(amplitudes, job.delays, strict=True):
+            source = st.PressureSource(array, job.signal.max(), row * job.dt)
+            field = sim.steady(source, job.frequency, tolerance=1e-2)
+            np.abs(field.p, out=amplitude)
+            seconds += field.stepping_seconds
+        return amplitudes, seconds
     shots = [st.PressureSource(array, job.signal, row * job.dt) for row in job.delays]
     name = "p" if job.receives else "p_max_all"
     results = list(sim.run_many(shots, job.steps, sensors=array, record=name))
@@ -159,6 +188,8 @@ def with_k_wave(job: Job, binary: Path) -> tuple[Array, float]:
             )
             execution = SimulationExecutionOptions(binary_path=binary, show_sim_log=False)
             sensor = kSensor(mask.copy(), ["p" if job.receives else "p_max_all"])
+            if job.frequency:
+                sensor.record_start_index = job.steps + 1 - round(2 / (job.frequency * job.dt))
             medium = kWaveMedium(**job.maps, alpha_power=2.0, alpha_mode=None)
             data = kspaceFirstOrder3D(grid(), source, sensor, medium, options, execution)
             with h5py.File(options.output_filename) as file:

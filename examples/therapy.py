@@ -30,18 +30,11 @@ ring = np.sqrt(1 - height**2)
 positions = 0.44 * width * np.c_[ring * np.cos(turn), ring * np.sin(turn), height]
 array = st.Array([st.Disc(p, diameter=4e-3, normal=-p) for p in positions])
 
-duration = 0.6 * width / 1500 + 6 / frequency
-t = np.arange(0, duration, sim.dt)
-tone = 1e5 * np.sin(2 * np.pi * frequency * t) * np.minimum(1, t * frequency / 3)
 for number, target in enumerate([(0, 0, 0), (0.06 * width, 0, -0.04 * width)]):
-    # A pulse from the target shows how much the skull delays each element's path.
-    pulse = st.PressureSource(st.Point(target), st.tone_burst(sim.dt, frequency, cycles=4))
-    heard = sim.run(pulse, duration=duration, sensors=array)
-    phases = np.angle(heard.p @ np.exp(-2j * np.pi * frequency * heard.t))
-    delays = phases % (2 * np.pi) / (2 * np.pi * frequency)
-
-    field = sim.run(st.PressureSource(array, tone, delays), duration=duration, record="p_max_all")
-    inside = field.p_max_all * (depth > 7e-3)
+    # The field of a point at the target shows how the skull turns each element's phase.
+    phasors = sim.focus(array, target, frequency)
+    field = sim.steady(st.PressureSource(array, 1e5 * phasors), frequency, tolerance=1e-2)
+    inside = np.abs(field.p) * (depth > 7e-3)
     peak = np.unravel_index(inside.argmax(), grid.shape)
     miss = np.linalg.norm(
         [axis[i] for axis, i in zip(grid.axes, peak, strict=True)] - np.r_[target]
