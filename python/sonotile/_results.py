@@ -86,7 +86,8 @@ class _Arrays(Mapping[str, Any]):
         return {name: np.asarray(getattr(self, name)) for name in names or self}
 
     def _save(self, path: FilePath, others: dict[str, Any]) -> None:
-        arrays = self._on_host(()) | others | dict(zip("xyz", self.grid.axes, strict=False))
+        arrays: dict[str, Any] = self._on_host(()) | others
+        arrays |= dict(zip("xyz", self.grid.axes, strict=False))
         if Path(path).suffix.lower() in (".png", ".pdf", ".svg", ".jpg"):
             raise ValueError(f"path is {str(path)!r}; for a picture, call plot().savefig(path)")
         with replacing(path) as pending:

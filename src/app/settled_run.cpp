@@ -1,5 +1,6 @@
 #include "app/settled_run.hpp"
 
+#include "base/text.hpp"
 #include "cli/progress.hpp"
 #include "engine/root_work.hpp"
 #include "models/steady/results.hpp"

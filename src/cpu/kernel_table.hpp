@@ -17,13 +17,13 @@ template <typename Work>
 void run_range(const CpuCall& call) {
   const auto& range = static_cast<const RangeCall&>(call);
   // A copy, which the compiler knows that no store of the work can change.
-  const auto job = *static_cast<const typename Work::Job*>(call.job);
+  const auto job = *static_cast<const Work::Job*>(call.job);
   for (Index i = range.begin; i < range.end; ++i) {
     if constexpr (Work::kind == KernelKind::items) {
       job.run(i, 0, 1);
     } else {
-      const auto& traits = static_cast<const typename Work::Traits&>(*call.traits);
-      const auto& view = static_cast<const typename Work::View&>(*call.view);
+      const auto& traits = static_cast<const Work::Traits&>(*call.traits);
+      const auto& view = static_cast<const Work::View&>(*call.view);
       if constexpr (Work::kind == KernelKind::points) {
         Work::run(traits, view, job, *call.frame, i);
       } else {
@@ -53,11 +53,11 @@ constexpr KernelFor<Work> table_row(Kernel row) {
   } else {
     row.cpu.fill(cpu::run_range<Work>);
     row.count = []([[maybe_unused]] const SlabView* view, const void* job) -> Index {
-      const auto& own = *static_cast<const typename Work::Job*>(job);
+      const auto& own = *static_cast<const Work::Job*>(job);
       if constexpr (Work::kind == KernelKind::items) {
         return own.items();
       } else {
-        return Work::count(static_cast<const typename Work::View&>(*view), own);
+        return Work::count(static_cast<const Work::View&>(*view), own);
       }
     };
   }

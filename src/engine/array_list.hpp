@@ -53,8 +53,9 @@ class ArrayList {
     static_assert(sizeof(T) % sizeof(float) == 0);
     allocate(array, count, copies);
     if (array == nullptr) return;
-    const Words& words = arrays_.emplace_back(Words{
-        reinterpret_cast<float*>(array), count * copies * Index{sizeof(T) / sizeof(float)}, start});
+    const Words& words = arrays_.emplace_back(
+        Words{reinterpret_cast<float*>(array),
+              count * copies * Index{sizeof(T)} / Index{sizeof(float)}, start});
     if (start != 0) backend_->fill(words.first, words.count, start);
   }
 

@@ -19,7 +19,7 @@ namespace sonotile::core {
 class Call {
  public:
   template <typename Work>
-  Call(const KernelFor<Work>& kernel, const typename Work::Job& job) : kernel_(&kernel) {
+  Call(const KernelFor<Work>& kernel, const Work::Job& job) : kernel_(&kernel) {
     static_assert(std::is_trivially_copyable_v<typename Work::Job> && sizeof job <= sizeof job_);
     std::memcpy(job_.data(), &job, sizeof job);
   }
@@ -41,7 +41,7 @@ class Call {
 /// Work on the lines along the slowest axis, which are all that joins the slabs.
 struct PencilStage {
   template <typename Work>
-  PencilStage(const KernelFor<Work>& kernel, const typename Work::Job& job,
+  PencilStage(const KernelFor<Work>& kernel, const Work::Job& job,
               Continuation beyond = Continuation::periodic)
       : call(kernel, job), jobs(Work::count(job)), continuation(beyond) {
     for (int number = 0; number < jobs; ++number) {

@@ -10,9 +10,9 @@ namespace sonotile::core::cpu::SONOTILE_ISA {
 
 template <typename Work>
 void run(const CpuCall& call) {
-  using Traits = typename Work::Traits;
-  using View = typename Work::View;
-  const auto& job = *static_cast<const typename Work::Job*>(call.job);
+  using Traits = Work::Traits;
+  using View = Work::View;
+  const auto& job = *static_cast<const Work::Job*>(call.job);
   if constexpr (Work::kind == KernelKind::rows) {
     const Rows<Traits, View> rows(static_cast<const RowsCall&>(call));
     rows.prefetch_segments();

@@ -153,7 +153,8 @@ class Lines {
 
   [[nodiscard]] SONOTILE_INLINE Bin& bin_at(int field, int position, Index column) const {
     if constexpr (along_y) {
-      const Index plane = column / traits.pitch;
+      // NVRTC also looks at this for pencils, whose traits may have no pitch.
+      const Index plane = column / (along_y ? traits.pitch : 1);
       return slab.work[field][column + (plane * (length() - 1) + position) * traits.pitch];
     } else if constexpr (plane_bins > 0) {
       return slab.work[field][position * plane_bins + column];

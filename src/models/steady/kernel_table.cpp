@@ -43,7 +43,7 @@ constexpr KernelTable kernels{
     table_row<CompleteStep>(
         {"steady::CompleteStep", row_header, steady_sources, all_traits, {40, 6}}),
     table_row<BlendPencils>(
-        {"steady::BlendPencils", line_header, steady_sources, shape_traits, {32, 4}}),
+        {"steady::BlendPencils", line_header, steady_sources, no_traits, {32, 4}}),
     table_row<AlongRows>({"steady::AlongRows", row_header, steady_sources, all_traits, {40, 6}}),
     table_row<AlongColumns>(
         {"steady::AlongColumns", line_header, steady_sources, line_traits, {48, 4}}),

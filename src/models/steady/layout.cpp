@@ -74,7 +74,7 @@ Footprint footprint_of(const Problem& problem, const Scheme& scheme, Index drive
   const Grid& grid = problem.grid;
   const Range planes = largest_slab(grid, decomposition);
   const Traits traits = traits_of(problem, scheme, rows_of(grid, planes), preferences);
-  const Index pencils = round_up<Index>(
+  const auto pencils = round_up<Index>(
       ceil_div<Index>(rows_per_plane(grid) * traits.pitch, decomposition.slabs), line_group);
   View view;
   ArrayList arrays(extent_of(grid, traits, planes, pencils));

@@ -44,7 +44,7 @@ class ResultWriter {
         at_sensors(result.quantity, result.measure == Measure::non_staggered_raw);
     const Index samples = problem_.steps - recording_.first_step;
     on_root(slabs_.ranks(), [&] {
-      const Index piece = ceil_div<Index>(Index{1} << 20, std::ssize(phasors));
+      const auto piece = ceil_div<Index>(Index{1} << 20, std::ssize(phasors));
       std::vector<float> values;
       for (Index first = 0; first < samples; first += piece) {
         const Range rows{first, std::min(samples, first + piece)};

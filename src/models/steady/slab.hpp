@@ -44,7 +44,7 @@ class Slab final : public core::Slab {
 
   /// Queues work on this slab's points.
   template <typename Work>
-  void run(const KernelFor<Work>& kernel, const typename Work::Job& job) const {
+  void run(const KernelFor<Work>& kernel, const Work::Job& job) const {
     backend().run(PointStage{{kernel, job}}, {});
   }
   /// Queues a reading, which reading() then waits for.

@@ -22,7 +22,7 @@ class SlabSet {
   [[nodiscard]] const Stepper& stepper() const { return *stepper_; }
 
   template <typename Work>
-  void run(const KernelFor<Work>& kernel, const typename Work::Job& job) const {
+  void run(const KernelFor<Work>& kernel, const Work::Job& job) const {
     for (const Slab& slab : slabs_) slab.run(kernel, job);
   }
   /// Applies a job along one axis to the term field, in place.
