@@ -27,9 +27,9 @@ std::optional<std::string> steady_warning(const steady::Outcome& outcome,
                                           const steady::Goal& goal) {
   if (outcome.settled) return std::nullopt;
   const std::string sign =
-      outcome.error > goal.tolerance
+      outcome.error > goal.largest_error()
           ? formatted("its error is about {:.2g} of its peak, and the tolerance is {:g}",
-                      outcome.error, goal.tolerance)
+                      outcome.error, goal.largest_error())
           : "the wave has not had time to cross the grid";
   return formatted("the field has not settled in {} periods: {}; raise {}", outcome.periods, sign,
                    setting("max_periods"));

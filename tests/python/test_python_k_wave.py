@@ -233,6 +233,13 @@ def test_what_is_not_supported_is_refused_by_name(owner, name, value):
         ours.kspaceFirstOrder(**vars(problem), pml_size=4)
 
 
+def test_the_steady_solvers_variable_is_not_ignored(monkeypatch):
+    problem, _ = random_problem(0, (22, 19))
+    monkeypatch.setenv("SONOTILE_STEADY", "1")
+    with pytest.raises(NotImplementedError, match="binary"):
+        ours.kspaceFirstOrder(**vars(problem), pml_size=4)
+
+
 def array_in(dimensions, kind):
     array = kind(axisymmetric=dimensions == "AS", bli_tolerance=0.1, upsampling_rate=2)
     if dimensions == 3:

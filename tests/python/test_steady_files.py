@@ -99,8 +99,8 @@ def test_a_split_gives_the_cpus_results(cpu, solver, ranks, slabs, tmp_path):
 def test_variables_choose_it_for_a_pipeline_and_nothing_else_does(cpu, tmp_path):
     source = write(tmp_path / "in.h5")
     assert "steady_periods" not in results_of(cpu, source, "--p_max")
-    loose = results_of(cpu.with_env(SONOTILE_STEADY=1, SONOTILE_TOLERANCE=0.1), source, "--p_max")
-    tight = results_of(cpu.with_env(SONOTILE_STEADY=1), source, "--p_max")
+    tight = results_of(cpu.with_env(SONOTILE_STEADY=1, SONOTILE_TOLERANCE=1e-5), source, "--p_max")
+    loose = results_of(cpu.with_env(SONOTILE_STEADY=1), source, "--p_max")
     assert loose["steady_periods"] < tight["steady_periods"]
 
 
@@ -118,11 +118,15 @@ def test_a_burst_that_ends_early_gives_its_plateau_and_its_frequency(cpu, tmp_pa
         (TONE + np.sin(2 * np.pi * 1.37 * TURNS), "", "not one steady tone"),
         (TONE + 0.3 * np.sin(4 * np.pi * TURNS), "", "not one steady tone"),
         (np.sin(2 * np.pi * TURNS * (1 + TURNS / 200)), "", "not one steady tone"),
-        (TONE * (TURNS % 15 < 9), "", "pauses between bursts"),
+        (TONE * (TURNS % 15 < 9), "", "pauses"),
+        (TONE * np.where(TURNS < 18, 1, 0.3), "", "changes its level"),
+        (TONE * np.where(TURNS < 23, 1, -1), "", "changes its level, phase"),
+        (np.where(TURNS < 23, TONE, np.sin(3.3 * np.pi * TURNS)), "", "not one steady tone"),
+        (np.sin(2 * np.pi * TURNS) * (TURNS < 4), "", "is a pulse"),
+        (np.sin(2 * np.pi * TURNS) * [TURNS < 14, TURNS >= 14], "", "at different times"),
         (TONE, "--frequency 510e3", "500000 Hz"),
         (0 * TONE, "", "has none"),
     ],
-    ids=["pulse", "two tones", "harmonic", "chirp", "bursts", "another frequency", "silence"],
 )
 def test_a_signal_that_is_not_one_tone_is_refused(cpu, signal, flags, message, tmp_path):
     source = write(tmp_path / "in.h5", lambda mask: st.PressureSource(mask, signal))

@@ -176,6 +176,36 @@ def test_air_reflects_all_of_a_wave_from_where_its_voxels_begin():
     assert np.angle(-reflected / incident) == pytest.approx(0, abs=0.05)
 
 
+@on_the_cpu
+def test_air_reflects_while_less_than_half_of_the_source_is_in_it():
+    grid = st.Grid((20, 20), SPACING)
+    x, y = np.moveaxis(points_of(grid), -1, 0)
+    air, line = y >= grid.axes[1][11], x == 0
+    sim = st.Simulation(grid, st.Medium(np.where(air, 343, 1500), np.where(air, 1.2, 1000)))
+    whole, wet = (sim.steady(st.PressureSource(m, 1), FREQUENCY).p for m in (line, line & ~air))
+    assert_small("p", error_of(whole, wet), 2e-3)
+
+
+@on_the_cpu
+def test_a_loose_tolerance_does_not_miss_a_resonant_inclusion():
+    grid = st.Grid((90, 90), SPACING)
+    disc = np.linalg.norm(points_of(grid) - (3e-3, 1e-3), axis=-1) < 1.469e-3
+    medium = st.Medium(np.where(disc, 800, 1500), np.where(disc, 100, 1000))
+    sim = st.Simulation(grid, medium, threads=1)
+    source = st.PressureSource(st.Point((-9e-3, -4e-3)), 1)
+    loose, tight = (sim.steady(source, 694_968, tolerance).p for tolerance in (0.03, 1e-3))
+    assert_small("p", error_of(loose, tight), 2 * 0.03)
+
+
+@on_the_cpu
+@pytest.mark.parametrize("points", [2.5, 3])
+def test_a_coarse_grid_settles_soon(points):
+    sim = st.Simulation(st.Grid((48, 48), SPACING), WATER, threads=1)
+    assert (
+        sim.steady(st.PressureSource(st.Point((0, 0)), 1), 1500 / (points * SPACING)).periods < 300
+    )
+
+
 @on_real_backends
 def test_a_wave_that_starts_in_air_travels_there():
     grid = st.Grid((80,), 1e-3)

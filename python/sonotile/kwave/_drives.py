@@ -1,5 +1,6 @@
 """k-wave-python's sources that vary in time, in Sonotile's terms."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,11 @@ def _transducer(source: Any, grid: Grid, medium: Medium) -> Source:
 
 def drives_of(source: Any, grid: Grid, medium: Medium, dt: float, order: Order) -> list[Source]:
     """`order` is that in which a signal's rows follow its mask's points."""
+    if os.environ.get("SONOTILE_STEADY", "").strip().lower() not in ("", "0", "false", "no", "off"):
+        raise NotImplementedError(
+            "SONOTILE_STEADY needs Sonotile's binary; run the script with plain python and "
+            "binary_path=sonotile.binary_path(), or unset the variable"
+        )
     if hasattr(type(source), "active_elements_mask"):
         return [_transducer(source, grid, medium)]
     refuse_if_set("source", source, "sxx", "syy", "szz", "sxy", "sxz", "syz")

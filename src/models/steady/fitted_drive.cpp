@@ -11,6 +11,9 @@
 namespace sonotile::core::steady {
 namespace {
 
+/// In periods. A shorter signal that ends before the run does is a pulse.
+constexpr Index shortest_burst = 8;
+
 /// Reads a source's signals period by period, at one frequency.
 class SignalFits {
  public:
@@ -90,7 +93,10 @@ ColumnPhasors fit_columns(const Problem& problem, ProblemData& data, const Sourc
   if (fits.periods() < 2) return {.fault = "plays for fewer than two periods"};
   ColumnPhasors found{std::vector<std::complex<float>>(source.columns())};
   double total = 0;
-  double pausing = 0;
+  double changing = 0;
+  double brief = 0;
+  std::vector<double> sounding(fits.periods());
+  const Index periods_of_run = problem.steps / fits.period_steps();
   float largest = 0;
   std::pair<float, Index> worst;
   fits.each_column(
@@ -98,10 +104,17 @@ ColumnPhasors fit_columns(const Problem& problem, ProblemData& data, const Sourc
         const float size = std::ranges::max(periods, {}, &PeriodFit::size).size();
         const std::optional<Plateau> plateau = find_plateau(periods);
         largest = std::max(largest, size);
-        total += double{size} * size;
-        if (!plateau) worst = std::max(worst, {size, column});
-        if (plateau && plateau->pauses) pausing += double{size} * size;
-        found.phasors[column] = plateau.value_or(Plateau{}).phasor;
+        const double energy = double{size} * size;
+        total += energy;
+        if (!plateau) {
+          worst = std::max(worst, {size, column});
+          return;
+        }
+        found.phasors[column] = plateau->phasor;
+        const Range own = plateau->sounding;
+        if (plateau->changes) changing += energy;
+        if (own.size() < shortest_burst && own.end + 1 < periods_of_run) brief += energy;
+        for (Index period = own.begin; period < own.end; ++period) sounding[period] += energy;
       },
       [] { return false; });
   // The far tails of an element's weights may be little more than rounding.
@@ -109,8 +122,12 @@ ColumnPhasors fit_columns(const Problem& problem, ProblemData& data, const Sourc
     found.fault = source.columns() == 1
                       ? "has no plateau"
                       : formatted("has no plateau at its point {}", worst.second + 1);
-  } else if (pausing > 0.01 * total) {
-    found.fault = "pauses between bursts";
+  } else if (changing > 0.01 * total) {
+    found.fault = "pauses, or changes its level, phase or frequency";
+  } else if (brief > total / 2) {
+    found.fault = formatted("is a pulse of under {} periods", shortest_burst);
+  } else if (std::ranges::max(sounding) < 0.75 * total) {
+    found.fault = "plays at different times at its points";
   }
   return found;
 }

@@ -37,6 +37,23 @@ std::vector<Range> steady_runs(std::span<const PeriodFit> periods, float scale) 
   return runs;
 }
 
+/// Whether the periods hold more than one plateau and its edges.
+bool changes(std::span<const PeriodFit> periods, std::span<const Range> runs,
+             std::complex<float> plateau, float scale) {
+  const auto is_silent = [&](const PeriodFit& period) { return period.size() < quiet * scale; };
+  // An edge makes one such period.
+  const auto is_another_tone = [&](const PeriodFit& period) {
+    return period.rest > std::max(std::abs(period.phasor), scale / 4);
+  };
+  // Overlapping elements that start at different times make shorter ones.
+  const auto is_another_plateau = [&](Range run) {
+    return run.size() >= 6 && std::abs(periods[run.begin].phasor - plateau) > quiet * scale;
+  };
+  return std::ranges::any_of(periods, is_silent) ||
+         std::ranges::count_if(periods, is_another_tone) >= 4 ||
+         std::ranges::any_of(runs, is_another_plateau);
+}
+
 }  // namespace
 
 std::vector<PeriodFit> fit_period(std::span<const float> values, Range steps,
@@ -72,27 +89,26 @@ std::optional<Plateau> find_plateau(std::span<const PeriodFit> periods) {
   constexpr Index fitted_periods = 4;
   const float scale = loudest(periods);
   if (scale == 0) return Plateau{};
-  while (periods.front().size() < quiet * scale) periods = periods.subspan(1);
-  while (periods.back().size() < quiet * scale) periods = periods.first(periods.size() - 1);
+  Range sounding{0, std::ssize(periods)};
+  while (periods[sounding.begin].size() < quiet * scale) ++sounding.begin;
+  while (periods[sounding.end - 1].size() < quiet * scale) --sounding.end;
+  periods = periods.subspan(sounding.begin, sounding.size());
 
   const std::vector<Range> runs = steady_runs(periods, scale);
   if (runs.empty()) return std::nullopt;
   const Index longest = std::ranges::max(runs, {}, &Range::size).size();
-  Range run = *std::find_if(runs.rbegin(), runs.rend(),
-                            [&](Range own) { return 2 * own.size() >= longest; });
+  Range run = *std::ranges::find_if(runs.rbegin(), runs.rend(),
+                                    [&](Range own) { return 2 * own.size() >= longest; });
   // What follows may be a ramp, or the end of another element's burst, but not more than that.
   if (std::ssize(periods) - run.end > run.size() + 1) return std::nullopt;
 
-  const bool pauses = std::ranges::any_of(periods.first(run.end), [&](const PeriodFit& period) {
-    return period.size() < quiet * scale;
-  });
   // Its last period may have begun to fade.
   if (run.size() > 2) --run.end;
   run.begin = std::max(run.begin, run.end - fitted_periods);
   std::complex<float> sum;
   for (const PeriodFit& period : periods.subspan(run.begin, run.size())) sum += period.phasor;
   sum /= static_cast<float>(run.size());
-  return Plateau{sum, pauses};
+  return Plateau{sum, sounding, changes(periods, runs, sum, scale)};
 }
 
 std::complex<double> phase_slip(std::span<const PeriodFit> periods, double gate) {

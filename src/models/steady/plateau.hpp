@@ -27,8 +27,10 @@ struct PeriodFit {
 /// Where a signal is one steady tone.
 struct Plateau {
   std::complex<float> phasor;
-  /// Whether the signal falls silent before or in it: between bursts, or where elements cancel.
-  bool pauses = false;
+  /// The periods from the signal's first sound to its last.
+  Range sounding{};
+  /// Whether the signal also pauses, or dwells on something else. Where elements cancel, it may.
+  bool changes = false;
 };
 
 /// The last of the long stretches in which a signal's periods agree. Nothing if there is none, or

@@ -26,7 +26,7 @@ double real(Index count) { return static_cast<double>(count); }
 std::vector<Index> sample_of(const Grid& grid) {
   const Index length = grid.axes[0].points;
   const Index rows = std::min<Index>(grid.rows(), 256);
-  const Index stride = ceil_div<Index>(length * rows, Index{1} << 15);
+  const auto stride = ceil_div<Index>(length * rows, Index{1} << 15);
   std::vector<Index> positions;
   for (Index i = 0; i < rows; ++i) {
     // The golden ratio keeps the rows from falling in one plane.
@@ -42,11 +42,16 @@ bool is_mostly_in_air(const Problem& problem, ProblemData& data, const Drive& dr
   double votes = 0;
   for (const Tone& tone : drive.tones) {
     const std::vector<float> densities = values_at(problem, data, InputField::density, tone.points);
+    const std::vector<float> speeds =
+        values_at(problem, data, InputField::sound_speed, tone.points);
+    // An added tone has been scaled by the speed, which must not make its points in air count more.
+    const double power = tone.holds ? 0 : tone.quantity == Quantity::pressure ? 1 : -1;
     double in_air = 0;
     double total = 0;
     for (std::size_t i = 0; i < densities.size(); ++i) {
-      total += std::abs(tone.phasors[i]);
-      if (densities[i] < air_limit) in_air += std::abs(tone.phasors[i]);
+      const double strength = std::abs(tone.phasors[i]) * std::pow(double{speeds[i]}, power);
+      total += strength;
+      if (densities[i] < air_limit) in_air += strength;
     }
     if (total > 0) votes += in_air / total - 0.5;
   }
@@ -110,18 +115,23 @@ std::vector<Bin> bound_along(const Axis& axis) {
   return table;
 }
 
-void require_resolved(const Grid& grid, double frequency, double speed, const std::string& where) {
+double points_per_wavelength(const Grid& grid, double frequency, double speed) {
   double spacing = 0;
   for (const Axis& axis : grid.axes) {
     if (axis.points > 1) spacing = std::max<double>(spacing, axis.spacing);
   }
-  const double points = speed / (frequency * spacing);
+  return speed / (frequency * spacing);
+}
+
+void require_resolved(const Grid& grid, double frequency, double speed, const std::string& where) {
+  const double points = points_per_wavelength(grid, frequency, speed);
   // The margin is for spacings that were rounded to float32.
   if (points > 2 * (1 - 1e-6)) return;
   throw Error(
       "the frequency of {:g} Hz leaves {:.3g} points to a wavelength {}, where the speed is {:.5g} "
-      "m/s, and it needs at least 2; refine the grid, or lower the frequency",
-      frequency, points, where, speed);
+      "m/s, and it needs at least 2; refine the grid, or lower the frequency{}",
+      frequency, points, where, speed,
+      speed < 400 ? ", and note that air reflects only if most of the source lies outside it" : "");
 }
 
 /// What the filter along one axis multiplies a wave by, whose phase turns so far in a cell.
@@ -259,6 +269,8 @@ Scheme scheme_of(const Problem& problem, ProblemData& data, const Drive& drive) 
   Scheme scheme{.frequency = drive.frequency, .holds_air = !is_mostly_in_air(problem, data, drive)};
   scheme.usual_speed = median_speed(problem, data, drive, scheme.holds_air);
   require_resolved(problem.grid, drive.frequency, scheme.usual_speed, "in most of the grid");
+  // On a coarser grid, the filter would slow the wave by more than it saves.
+  scheme.filtered = points_per_wavelength(problem.grid, drive.frequency, scheme.usual_speed) > 3.8;
 
   set_steps(problem.grid, scheme);
   for (const Tone& tone : drive.tones) {

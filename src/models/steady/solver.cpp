@@ -176,7 +176,7 @@ std::optional<Outcome> Solver::iterate(const Goal& goal, const Observer& observe
       return std::nullopt;
     outcome = {period, estimate_error(checks)};
     // A faint wave that has not yet crossed the grid may still come to a focus.
-    outcome.settled = outcome.error <= goal.tolerance && period >= scheme_.crossed_periods;
+    outcome.settled = outcome.error <= goal.largest_error() && period >= scheme_.crossed_periods;
     if (outcome.settled || is_last) return outcome;
 
     if (outcome.error <= last_halved.error / 2 || period < scheme_.crossed_periods)
@@ -184,8 +184,9 @@ std::optional<Outcome> Solver::iterate(const Goal& goal, const Observer& observe
     if (goal.max_periods || period - last_halved.periods < patience) continue;
     throw Unsettled(
         "the field has not settled: after {} periods its error is about {:.2g} of its peak, and "
-        "the last {} have not halved that; add absorption or a PML to a cavity that rings, raise "
-        "{}, or give {} to get the field as it is",
+        "the last {} have not halved that; add absorption or a PML to a cavity that rings, refine "
+        "a grid with under 4 points to the shortest wavelength, raise {}, or give {} to get the "
+        "field as it is",
         period, outcome.error, period - last_halved.periods, setting("tolerance"),
         setting("max_periods"));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -16,6 +17,9 @@ struct Goal {
   std::optional<Index> max_periods;
   /// If given, the error and the peak are those at these positions, and not of the whole grid.
   std::vector<Index> positions;
+
+  /// At a larger error, faster modes may still hide a resonance that is filling.
+  [[nodiscard]] double largest_error() const { return std::min(tolerance, 1e-2); }
 };
 
 struct Outcome {
