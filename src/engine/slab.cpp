@@ -8,7 +8,7 @@ namespace sonotile::core {
 
 void Slab::reset() const {
   arrays_.reset();
-  buffers_->reset();
+  (*buffers_).reset();
 }
 
 void Slab::describe(SlabView& view) const {
