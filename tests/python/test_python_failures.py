@@ -81,7 +81,7 @@ BAD_TYPES = [
     ("density", lambda _: st.Medium(1500, None)),
     ("alpha_power", lambda _: st.Medium(1500, alpha_power=spoilt(1))),
     ("medium", lambda _: st.Simulation(GRID, 1500)),
-    ("signal", lambda _: st.PressureSource(MASK, SIGNAL + 1j)),
+    ("signal", lambda sim: run(sim, st.PressureSource(MASK, SIGNAL + 1j))),
     ("sources", lambda sim: run(sim, MASK)),
     ("sensors", lambda sim: run(sim, sensors="all")),
     ("steps", lambda sim: run(sim, steps="3")),
