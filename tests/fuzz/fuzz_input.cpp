@@ -179,7 +179,7 @@ void try_script(const Script& script) {
     check_weights(problem, recording);
     const float speed = problem.medium.uniform_value(InputField::sound_speed).value_or(1500);
     const float absorption = problem.medium.uniform_value(InputField::absorption).value_or(1);
-    check_message(divergence_cause(problem, {{speed, speed}, {absorption, absorption}}));
+    check_message(acoustic::divergence_cause(problem, {{speed, speed}, {absorption, absorption}}));
   } catch (const Error& error) {
     check_message(error.what());
   }
