@@ -4,8 +4,12 @@ add_library(sonotile_app STATIC
   check.cpp
   check_report.cpp
   destinations.cpp
+  heat_check.cpp
+  heat_request.cpp
+  heat_run.cpp
   host_admission.cpp
   host_need.cpp
+  k_wave_run.cpp
   launched_task.cpp
   plot.cpp
   rank_process.cpp

@@ -33,28 +33,6 @@ int count_gpus(const Options& options, const GpuDemand& demand) {
   return static_cast<int>(choose_gpus(demand, std::vector(plenty, *options.max_gpu_memory)).size());
 }
 
-void plan_memory(const Options& options, const InputBuffers& input, const SlabFootprint& slab,
-                 Findings& found) {
-  const GpuDemand demand = gpu_demand(options, found.problem.grid, slab);
-  found.gpus = count_gpus(options, demand);
-  const int slabs = options.slabs.value_or(found.gpus);
-  check_decomposition({slabs, options.overlap_planes()}, found.problem.grid);
-  if (options.max_gpu_memory) {
-    check_gpu_capacity(demand.footprint, slabs, ceil_div(slabs, found.gpus),
-                       *options.max_gpu_memory, demand.most_slabs, "a GPU");
-  }
-  found.gpu_memory = demand.on_each_of(found.gpus);
-
-  const auto on_host = [&](int count, const Preferences& preferences, int cpu_threads) {
-    return host_need_of(options, found.problem, found.recording, input,
-                        {{count, options.overlap_planes()}, count, preferences, cpu_threads}, slab)
-        .total();
-  };
-  found.host_memory_on_cpu =
-      on_host(options.slabs.value_or(1), cpu::preferences("auto"), thread_count(options, 1));
-  found.host_memory_with_gpus = on_host(slabs, gpu::preferences, 0);
-}
-
 std::vector<Index> faster_grid(const Grid& grid) {
   std::vector<Index> sizes = grid.sizes();
   std::ranges::transform(sizes, sizes.begin(), fft::fast_size);
@@ -62,6 +40,30 @@ std::vector<Index> faster_grid(const Grid& grid) {
 }
 
 }  // namespace
+
+Needs needs_of(const Options& options, const Grid& grid, const SlabFootprint& slab,
+               const std::function<Footprint(const ProcessRole&)>& on_host, double output_bytes) {
+  const GpuDemand demand = gpu_demand(options, grid, slab);
+  const int gpus = count_gpus(options, demand);
+  const int slabs = options.slabs.value_or(gpus);
+  check_decomposition({slabs, options.overlap_planes()}, grid);
+  if (options.max_gpu_memory) {
+    check_gpu_capacity(demand.footprint, slabs, ceil_div(slabs, gpus), *options.max_gpu_memory,
+                       demand.most_slabs, "a GPU");
+  }
+  const auto host = [&](int count, const Preferences& preferences, int cpu_threads) {
+    return on_host({{count, options.overlap_planes()}, count, preferences, cpu_threads});
+  };
+  Needs needs{gpus,
+              demand.on_each_of(gpus),
+              host(options.slabs.value_or(1), cpu::preferences("auto"), thread_count(options, 1)),
+              host(slabs, gpu::preferences, 0),
+              output_bytes,
+              faster_grid(grid)};
+  if (!checked_outputs(options).empty())
+    require_room_for_output(options.output, output_bytes, options.deflate_level);
+  return needs;
+}
 
 Findings check(const Options& options) {
   InputFile input(options.input);
@@ -76,12 +78,14 @@ Findings check(const Options& options) {
   } else {
     (void)acoustic::SampleWeights(problem, found.recording);
   }
-  plan_memory(options, input.buffers(),
-              steady ? steady->footprint : WaveRun::footprint(problem, found.recording), found);
-  found.output_bytes = result_bytes(output_layout(problem, found.recording));
-  if (!checked_outputs(options).empty())
-    require_room_for_output(options.output, found.output_bytes, options.deflate_level);
-  found.faster_grid = faster_grid(problem.grid);
+  const SlabFootprint slab =
+      steady ? steady->footprint : WaveRun::footprint(problem, found.recording);
+  found.needs = needs_of(
+      options, problem.grid, slab,
+      [&](const ProcessRole& role) {
+        return host_need_of(options, problem, found.recording, input.buffers(), role, slab).total();
+      },
+      result_bytes(output_layout(problem, found.recording)));
 
   // The input checks whatever it gives out.
   read_bulk(problem, input, 0, 1, [](const BulkPiece& /*piece*/) {});

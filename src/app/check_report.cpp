@@ -65,11 +65,73 @@ Json or_null(bool known, double value) { return known ? Json(value) : Json(); }
 
 Json bounds(const Footprint& memory) { return {memory.least, memory.most}; }
 
+template <typename Add>
+void describe_needs(const Needs& needs, const std::vector<std::string>& results, const Add& add) {
+  add("GPU memory",
+      formatted("{} on {}, besides CUDA's own", describe_need(needs.gpu_memory),
+                needs.gpus == 1 ? "one GPU" : formatted("each of {} GPUs", needs.gpus)));
+  add("Host memory", formatted("{} on the CPU; {} with GPUs, besides CUDA's own",
+                               describe_need(needs.host_memory_on_cpu),
+                               describe_need(needs.host_memory_with_gpus)));
+  add("Output", formatted("{} ({})", describe_bytes(needs.output_bytes), fmt::join(results, ", ")));
+}
+
 std::string printed(const Json& json) {
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
+/// Ends the findings with what all models have.
+std::string printed(Json json, const Needs& needs, const std::vector<std::string>& results,
+                    const std::vector<std::string>& warnings) {
+  json.update({{"gpus", needs.gpus},
+               {"bytes_per_gpu", bounds(needs.gpu_memory)},
+               {"host_bytes_on_cpu", bounds(needs.host_memory_on_cpu)},
+               {"host_bytes_with_gpus", bounds(needs.host_memory_with_gpus)},
+               {"results", results},
+               {"output_bytes", needs.output_bytes},
+               {"faster_grid", needs.faster_grid.empty() ? Json() : Json(needs.faster_grid)},
+               {"warnings", warnings}});
+  return printed(json);
+}
+
 }  // namespace
+
+std::vector<std::string> describe_findings(const HeatFindings& found) {
+  std::vector<std::string> lines{formatted("{} is valid", found.input)};
+  const auto add = [&](std::string_view label, const std::string& text) {
+    lines.push_back(formatted("  {:13}{}", label, text));
+  };
+  const heat::Problem& problem = found.problem;
+  const auto in_mm = [](const Axis& axis) { return 1e3 * axis.spacing; };
+  add("Grid", found.size);
+  add("Spacing", formatted("{:.4g} mm", fmt::join(along_axes(problem.grid, in_mm), " x ")));
+  add("Physics", found.physics);
+  add("References", formatted("diffusion {:.4g} m^2/s, perfusion {:.4g} /s",
+                              found.diffusion_reference, found.perfusion_reference));
+  add("Source", counted(std::ssize(problem.sources()), "map") + " of heat");
+  add("Sensors", counted(std::ssize(problem.sensors), "point"));
+  add("Stability", found.surely_stable ? "stable" : "in doubt");
+  describe_needs(found.needs, found.results, add);
+  const std::vector<Index>& faster = found.needs.faster_grid;
+  add("Faster grid", faster.empty() ? "none nearby" : formatted("{}", fmt::join(faster, " x ")));
+  return lines;
+}
+
+std::string findings_as_json(const HeatFindings& found) {
+  const heat::Problem& problem = found.problem;
+  return printed({{"valid", true},
+                  {"input", found.input},
+                  {"grid", problem.grid.sizes()},
+                  {"spacing", along_axes(problem.grid, &Axis::spacing)},
+                  {"steps", problem.protocol.steps()},
+                  {"t_end", problem.protocol.duration()},
+                  {"physics", found.physics},
+                  {"diffusion_coeff_ref", found.diffusion_reference},
+                  {"perfusion_coeff_ref", found.perfusion_reference},
+                  {"sensors", problem.sensors.size()},
+                  {"stable", found.surely_stable ? Json(true) : Json()}},
+                 found.needs, found.results, found.warnings);
+}
 
 std::vector<std::string> describe_findings(const Findings& found) {
   const Problem& problem = found.problem;
@@ -100,17 +162,11 @@ std::vector<std::string> describe_findings(const Findings& found) {
     add("Stability", describe_stability(found.stability, problem.dt));
   }
   add("Resolution", describe_resolution(found));
-  add("GPU memory",
-      formatted("{} on {}, besides CUDA's own", describe_need(found.gpu_memory),
-                found.gpus == 1 ? "one GPU" : formatted("each of {} GPUs", found.gpus)));
-  add("Host memory", formatted("{} on the CPU; {} with GPUs, besides CUDA's own",
-                               describe_need(found.host_memory_on_cpu),
-                               describe_need(found.host_memory_with_gpus)));
-  add("Output", formatted("{} ({})", describe_bytes(found.output_bytes),
-                          fmt::join(result_names(found), ", ")));
-  add("Faster grid", found.faster_grid.empty() ? "none nearby: no axis has a prime factor above 7"
-                                               : formatted("{}, which has no prime factor above 7",
-                                                           fmt::join(found.faster_grid, " x ")));
+  describe_needs(found.needs, result_names(found), add);
+  add("Faster grid", found.needs.faster_grid.empty()
+                         ? "none nearby: no axis has a prime factor above 7"
+                         : formatted("{}, which has no prime factor above 7",
+                                     fmt::join(found.needs.faster_grid, " x ")));
   return lines;
 }
 
@@ -147,15 +203,8 @@ std::string findings_as_json(const Findings& found) {
         or_null(stability.largest_dt.has_value(), stability.largest_dt.value_or(0))},
        {"steady_steps_per_period", found.steady_steps ? Json(*found.steady_steps) : Json()},
        {"resolved_frequency", found.resolved_frequency},
-       {"points_per_wavelength", or_null(found.frequency > 0, found.points_per_wavelength())},
-       {"gpus", found.gpus},
-       {"bytes_per_gpu", bounds(found.gpu_memory)},
-       {"host_bytes_on_cpu", bounds(found.host_memory_on_cpu)},
-       {"host_bytes_with_gpus", bounds(found.host_memory_with_gpus)},
-       {"results", result_names(found)},
-       {"output_bytes", found.output_bytes},
-       {"faster_grid", found.faster_grid.empty() ? Json() : Json(found.faster_grid)},
-       {"warnings", found.warnings}});
+       {"points_per_wavelength", or_null(found.frequency > 0, found.points_per_wavelength())}},
+      found.needs, result_names(found), found.warnings);
 }
 
 std::string refusal_as_json(const std::string& cause) {

@@ -7,6 +7,7 @@
 
 #include "app/check.hpp"
 #include "app/destinations.hpp"
+#include "app/heat_run.hpp"
 #include "app/plot.hpp"
 #include "app/ranks.hpp"
 #include "app/settled_run.hpp"
@@ -41,18 +42,28 @@ std::optional<std::string> clear_the_way(const CommandLine& line) {
   return line.error;
 }
 
+template <typename Found>
+void show_findings(Found findings, const CommandLine& line, Console& console) {
+  findings.warnings.insert(findings.warnings.begin(), line.warnings.begin(), line.warnings.end());
+  if (line.options.json) {
+    for (std::string& warning : findings.warnings) warning = in_flags(warning);
+    console.print(findings_as_json(findings));
+    return;
+  }
+  for (const std::string& text : describe_findings(findings)) console.log(text);
+  for (const std::string& warning : findings.warnings) console.warn(warning);
+}
+
 void show_check(const CommandLine& line, Console& console) {
   try {
     if (line.error) throw Error("{}", *line.error);
-    Findings findings = check(line.options);
-    findings.warnings.insert(findings.warnings.begin(), line.warnings.begin(), line.warnings.end());
-    if (line.options.json) {
-      for (std::string& warning : findings.warnings) warning = in_flags(warning);
-      console.print(findings_as_json(findings));
-      return;
+    const bool heats = is_heat_input(line.options.input);
+    if (const auto reason = misplaced_flag(line.options, heats)) throw Error("{}", *reason);
+    if (heats) {
+      show_findings(check_heat(line.options), line, console);
+    } else {
+      show_findings(check(line.options), line, console);
     }
-    for (const std::string& text : describe_findings(findings)) console.log(text);
-    for (const std::string& warning : findings.warnings) console.warn(warning);
   } catch (const std::exception&) {
     if (line.options.json) console.print(refusal_as_json(current_failure()));
     throw;
@@ -74,7 +85,9 @@ void simulate(const CommandLine& line, Console& console) {
   }();
   if (ranks.rank() != 0) console.silence();
   std::unique_ptr<Run> run;
-  if (line.options.steady) {
+  if (line.options.heat) {
+    run = std::make_unique<HeatRun>(line.options, ranks, console, *signals);
+  } else if (line.options.steady) {
     run = std::make_unique<SettledRun>(line.options, ranks, console, *signals);
   } else {
     run = std::make_unique<SteppedRun>(line.options, ranks, console, *signals);

@@ -8,33 +8,18 @@
 #include "app/ranks.hpp"
 #include "app/summary.hpp"
 #include "base/error.hpp"
-#include "checkpoint/identity.hpp"
-#include "cli/run_request.hpp"
+#include "checkpoint/pacing.hpp"
+#include "cli/progress.hpp"
 #include "engine/root_work.hpp"
 #include "io/xdmf.hpp"
-#include "models/common/bulk.hpp"
 
 namespace sonotile::core {
-namespace {
-
-/// Ranks that disagree on any of this would wait for messages that never come.
-std::string agreement_of(const Options& options, const Problem& problem,
-                         const Recording& recording) {
-  return formatted("{} {} {} {} {} {} {} {} {} {} {} {} {}", describe_grid(problem),
-                   describe_physics(problem), problem.sensors.size(), spell_recording(recording),
-                   ordinal(options.backend), options.overlap_planes(), options.transport,
-                   options.checkpoint_file.empty(), options.checkpoint_timesteps.value_or(0),
-                   options.steady, options.frequency.value_or(0), options.tolerance.value_or(0),
-                   options.max_periods.value_or(0));
-}
-
-}  // namespace
 
 Run::Run(const Options& options, ferry::Communicator ranks, Console& console, StopSignals& signals)
     : options_(options), ranks_(std::move(ranks)), console_(console), signals_(signals) {}
 
 void Run::abandon() noexcept {
-  output_.reset();
+  drop_output();
   try {
     if (destinations_ && old_result_in_doubt_) destinations_->make_way();
   } catch (const std::exception& error) {
@@ -49,8 +34,16 @@ void Run::charge(double PhaseTimes::* phase) {
   times_.total += seconds;
 }
 
-bool Run::wants_sidecar() const {
-  return options_.xdmf && !field_results(problem_.grid, recording_).empty();
+PhaseTimes Run::all_legs() const {
+  const PhaseTimes& earlier = start_.times;
+  return {earlier.total + times_.total, earlier.data_loading + times_.data_loading,
+          earlier.pre_processing + times_.pre_processing, earlier.simulation + times_.simulation,
+          earlier.post_processing + times_.post_processing};
+}
+
+void Run::write_sidecar() const {
+  if (!options_.xdmf || output_fields().empty()) return;
+  write_xdmf(options_.output, output_grid(), output_fields(), destinations_->sidecar_permissions());
 }
 
 void Run::take_destinations() {
@@ -62,6 +55,24 @@ void Run::take_destinations() {
   });
 }
 
+/// Ranks that disagree would wait for messages that never come.
+void Run::require_agreement(const std::string& terms) const {
+  const auto all = ranks_.all_gather(formatted("{} {} {} {} {} {}", terms,
+                                               ordinal(options_.backend), options_.overlap_planes(),
+                                               options_.transport, options_.checkpoint_file.empty(),
+                                               options_.checkpoint_timesteps.value_or(0)));
+  if (std::ranges::count(all, all.front()) != ranks_.size()) {
+    throw Error("the ranks of this run have different inputs or flags; --mpi off keeps them apart");
+  }
+}
+
+bool Run::is_finished(const std::function<std::string()>& identity) const {
+  std::string finished;
+  on_root(ranks_, [&] { finished = destinations_->finished_identity().value_or(""); });
+  finished = ranks_.broadcast(finished);
+  return ranks_.broadcast_value(!finished.empty() && finished == identity() ? 1 : 0) == 1;
+}
+
 void Run::settle_old_result(bool keep) {
   old_result_in_doubt_ = false;
   on_root(ranks_, [&] {
@@ -70,43 +81,13 @@ void Run::settle_old_result(bool keep) {
       return;
     }
     destinations_->keep_old_result();
-    if (wants_sidecar())
-      write_xdmf(options_.output, problem_.grid, recording_, destinations_->sidecar_permissions());
+    write_sidecar();
     console_.log(
         formatted("{} is already the result of this run; remove it to run again", options_.output));
   });
 }
 
-void Run::create_output(const Recording& recording, int deflate_level) {
-  output_.reset();
-  output_ = std::make_unique<OutputFile>(options_.output, problem_, recording, deflate_level,
-                                         destinations_->output_permissions());
-  signals_.remove_on_signal(output_->pending_path());
-}
-
-void Run::open_input() {
-  ranks_.together([&] {
-    input_ = std::make_unique<InputFile>(options_.input);
-    problem_ = input_->problem();
-    problem_.medium.absorbs_nothing =
-        is_all_zero(problem_, *input_, InputField::absorption, ranks_.rank(), ranks_.size());
-  });
-  problem_.medium.absorbs_nothing =
-      std::ranges::min(ranks_.all_gather_value(problem_.medium.absorbs_nothing ? 1 : 0)) == 1;
-  ranks_.together([&] { recording_ = apply_options(options_, problem_); });
-  const auto terms = ranks_.all_gather(agreement_of(options_, problem_, recording_));
-  if (std::ranges::count(terms, terms.front()) != ranks_.size()) {
-    throw Error("the ranks of this run have different inputs or flags; --mpi off keeps them apart");
-  }
-  console_.log(
-      formatted("{}: {}; {}", options_.input, describe_grid(problem_), describe_physics(problem_)));
-}
-
-void Run::open_hardware(const SlabFootprint& footprint) {
-  hardware_ = std::make_unique<Hardware>(options_, ranks_, problem_.grid,
-                                         gpu_demand(options_, problem_.grid, footprint));
-  admission_ = std::make_unique<HostAdmission>(options_, *hardware_, problem_, recording_,
-                                               input_->buffers(), footprint);
+void Run::take_hardware() {
   console_.log("Running on " + hardware_->description());
   if (const std::string compiler = hardware_->compiler(); !compiler.empty())
     console_.log("Kernels come from " + compiler, 1);
@@ -115,33 +96,60 @@ void Run::open_hardware(const SlabFootprint& footprint) {
     if (const auto warning = binding_warning(options_)) console_.warn(*warning);
   }
   ranks_.together([&] { pool_ = std::make_unique<ThreadPool>(hardware_->threads()); });
-  on_root(ranks_, [&] { create_output(recording_, options_.deflate_level); });
-  if (options_.xdmf && !wants_sidecar())
-    console_.warn("--xdmf has no effect without a whole-grid result, such as --p_max_all");
-  require_same_input(problem_, *input_, input_->file_stamps(), ranks_);
+  if (options_.xdmf && output_fields().empty()) {
+    console_.warn(formatted("--xdmf has no effect without a whole-grid result, such as {}",
+                            options_.heat ? "--T_max" : "--p_max_all"));
+  }
   if (hardware_->decomposition().slabs > 1) {
     console_.log("Decomposition: " + describe_decomposition(hardware_->decomposition()));
   }
 }
 
-void Run::gather_extremes() {
-  const MediumExtremes own{input_->extremes(InputField::sound_speed),
-                           input_->extremes(InputField::absorption)};
-  for (const MediumExtremes& theirs : ranks_.all_gather_value(own)) {
-    medium_.speed.include(theirs.speed);
-    medium_.absorption.include(theirs.absorption);
-  }
+bool Run::resumes_from(const Milestone& found) {
+  start_ = found;
+  steps_done_ = start_.steps;
+  if (start_.steps > 0)
+    console_.log(
+        formatted("Resuming from {} after step {}", options_.checkpoint_file, start_.steps));
+  return start_.steps > 0;
 }
 
-RunRecord Run::record_of(const PhaseTimes& all_legs, const Decomposition& decomposition,
-                         const Traffic& traffic) const {
+void Run::step_through_leg(Index steps, const Advance& advance,
+                           const std::function<void(const Milestone&)>& save) {
+  const Index end = std::min(steps, start_.steps + options_.checkpoint_timesteps.value_or(steps));
+  const Pacing pacing{options_.checkpoint_interval, options_.checkpoint_every};
+  double saved_at = times_.total;
+  const auto pause_due = [&] {
+    if (options_.checkpoint_file.empty()) return Pause::none;
+    return std::ranges::max(ranks_.all_gather_value(
+        pacing.due(signals_.received(), times_.total, times_.total - saved_at)));
+  };
+
+  console_.log(formatted("Stepping from step {} to {}", steps_done_ + 1, end), 1);
+  Progress progress(console_, steps, options_.progress_percent, start_.steps);
+  do {
+    steps_done_ = advance({steps_done_, end}, [&](Index done) {
+      progress.update(done);
+      charge(&PhaseTimes::simulation);
+      return pause_due() == Pause::none;
+    });
+    if (steps_done_ == steps) return;
+    save({steps_done_, all_legs()});
+    charge(&PhaseTimes::post_processing);
+    console_.log(formatted("Saved {} after step {}", options_.checkpoint_file, steps_done_), 1);
+    saved_at = times_.total;
+  } while (steps_done_ < end && pause_due() != Pause::save_and_stop);
+}
+
+RunRecord Run::record_of(const Decomposition& decomposition, const Traffic& traffic,
+                         const std::string& physics, const std::string& recording) const {
   RunRecord record{
       .threads = pool_->threads(),
-      .times = all_legs,
+      .times = all_legs(),
       .gpu_name = hardware_->gpu_name(),
       .extra_attributes = describe_execution(hardware_->gpus(), decomposition, traffic, times_)};
-  record.extra_attributes.push_back({"physics", describe_physics(problem_)});
-  record.extra_attributes.push_back({"recording", spell_recording(recording_)});
+  record.extra_attributes.push_back({"physics", physics});
+  record.extra_attributes.push_back({"recording", recording});
   record.extra_attributes.push_back(
       {"warnings", formatted("{}", fmt::join(console_.warnings(), "\n"))});
   if (const std::optional<LaunchedTask> task = LaunchedTask::detect())
@@ -149,13 +157,12 @@ RunRecord Run::record_of(const PhaseTimes& all_legs, const Decomposition& decomp
   return record;
 }
 
-void Run::publish(const RunRecord& record, const Traffic& traffic) {
+void Run::publish(const RunRecord& record, const Traffic& traffic,
+                  const std::function<void()>& commit) {
   on_root(ranks_, [&] {
-    if (record.stopped_at) create_output(Recording{}, 0);
-    output_->commit(record);
+    commit();
     if (record.stopped_at) return;
-    if (wants_sidecar())
-      write_xdmf(options_.output, problem_.grid, recording_, destinations_->sidecar_permissions());
+    write_sidecar();
     destinations_->drop_old_result();
   });
   for (const ferry::Fallback& fallback : traffic.fallbacks) {
@@ -167,6 +174,18 @@ void Run::publish(const RunRecord& record, const Traffic& traffic) {
                 times_.data_loading, times_.pre_processing, times_.simulation,
                 times_.post_processing),
       1);
+}
+
+void Run::log_leg(Index steps) const {
+  const bool complete = steps_done_ == steps;
+  console_.log(formatted(
+      "Wrote {} after {}, at {:.4g} ms a step",
+      complete ? options_.output : options_.checkpoint_file, describe_duration(times_.total),
+      1e3 * times_.simulation / static_cast<double>(steps_done_ - start_.steps)));
+  if (!complete) {
+    console_.log(
+        formatted("Stopped after step {} of {}; repeat the command to go on", steps_done_, steps));
+  }
 }
 
 }  // namespace sonotile::core

@@ -1,24 +1,23 @@
 #pragma once
 
 #include <ferry/communicator.hpp>
+#include <functional>
 #include <memory>
 #include <optional>
 
 #include "app/destinations.hpp"
-#include "app/host_admission.hpp"
 #include "app/stop_signals.hpp"
 #include "base/stopwatch.hpp"
+#include "checkpoint/checkpoint.hpp"
 #include "cli/console.hpp"
 #include "cli/options.hpp"
 #include "engine/stepper.hpp"
 #include "hardware/hardware.hpp"
-#include "io/input_file.hpp"
-#include "io/output_file.hpp"
 
 namespace sonotile::core {
 
-/// Takes an input file to its output file, together with the other ranks. This has what all solvers
-/// share: the paths, the input, the hardware and the report.
+/// Takes an input file to its output file, together with the other ranks. This has what all models
+/// share: the paths, the hardware, the legs and the report.
 ///
 /// Its parts outlive a failure, because taking them down is collective, and ranks that have
 /// failed can only abort.
@@ -34,19 +33,40 @@ class Run {
   void abandon() noexcept;
 
  protected:
+  /// Makes some steps, and gives the one that it stopped before. It tells the observer of the steps
+  /// that are done, and stops soon after that gives false.
+  using Advance = std::function<Index(Range steps, const std::function<bool(Index)>& observe)>;
+
+  // These three are asked once the input is open.
+  [[nodiscard]] virtual const Grid& output_grid() const = 0;
+  /// The names of the whole-grid results.
+  [[nodiscard]] virtual std::vector<std::string> output_fields() const = 0;
+  virtual void drop_output() noexcept = 0;
+
   void take_destinations();
-  void open_input();
+  /// Throws an Error unless all ranks give the same text.
+  void require_agreement(const std::string& terms) const;
+  /// Whether an earlier command has finished this very run. `identity` is collective, and spells
+  /// everything that decides what the output holds.
+  [[nodiscard]] bool is_finished(const std::function<std::string()>& identity) const;
   /// Sets an older result aside, or else keeps it as this run's.
   void settle_old_result(bool keep);
-  /// Also creates the output.
-  void open_hardware(const SlabFootprint& footprint);
-  /// Once the medium is loaded.
-  void gather_extremes();
-  /// With the attributes that every output has.
-  [[nodiscard]] RunRecord record_of(const PhaseTimes& all_legs, const Decomposition& decomposition,
-                                    const Traffic& traffic) const;
-  /// Gives the output its name, and logs where the time went.
-  void publish(const RunRecord& record, const Traffic& traffic);
+  /// Once `hardware_` is chosen: tells of it, and starts the threads.
+  void take_hardware();
+  /// Goes on from what a checkpoint file holds, if it holds anything.
+  [[nodiscard]] bool resumes_from(const Milestone& found);
+  /// Steps to the end of the run's `steps`, or of this leg. `save` writes a checkpoint.
+  void step_through_leg(Index steps, const Advance& advance,
+                        const std::function<void(const Milestone&)>& save);
+
+  /// With the attributes that every output has, and the times of all legs.
+  [[nodiscard]] RunRecord record_of(const Decomposition& decomposition, const Traffic& traffic,
+                                    const std::string& physics, const std::string& recording) const;
+  /// Has `commit` give the output its name on rank 0, and logs where the time went.
+  void publish(const RunRecord& record, const Traffic& traffic,
+               const std::function<void()>& commit);
+  /// The last lines of a leg.
+  void log_leg(Index steps) const;
   /// Adds the time since the last call to one of this leg's phases.
   void charge(double PhaseTimes::* phase);
 
@@ -56,21 +76,17 @@ class Run {
   StopSignals& signals_;
   /// Of this leg.
   PhaseTimes times_;
+  /// Of the earlier legs.
+  Milestone start_;
+  Index steps_done_ = 0;
   /// On rank 0 only.
   std::optional<Destinations> destinations_;
-  std::unique_ptr<InputFile> input_;
-  Problem problem_;
-  Recording recording_;
   std::unique_ptr<Hardware> hardware_;
-  std::unique_ptr<HostAdmission> admission_;
   std::unique_ptr<ThreadPool> pool_;
-  /// On rank 0 only.
-  std::unique_ptr<OutputFile> output_;
-  MediumExtremes medium_;
 
  private:
-  void create_output(const Recording& recording, int deflate_level);
-  [[nodiscard]] bool wants_sidecar() const;
+  [[nodiscard]] PhaseTimes all_legs() const;
+  void write_sidecar() const;
 
   Stopwatch stopwatch_;
   /// Whether an older result may still be at the output path.

@@ -58,10 +58,10 @@ steady::Outcome SettledRun::settle() {
 
 void SettledRun::report(const steady::Outcome& outcome) {
   const Traffic traffic = solver_->slabs().stepper().traffic();
-  RunRecord record = record_of(times_, solver_->slabs().partition().decomposition, traffic);
+  RunRecord record = wave_record(solver_->slabs().partition().decomposition, traffic);
   record.scalars = {{"steady_periods", outcome.periods},
                     {"steady_error", static_cast<float>(outcome.error)}};
-  publish(record, traffic);
+  publish_wave(record, traffic);
   console_.log(
       formatted("Wrote {} after {}: {} periods at {:.4g} ms each, with an error of about {:.1e}",
                 options_.output, describe_duration(times_.total), outcome.periods,

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "app/run.hpp"
+#include "app/k_wave_run.hpp"
 #include "app/steady_input.hpp"
 
 namespace sonotile::core {
 
 /// Finds the wave that a file's sources settle to, with the steady-state solver.
-class SettledRun final : public Run {
+class SettledRun final : public KWaveRun {
  public:
-  using Run::Run;
+  using KWaveRun::KWaveRun;
 
   void execute() override;
 

@@ -2,10 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
-#include "checkpoint/pacing.hpp"
-#include "cli/progress.hpp"
 #include "engine/root_work.hpp"
 #include "models/acoustic/footprint.hpp"
 
@@ -22,17 +18,12 @@ std::string spell_method(const Options& options, const Medium& medium) {
   return text;
 }
 
-PhaseTimes sum_of(const PhaseTimes& a, const PhaseTimes& b) {
-  return {a.total + b.total, a.data_loading + b.data_loading, a.pre_processing + b.pre_processing,
-          a.simulation + b.simulation, a.post_processing + b.post_processing};
-}
-
 }  // namespace
 
 void SteppedRun::execute() {
   take_destinations();
   open_input();
-  const bool finished = is_finished();
+  const bool finished = is_finished([&] { return identity(); });
   settle_old_result(finished);
   if (finished) return;
   load();
@@ -56,7 +47,7 @@ void SteppedRun::execute() {
 }
 
 const InputDigests& SteppedRun::digests() {
-  if (!digests_) digests_ = digest_input(problem_, *input_, ranks_);
+  if (!digests_) digests_ = digest_input(digester_of(problem_, *input_), ranks_);
   return *digests_;
 }
 
@@ -65,13 +56,6 @@ std::string SteppedRun::identity() {
                    spell_recording(recording_), spell_method(options_, problem_.medium),
                    options_.deflate_level,
                    recording_.copy_sensor_mask ? " --copy_sensor_mask" : "");
-}
-
-bool SteppedRun::is_finished() {
-  std::string finished;
-  on_root(ranks_, [&] { finished = destinations_->finished_identity().value_or(""); });
-  finished = ranks_.broadcast(finished);
-  return ranks_.broadcast_value(!finished.empty() && finished == identity() ? 1 : 0) == 1;
 }
 
 void SteppedRun::load() {
@@ -98,10 +82,7 @@ void SteppedRun::advise() {
 }
 
 void SteppedRun::resume() {
-  start_ = checkpoint_->found();
-  steps_done_ = start_.steps;
-  if (start_.steps == 0) return;
-  console_.log(formatted("Resuming from {} after step {}", options_.checkpoint_file, start_.steps));
+  if (!resumes_from(checkpoint_->found())) return;
   checkpoint_->restore(wave_->shot(), output_.get());
   if (recording_.continues_older_sums) {
     console_.warn(
@@ -112,41 +93,18 @@ void SteppedRun::resume() {
 }
 
 void SteppedRun::step() {
-  const Index end = std::min(problem_.steps,
-                             start_.steps + options_.checkpoint_timesteps.value_or(problem_.steps));
-  const Pacing pacing{options_.checkpoint_interval, options_.checkpoint_every};
-  double saved_at = times_.total;
-  const auto pause_due = [&] {
-    if (!checkpoint_) return Pause::none;
-    return std::ranges::max(ranks_.all_gather_value(
-        pacing.due(signals_.received(), times_.total, times_.total - saved_at)));
-  };
-
-  console_.log(formatted("Stepping from step {} to {}", steps_done_ + 1, end), 1);
-  Progress progress(console_, problem_.steps, options_.progress_percent, start_.steps);
-  do {
-    steps_done_ = wave_->advance({steps_done_, end}, output_.get(), [&](Index steps) {
-      progress.update(steps);
-      charge(&PhaseTimes::simulation);
-      return pause_due() == Pause::none;
-    });
-    if (steps_done_ == problem_.steps) return;
-    save();
-    saved_at = times_.total;
-  } while (steps_done_ < end && pause_due() != Pause::save_and_stop);
-}
-
-void SteppedRun::save() {
-  checkpoint_->save({steps_done_, sum_of(start_.times, times_)}, wave_->shot(), output_.get());
-  charge(&PhaseTimes::post_processing);
-  console_.log(formatted("Saved {} after step {}", options_.checkpoint_file, steps_done_), 1);
+  step_through_leg(
+      problem_.steps,
+      [&](Range steps, const auto& observe) {
+        return wave_->advance(steps, output_.get(), observe);
+      },
+      [&](const Milestone& reached) { checkpoint_->save(reached, wave_->shot(), output_.get()); });
 }
 
 void SteppedRun::report() {
   const bool complete = steps_done_ == problem_.steps;
   const Traffic traffic = wave_->shot().traffic();
-  RunRecord record =
-      record_of(sum_of(start_.times, times_), wave_->shot().decomposition(), traffic);
+  RunRecord record = wave_record(wave_->shot().decomposition(), traffic);
   if (!complete) record.stopped_at = steps_done_;
   if (recording_.has_tones() || recording_.has_means()) {
     record.extra_attributes.push_back(
@@ -155,15 +113,9 @@ void SteppedRun::report() {
   }
   if (checkpoint_)
     record.extra_attributes.push_back({Destinations::identity_attribute, identity()});
-  publish(record, traffic);
+  publish_wave(record, traffic);
   if (complete && checkpoint_) checkpoint_->remove();
-  console_.log(formatted(
-      "Wrote {} after {}, at {:.4g} ms a step",
-      complete ? options_.output : options_.checkpoint_file, describe_duration(times_.total),
-      1e3 * times_.simulation / static_cast<double>(steps_done_ - start_.steps)));
-  if (!complete)
-    console_.log(formatted("Stopped after step {} of {}; repeat the command to go on", steps_done_,
-                           problem_.steps));
+  log_leg(problem_.steps);
 }
 
 }  // namespace sonotile::core

@@ -1,35 +1,29 @@
 #pragma once
 
 #include "api/wave_run.hpp"
-#include "app/run.hpp"
+#include "app/k_wave_run.hpp"
 #include "checkpoint/wave_checkpoint.hpp"
 
 namespace sonotile::core {
 
 /// Steps a wave in time, to the end or to its next checkpoint.
-class SteppedRun final : public Run {
+class SteppedRun final : public KWaveRun {
  public:
-  using Run::Run;
+  using KWaveRun::KWaveRun;
 
   void execute() override;
 
  private:
-  /// Whether an earlier command has finished this very run.
-  [[nodiscard]] bool is_finished();
   void load();
   void advise();
   void resume();
   void step();
-  void save();
   void report();
   /// Collective. Reads all of the input the first time.
   const InputDigests& digests();
   /// Collective. Everything that decides what the output holds.
   std::string identity();
 
-  /// Of the earlier legs.
-  Milestone start_;
-  Index steps_done_ = 0;
   std::optional<InputDigests> digests_;
   std::optional<WaveCheckpoint> checkpoint_;
   std::unique_ptr<acoustic::LoadedMedium> loaded_;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "models/common/kinds.hpp"
 
@@ -17,5 +18,22 @@ using Checksum = std::uint64_t;
 /// array's parts add up to the same value however it is split.
 [[nodiscard]] Checksum checksum_of(std::span<const std::byte> records, Index record_bytes,
                                    Index first_record);
+
+/// Hashes a sequence. Scalars count as doubles, so that their types in memory are free to change.
+class Digest {
+ public:
+  template <typename... Scalars>
+  void add(Scalars... scalars) {
+    add_list(std::vector<double>{static_cast<double>(scalars)...});
+  }
+  template <typename Value>
+  void add_list(const std::vector<Value>& values) {
+    value_ = hash_of(std::as_bytes(std::span(values)), value_);
+  }
+  [[nodiscard]] Checksum value() const { return value_; }
+
+ private:
+  Checksum value_ = 0;
+};
 
 }  // namespace sonotile::core

@@ -10,9 +10,6 @@
 namespace sonotile::core {
 namespace {
 
-constexpr std::size_t medium_part = 1;
-constexpr std::size_t sources_part = 2;
-
 // Checkpoints hold digests of these numbers. They are written out, so that the enumerations are
 // free to change.
 
@@ -50,23 +47,6 @@ Index number_of(const std::variant<InputField, SourceKind>& array) {
   return field == InputField::initial_pressure ? initial_pressure_number
                                                : place_in(medium_fields, field);
 }
-
-/// Hashes a sequence. Scalars count as doubles, so that their types in memory are free to change.
-class Digest {
- public:
-  template <typename... Scalars>
-  void add(Scalars... scalars) {
-    add_list(std::vector<double>{static_cast<double>(scalars)...});
-  }
-  template <typename Value>
-  void add_list(const std::vector<Value>& values) {
-    value_ = hash_of(std::as_bytes(std::span(values)), value_);
-  }
-  [[nodiscard]] Checksum value() const { return value_; }
-
- private:
-  Checksum value_ = 0;
-};
 
 InputDigests digest_description(const Problem& problem) {
   Digest grid;
@@ -115,26 +95,32 @@ void add_bulk(const Problem& problem, ProblemData& data, int share, int shares,
 
 }  // namespace
 
-InputDigests digest_input(const Problem& problem, ProblemData& data,
-                          const ferry::Communicator& ranks) {
+InputDigester digester_of(const Problem& problem, ProblemData& data) {
+  return {[&] { return digest_description(problem); },
+          [&](int share, int shares, InputDigests& digests) {
+            add_bulk(problem, data, share, shares, digests);
+          }};
+}
+
+InputDigests digest_input(const InputDigester& input, const ferry::Communicator& ranks) {
   InputDigests own{};
-  ranks.together([&] { add_bulk(problem, data, ranks.rank(), ranks.size(), own); });
-  InputDigests digests = digest_description(problem);
+  ranks.together([&] { input.add_bulk(ranks.rank(), ranks.size(), own); });
+  InputDigests digests = input.description();
   for (const InputDigests& share : ranks.all_gather_value(own)) {
     std::ranges::transform(digests, share, digests.begin(), std::plus());
   }
   return digests;
 }
 
-void require_same_input(const Problem& problem, ProblemData& data, const std::string& file_stamps,
+void require_same_input(const InputDigester& input, const std::string& file_stamps,
                         const ferry::Communicator& ranks) {
   if (ranks.size() == 1) return;
-  InputDigests own = digest_description(problem);
+  InputDigests own = input.description();
   const std::vector<std::string> stamps = ranks.all_gather(file_stamps);
   if (std::ranges::count(stamps, file_stamps) != ranks.size()) {
     // Ranks meet after each share, so that none waits for a slow disk longer than when loading.
     for (int share = 0; share < ranks.size(); ++share) {
-      ranks.together([&] { add_bulk(problem, data, share, ranks.size(), own); });
+      ranks.together([&] { input.add_bulk(share, ranks.size(), own); });
     }
   }
   const std::vector<InputDigests> all = ranks.all_gather_value(own);

@@ -17,16 +17,19 @@ constexpr std::array headings{"Files",
                               "The steady-state solver (one tone in a linear medium)",
                               "Steps",
                               "Physics",
+                              "Heat (the first three if no result is given)",
                               "Checkpoints (repeat the command until the file is gone)",
                               "Hardware",
                               "Several GPUs or ranks",
                               "Messages"};
 
 constexpr std::string_view introduction = R"(Usage: sonotile -i INPUT.h5 -o OUTPUT.h5 [options]
+       sonotile heat -i INPUT.h5 -o OUTPUT.h5 [options]
        sonotile check INPUT.h5 [options] [--json]
        sonotile plot FILE [-o PICTURE.png]
 
 Runs a k-Wave acoustic simulation, with the files and flags of kspaceFirstOrder.
+heat computes temperature and thermal dose, as k-Wave's kWaveDiffusion does.
 check validates a run and shows what it needs; plot draws an input or an output.
 )";
 
@@ -65,6 +68,9 @@ std::string help_text() {
     const auto group = static_cast<OptionGroup>(number);
     text += formatted("\n{}:\n", headings.at(number));
     for (const OptionSpec& spec : kwave_options()) {
+      if (spec.group == group) text += help_line(spec);
+    }
+    for (const OptionSpec& spec : heat_options()) {
       if (spec.group == group) text += help_line(spec);
     }
     for (const OptionSpec& spec : own_options()) {

@@ -125,6 +125,21 @@ constexpr auto own_table = std::to_array<OptionSpec>({
    [](Options& o, Value v) { o.separate_contexts = v.one_of(context_modes) == "separate"; }},
 });
 
+constexpr auto heat_table = std::to_array<OptionSpec>({
+  {heating, 0, "T_final", "", "last temperature on the whole grid",
+   [](Options& o, Value) { o.heat_outputs.final = true; }},
+  {heating, 0, "T_max", "", "maximum temperature on the whole grid",
+   [](Options& o, Value) { o.heat_outputs.peak = true; }},
+  {heating, 0, "cem43", "", "thermal dose, in minutes at 43 C",
+   [](Options& o, Value) { o.heat_outputs.dose = true; }},
+  {heating, 0, "lesion", "", "where the dose is 240 minutes or more, and that volume",
+   [](Options& o, Value) { o.heat_outputs.lesion = true; }},
+  {heating, 0, "T_raw", "", "temperature at the sensors, at every step",
+   [](Options& o, Value) { o.heat_outputs.series = true; }},
+  {heating, 0, "jumps", "", "jump over long trains of pulses, to within 0.1%",
+   [](Options& o, Value) { o.jumps = true; }},
+});
+
 constexpr auto kwave_table = std::to_array<OptionSpec>({
   {files, 'i', nullptr, "FILE", "the k-Wave input file",
    [](Options& o, Value v) { o.input = v.path(); }},
@@ -285,6 +300,11 @@ std::string OptionSpec::variable() const {
   return text;
 }
 
+bool OptionSpec::is_for_waves_only() const {
+  return (group >= outputs && group <= physics) || flag() == "--copy_sensor_mask";
+}
+
+std::span<const OptionSpec> heat_options() { return heat_table; }
 std::span<const OptionSpec> kwave_options() { return kwave_table; }
 std::span<const OptionSpec> own_options() { return own_table; }
 

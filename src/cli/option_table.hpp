@@ -62,6 +62,7 @@ enum class OptionGroup : std::uint8_t {
   steady_solver,
   sampling,
   physics,
+  heating,
   checkpoints,
   hardware,
   splitting,
@@ -82,6 +83,7 @@ struct OptionSpec {
   [[nodiscard]] std::string flag() const;
   /// As in "SONOTILE_BACKEND". Only Sonotile's own options have one.
   [[nodiscard]] std::string variable() const;
+  [[nodiscard]] bool is_for_waves_only() const;
 };
 
 /// k-Wave's options, whose long names may be abbreviated.
@@ -89,5 +91,7 @@ struct OptionSpec {
 /// Sonotile's own. They count only when spelled in full, so no new one can take an abbreviation
 /// away. Each has a variable, as k-Wave's wrappers cannot pass unknown flags.
 [[nodiscard]] std::span<const OptionSpec> own_options();
+/// Those of `sonotile heat`. They count only when spelled in full, and have no variables.
+[[nodiscard]] std::span<const OptionSpec> heat_options();
 
 }  // namespace sonotile::core

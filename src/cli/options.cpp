@@ -55,10 +55,9 @@ std::string_view without_value(std::string_view argument) {
   return argument.substr(0, argument.find('='));
 }
 
-bool names_own_option(std::string_view argument) {
-  return std::ranges::any_of(own_options(), [&](const OptionSpec& spec) {
-    return spec.flag() == without_value(argument);
-  });
+bool names_one_of(std::span<const OptionSpec> specs, std::string_view argument) {
+  return std::ranges::any_of(
+      specs, [&](const OptionSpec& spec) { return spec.flag() == without_value(argument); });
 }
 
 std::vector<std::string> completions(std::span<const OptionSpec> specs, std::string_view start) {
@@ -79,8 +78,9 @@ std::string explain_unknown(std::string_view argument, int letter) {
   if (const auto flags = completions(kwave_options(), flag); !flags.empty()) {
     return formatted("'{}' is ambiguous; it could be {}", flag, fmt::join(flags, ", "));
   }
-  if (const auto flags = completions(own_options(), flag); !flags.empty()) {
-    return formatted("unknown flag '{}'; write {} in full", flag, fmt::join(flags, " or "));
+  for (const auto specs : {own_options(), heat_options()}) {
+    if (const auto flags = completions(specs, flag); !flags.empty())
+      return formatted("unknown flag '{}'; write {} in full", flag, fmt::join(flags, " or "));
   }
   return formatted("unknown flag '{}'; see --help", flag);
 }
@@ -104,7 +104,7 @@ std::string explain_stray(std::string_view argument, bool first) {
     return formatted("'{}' is not a flag; type it again with a plain hyphen", argument);
   }
   if (first) {
-    return formatted("'{}' is no command and no flag; give -i FILE, check or plot", argument);
+    return formatted("'{}' is no command and no flag; give -i FILE, heat, check or plot", argument);
   }
   return formatted("'{}' belongs to no flag; drop it, or quote a path that has spaces", argument);
 }
@@ -127,7 +127,8 @@ class Parser {
       return line_;
     }
     if (command == "check") options.action = Action::check;
-    read_arguments(with_flags_parted(arguments.subspan(checking() ? 1 : 0)));
+    options.heat = command == "heat";
+    read_arguments(with_flags_parted(arguments.subspan(checking() || options.heat ? 1 : 0)));
     if (options.action != Action::run && !checking()) return {options, {}, std::nullopt};
     // A wrapper that is given results through variables still expects its own.
     if (!options.pressure.any() && !options.velocity.any()) options.pressure.add(Measure::raw);
@@ -158,6 +159,13 @@ class Parser {
     }
   }
 
+  void note_kind(const OptionSpec& spec) {
+    Options& options = line_.options;
+    if (spec.group == OptionGroup::heating && options.heat_flag.empty())
+      options.heat_flag = spec.flag();
+    if (spec.is_for_waves_only() && options.wave_flag.empty()) options.wave_flag = spec.flag();
+  }
+
   void take_stray(std::string_view argument) {
     // Older releases of k-wave-python pass empty arguments in every run.
     if (argument.find_first_not_of(' ') == std::string_view::npos) return;
@@ -165,7 +173,7 @@ class Parser {
       line_.options.input = argument;
       return;
     }
-    refuse(explain_stray(argument, given_.empty() && !checking()));
+    refuse(explain_stray(argument, given_.empty() && !checking() && !line_.options.heat));
   }
 
   /// Acts on one answer of getopt_long. Returns false if `argument` is at fault.
@@ -176,6 +184,7 @@ class Parser {
     }
     if (const OptionSpec* spec = table.find(code)) {
       given_.insert(spec->flag());
+      note_kind(*spec);
       if (hides_a_path(argument)) {
         refuse(
             formatted("'{}' is not a flag; write {} FILE, with a space", argument, spec->flag()));
@@ -209,11 +218,14 @@ class Parser {
 
     const GetoptTable kwave(kwave_options());
     const GetoptTable own(own_options());
+    const GetoptTable of_heat(heat_options());
     const auto position = [] { return static_cast<std::size_t>(std::max(optind, 1)); };
     std::size_t faulty = 0;
     for (optind = 0; position() < words.size();) {
       const std::size_t at = position();
-      const GetoptTable& table = names_own_option(words[at]) ? own : kwave;
+      const GetoptTable& table = names_one_of(own_options(), words[at])    ? own
+                                 : names_one_of(heat_options(), words[at]) ? of_heat
+                                                                           : kwave;
       const int code = table.next(argv);
       if (code == -1) break;
       // The rest of a mistyped "-foo" must not be read as "-o o".
@@ -227,6 +239,8 @@ class Parser {
 
   void read_environment(const Environment& environment) {
     for (const OptionSpec& spec : own_options()) {
+      // A pipeline may set variables for its waves, and heat in the same environment.
+      if (line_.options.heat && spec.is_for_waves_only()) continue;
       const char* text = environment(spec.variable().c_str());
       if (text != nullptr && *text != '\0' && !given_.contains(spec.flag())) {
         apply(spec, spec.variable(), text);
@@ -242,6 +256,10 @@ class Parser {
   /// The rules that concern more than one option.
   void settle() {
     Options& options = line_.options;
+    if (auto reason = misplaced_flag(options, options.heat); reason && !checking())
+      refuse(std::move(*reason));
+    if (!options.heat_outputs.any())
+      options.heat_outputs = {.final = true, .peak = true, .dose = true};
     if (options.input.empty())
       refuse(formatted("no input file: give {}FILE, or see --help", checking() ? "check " : "-i "));
     if (options.output.empty() && !checking())
@@ -259,6 +277,15 @@ class Parser {
       options.overlap.reset();
     }
     settle_steady();
+    if (options.heat) take_exact_slabs("heat");
+  }
+
+  void take_exact_slabs(std::string_view solver) {
+    if (std::exchange(line_.options.local_decomposition, false)) {
+      line_.warnings.push_back(
+          formatted("{} takes exact slabs, and not the local decomposition", solver));
+    }
+    line_.options.overlap.reset();
   }
 
   /// A pipeline's other flags stay as they are when a variable turns the solver on.
@@ -273,10 +300,7 @@ class Parser {
     if (!std::exchange(options.checkpoint_file, "").empty()) {
       line_.warnings.emplace_back("--steady keeps no checkpoint, and runs to its end");
     }
-    if (std::exchange(options.local_decomposition, false)) {
-      line_.warnings.emplace_back("--steady takes exact slabs, and not the local decomposition");
-    }
-    options.overlap.reset();
+    take_exact_slabs("--steady");
   }
 
   void settle_without_checkpoints() {
@@ -323,6 +347,15 @@ class Parser {
 };
 
 }  // namespace
+
+std::optional<std::string> misplaced_flag(const Options& options, bool heats) {
+  if (heats && !options.wave_flag.empty())
+    return formatted("{} is a flag for waves, and this is a heat run; drop it", options.wave_flag);
+  if (!heats && !options.heat_flag.empty())
+    return formatted("{} is a flag of 'sonotile heat', and this run is of a wave",
+                     options.heat_flag);
+  return std::nullopt;
+}
 
 CommandLine parse_command_line(std::span<const std::string> arguments,
                                const Environment& environment,

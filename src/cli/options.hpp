@@ -11,6 +11,7 @@
 #include "hardware/request.hpp"
 #include "models/common/problem.hpp"
 #include "models/common/recording.hpp"
+#include "models/heat/problem.hpp"
 
 namespace sonotile::core {
 
@@ -47,6 +48,14 @@ struct Options : HardwareRequest {
   std::optional<double> tolerance;
   std::optional<Index> max_periods;
 
+  /// Whether the command is `sonotile heat`, and the options that only it takes.
+  bool heat = false;
+  heat::Outputs heat_outputs;
+  bool jumps = false;
+  /// The first flag that was given which only heat takes, and the first which only waves take.
+  std::string heat_flag;
+  std::string wave_flag;
+
   bool xdmf = false;
   /// For Action::check.
   bool json = false;
@@ -69,6 +78,9 @@ struct CommandLine {
   /// could be made out, so that an older result can be cleared before this is reported.
   std::optional<std::string> error;
 };
+
+/// The reason to refuse a flag that the kind of run does not take, if one was given.
+[[nodiscard]] std::optional<std::string> misplaced_flag(const Options& options, bool heats);
 
 /// Gives a variable's value, or null, as std::getenv does.
 using Environment = std::function<const char*(const char* name)>;

@@ -35,10 +35,12 @@ enum class KernelKind : unsigned char { rows, columns, pencils, points, readings
 ///   keep(tile, field, which)        stores real rows in a work field
 ///   prefetch and its relatives      hints
 ///   report_divergence()
+///   Math                            log2 and exp2
 ///
 /// `at` provides tile[at]; load, store and store_changes for real fields; load_real,
 /// load_real_beside and store_real for real rows in work fields; load_layer and store_layer;
 /// coefficient for View::maps; along for the tables of an axis; and zero, larger and smaller.
+/// at.apply(f, values...) gives f floats, or vectors of them, on which it may use ?: and Math.
 struct RowWork {
   static constexpr KernelKind kind = KernelKind::rows;
   /// Whether it runs once for each axis. Otherwise `axis` is 0.
@@ -54,6 +56,8 @@ struct RowWork {
 ///   length()                          of a line; transforms are not normalised
 ///   Line line(lines, n)               room for a line; n = 0 and 1 are distinct
 ///   read(line, field)                 transforms a work field's line into `line`
+///   read_sum(line, first, second)     likewise for the sum of two, with exact slabs
+///   add(to, from)                     adds the bins of one line to those of another
 ///   write(line, field)                transforms it back into a work field, and spoils it
 ///   filter(line, f)                   multiplies each bin by f(its squared wavenumber)
 ///   multiply(to, from, table)         `to` may be `from`; factors() has the engine's tables

@@ -6,6 +6,10 @@ add_library(sonotile_io STATIC
   dataset.cpp
   filters.cpp
   hdf5.cpp
+  hdf5_contents.cpp
+  heat_input.cpp
+  heat_output.cpp
+  heat_rules.cpp
   input_contents.cpp
   input_file.cpp
   input_rules.cpp
@@ -14,6 +18,7 @@ add_library(sonotile_io STATIC
   output_layout.cpp
   output_path.cpp
   pending_file.cpp
+  pending_output.cpp
   permissions.cpp
   references.cpp
   side_files.cpp
@@ -21,5 +26,5 @@ add_library(sonotile_io STATIC
   watched_files.cpp
   xdmf.cpp
 )
-target_link_libraries(sonotile_io PUBLIC sonotile_common PRIVATE sonotile::hdf5 ferry::ferry)
+target_link_libraries(sonotile_io PUBLIC sonotile_common sonotile_heat PRIVATE sonotile::hdf5 ferry::ferry)
 target_compile_definitions(sonotile_io PRIVATE SONOTILE_VERSION="${PROJECT_VERSION}")

@@ -4,6 +4,51 @@
 
 namespace sonotile::core {
 
+int InputContents::minor_version() const {
+  const auto required = [&](const std::string& name) {
+    std::optional<std::string> text = attribute(name);
+    if (!text) throw Error("not a k-Wave input file: attribute {} is missing", name);
+    return *std::move(text);
+  };
+  if (const std::string type = required("file_type"); type != "input") {
+    throw Error("not a k-Wave input file: attribute file_type is '{}' and must be 'input'", type);
+  }
+  const std::string major = required("major_version");
+  const std::string minor = required("minor_version");
+  if (major != "1" || (minor != "0" && minor != "1" && minor != "2")) {
+    throw Error("major_version is '{}' and minor_version '{}'; the version must be 1.0 to 1.2",
+                major, minor);
+  }
+  return minor[0] - '0';
+}
+
+Grid InputContents::grid_size() const {
+  constexpr Index max_axis_points = (Index{1} << 31) - 1;
+  Grid grid;
+  for (int axis = 0; axis < 3; ++axis)
+    grid.axes.at(axis).points = integer(formatted("N{}", "xyz"[axis]), 1, max_axis_points);
+  if (element_count(field_shape(grid)) > max_points) {
+    throw Error("Nx, Ny and Nz are {}, {} and {}; a grid may have at most 2^48 points",
+                grid.axes[0].points, grid.axes[1].points, grid.axes[2].points);
+  }
+  return grid;
+}
+
+void InputContents::require_field(const std::string& name, const Grid& grid,
+                                  std::string_view alternative) const {
+  const Shape found = shape(name);
+  if (const Shape wanted = field_shape(grid); !same_layout(found, wanted)) {
+    throw Error("{} has shape {}; it must be {}(Nz, Ny, Nx) = {}", name, describe(found),
+                alternative, describe(wanted));
+  }
+}
+
+std::optional<float> InputContents::value_or_field(FieldRule rule, const Grid& grid) const {
+  if (element_count(shape(rule.dataset)) == 1) return real(rule.dataset, rule.bound);
+  require_field(rule.dataset, grid, "a single value or ");
+  return std::nullopt;
+}
+
 Shape InputContents::shape(const std::string& name) const {
   std::optional<Shape> found = find(name);
   if (!found) throw Error("dataset {} is missing", name);

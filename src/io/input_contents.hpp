@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 #include <string>
@@ -9,6 +10,14 @@
 #include "models/common/value_rules.hpp"
 
 namespace sonotile::core {
+
+/// Far beyond any machine, and low enough that byte counts made from it cannot overflow.
+inline constexpr Index max_points = Index{1} << 48;
+
+/// Sensors may repeat and cuboids may overlap, but no mask in use is far larger than its grid.
+[[nodiscard]] inline Index most_sensors(const Grid& grid) {
+  return std::max(Index{1} << 20, 8 * grid.points());
+}
 
 /// What an input holds, whatever stores it. The rules see a file only through this class.
 class InputContents {
@@ -23,7 +32,19 @@ class InputContents {
   [[nodiscard]] virtual std::vector<Index> integers(const std::string& name) const = 0;
   [[nodiscard]] virtual std::vector<float> reals(const std::string& name) const = 0;
 
-  // These throw an Error if the dataset is missing or is not as asked.
+  /// Whether it is meant for `sonotile heat`.
+  [[nodiscard]] bool describes_heating() const { return find("segment_steps") && !find("c0"); }
+
+  // These throw an Error if the item is missing or is not as asked.
+  /// Of a header that says it is an input.
+  [[nodiscard]] int minor_version() const;
+  /// A grid with Nx, Ny and Nz, and nothing else.
+  [[nodiscard]] Grid grid_size() const;
+  /// `alternative` says what else the dataset may be.
+  void require_field(const std::string& name, const Grid& grid,
+                     std::string_view alternative = "") const;
+  /// Empty for a field, whose values are not looked at.
+  [[nodiscard]] std::optional<float> value_or_field(FieldRule rule, const Grid& grid) const;
   [[nodiscard]] Shape shape(const std::string& name) const;
   [[nodiscard]] Index integer(const std::string& name, Index lowest = 0,
                               Index highest = std::numeric_limits<Index>::max()) const;

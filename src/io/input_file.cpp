@@ -5,8 +5,8 @@
 
 #include "base/error.hpp"
 #include "io/dataset.hpp"
+#include "io/hdf5_contents.hpp"
 #include "io/input_rules.hpp"
-#include "io/storage_audit.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -14,62 +14,6 @@ namespace {
 /// Signals up to this many values are checked and kept at the start, so that no run is lost to
 /// them.
 constexpr Index small_signal_values = Index{1} << 18;
-/// A list that is read whole may leave at most this many entries to its fill value.
-constexpr Index most_unstored_entries = Index{1} << 17;
-
-class Hdf5Contents final : public InputContents {
- public:
-  Hdf5Contents(const hdf5::Handle& file, hdf5::StorageAudit& audit) : file_(file), audit_(audit) {}
-
-  [[nodiscard]] std::optional<std::string> attribute(const std::string& name) const override {
-    return hdf5::read_text(file_, name);
-  }
-  [[nodiscard]] std::optional<Shape> find(const std::string& name) const override {
-    if (!hdf5::has_link(file_, name)) return std::nullopt;
-    audit_.follow_links(file_, name);
-    return hdf5::DatasetReader(file_, name).shape();
-  }
-  [[nodiscard]] std::vector<Index> integers(const std::string& name) const override {
-    return open_list(name).read_integers();
-  }
-  [[nodiscard]] std::vector<float> reals(const std::string& name) const override {
-    const hdf5::DatasetReader dataset = open_list(name);
-    std::vector<float> values(static_cast<std::size_t>(element_count(dataset.shape())));
-    dataset.read(0, values);
-    return values;
-  }
-
- private:
-  [[nodiscard]] hdf5::DatasetReader open_list(const std::string& name) const {
-    const bool all_stored = audit_.require_values(file_, name);
-    hdf5::DatasetReader dataset(file_, name);
-    if (const Index count = element_count(dataset.shape());
-        !all_stored && count > most_unstored_entries) {
-      throw Error(
-          "{} declares {} entries and leaves some to its fill value; a list of more than {} must "
-          "be written in full",
-          name, count, most_unstored_entries);
-    }
-    return dataset;
-  }
-
-  const hdf5::Handle& file_;
-  hdf5::StorageAudit& audit_;
-};
-
-/// Runs `work` with access to HDF5, and names the file in its errors. A change to the files is
-/// reported before any other fault, since it may be that fault's cause.
-template <typename Work>
-void in_file(const std::string& label, const WatchedFiles& files, const Work& work) {
-  const hdf5::Access access;
-  try {
-    work();
-  } catch (const Error& error) {
-    files.require_unchanged();
-    throw Error("{}: {}", label, error.what());
-  }
-  files.require_unchanged();
-}
 
 /// The part of a caller's buffer that `rows` of `width` values fill.
 template <typename Value>

@@ -9,13 +9,8 @@ namespace sonotile::core {
 namespace {
 
 constexpr std::string_view axis_names = "xyz";
-// Far beyond any machine, and low enough that byte counts made from them cannot overflow.
-constexpr Index max_axis_points = (Index{1} << 31) - 1;
-constexpr Index max_points = Index{1} << 48;
 constexpr Index max_steps = Index{1} << 40;
 
-/// Sensors may repeat and cuboids may overlap, but no mask in use is far larger than its grid.
-Index most_sensors(const Grid& grid) { return std::max(Index{1} << 20, 8 * grid.points()); }
 Index most_cuboids(const Grid& grid) { return std::max(Index{1} << 12, grid.points()); }
 
 void require_distinct(const std::string& name, const std::vector<Index>& points) {
@@ -69,23 +64,10 @@ class Validator {
     return contents_.integer(name, 0, highest);
   }
 
-  [[nodiscard]] std::string header_attribute(const std::string& name) const {
-    std::optional<std::string> text = contents_.attribute(name);
-    if (!text) throw Error("not a k-Wave input file: attribute {} is missing", name);
-    return *std::move(text);
-  }
-
   void read_header() {
-    if (const std::string type = header_attribute("file_type"); type != "input") {
-      throw Error("not a k-Wave input file: attribute file_type is '{}' and must be 'input'", type);
-    }
-    const std::string major = header_attribute("major_version");
-    const std::string minor = header_attribute("minor_version");
-    if (major != "1" || (minor != "0" && minor != "1" && minor != "2")) {
-      throw Error("major_version is '{}' and minor_version '{}'; the version must be 1.0 to 1.2",
-                  major, minor);
-    }
-    problem_.file_version = minor[0] - '0';
+    problem_.file_version = contents_.minor_version();
+    if (contents_.describes_heating())
+      throw Error("it has segment_steps, so it describes heating; run it with 'sonotile heat'");
     problem_.description = contents_.attribute("file_description").value_or("");
     if (const std::optional<std::string> mode = contents_.attribute("alpha_mode")) {
       choose_alpha_mode(*mode);
@@ -112,14 +94,7 @@ class Validator {
 
   void read_grid() {
     Grid& grid = problem_.grid;
-    for (std::size_t a = 0; a < 3; ++a) {
-      grid.axes.at(a).points =
-          contents_.integer(formatted("N{}", axis_names[a]), 1, max_axis_points);
-    }
-    if (element_count(field_shape(grid)) > max_points) {
-      throw Error("Nx, Ny and Nz are {}, {} and {}; a grid may have at most 2^48 points",
-                  grid.axes[0].points, grid.axes[1].points, grid.axes[2].points);
-    }
+    grid = contents_.grid_size();
     if (grid.rows() == 1 && !contents_.find("dy")) {
       throw Error(
           "Ny and Nz are 1 and dy is missing, so the file is 1D; only 2D and 3D are simulated, so "
@@ -165,23 +140,8 @@ class Validator {
     return problem_.medium.uniform.at(static_cast<std::size_t>(field));
   }
 
-  void require_field(const std::string& name, std::string_view alternative) const {
-    const Shape shape = contents_.shape(name);
-    if (const Shape grid = field_shape(problem_.grid); !same_layout(shape, grid)) {
-      throw Error("{} has shape {}; it must be {}(Nz, Ny, Nx) = {}", name, describe(shape),
-                  alternative, describe(grid));
-    }
-  }
-
-  /// A single value or a field.
   void read_property(InputField field) {
-    const FieldRule rule = rule_of(field);
-    if (element_count(contents_.shape(rule.dataset)) == 1) {
-      uniform(field) = contents_.real(rule.dataset, rule.bound);
-    } else {
-      require_field(rule.dataset, "a single value or ");
-      uniform(field).reset();
-    }
+    uniform(field) = contents_.value_or_field(rule_of(field), problem_.grid);
   }
 
   void read_medium() {
@@ -230,7 +190,7 @@ class Validator {
   void read_initial_pressure() {
     problem_.initial_pressure = stored_flag("p0_source_flag", 1) == 1;
     if (!problem_.initial_pressure) return;
-    require_field(rule_of(InputField::initial_pressure).dataset, "");
+    contents_.require_field(rule_of(InputField::initial_pressure).dataset, problem_.grid);
     uniform(InputField::initial_pressure).reset();
   }
 

@@ -6,41 +6,14 @@
 #include "base/error.hpp"
 #include "io/dataset.hpp"
 #include "io/output_layout.hpp"
-#include "io/output_path.hpp"
-#include "io/pending_file.hpp"
+#include "io/pending_output.hpp"
 
 namespace sonotile::core {
 namespace {
 
 using hdf5::DatasetWriter;
 
-/// Direct I/O and memory mapping want whole-grid results to start on a page.
-constexpr hsize_t page_bytes = 4096;
-/// Deflate cannot shrink data by a larger factor.
-constexpr double best_compression = 1032;
 constexpr std::size_t mask_entries_per_write = std::size_t{1} << 18;
-
-hdf5::Handle create_file(const std::string& path, const Grid& grid, int deflate_level,
-                         const std::string& failure) {
-  const hdf5::Handle list = hdf5::file_access();
-  // Format 1.8 is the oldest that holds a description of any length, and any MATLAB reads it.
-  hdf5::check(H5Pset_libver_bounds(list.id(), H5F_LIBVER_V18, H5F_LIBVER_V18), failure);
-  // Writes are whole runs, so the sieve would only read back what it is about to overwrite.
-  hdf5::check(H5Pset_sieve_buf_size(list.id(), 0), failure);
-  if (deflate_level == 0) {
-    const hsize_t field_bytes = static_cast<hsize_t>(grid.points()) * sizeof(float);
-    hdf5::check(H5Pset_alignment(list.id(), field_bytes, page_bytes), failure);
-  }
-  return {H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, list.id()), failure};
-}
-
-std::string output_failure(const std::string& path) {
-  return formatted("cannot write output file '{}'", path);
-}
-
-double least_stored_bytes(double bytes, int deflate_level) {
-  return bytes / (deflate_level > 0 ? best_compression : 1);
-}
 
 /// The part of a caller's buffer that `rows` of `width` values fill.
 std::span<const float> filled_by(Range rows, Index width, std::span<const float> values) {
@@ -52,31 +25,22 @@ std::span<const float> filled_by(Range rows, Index width, std::span<const float>
 
 }  // namespace
 
-void require_room_for_output(const std::string& path, double bytes, int deflate_level) {
-  PendingFile(replaceable_target(path), output_failure(path))
-      .require_space(least_stored_bytes(bytes, deflate_level));
-}
-
-class OutputFile::Writer {
+class OutputFile::Writer : public hdf5::PendingOutput {
  public:
   Writer(const std::string& path, const Problem& problem, const Recording& recording,
          int deflate_level, const std::optional<Permissions>& permissions)
-      : failure_(output_failure(path)),
+      : PendingOutput(path, problem.grid, result_bytes(output_layout(problem, recording)),
+                      deflate_level, permissions),
         description_(problem.description),
         deflate_level_(deflate_level),
         steps_(problem.steps),
         row_length_(problem.grid.axes[0].points),
         sensors_(problem.sensors.size()),
-        cuboids_(problem.sensors.cuboids),
-        pending_(replaceable_target(path), failure_, permissions) {
-    const std::vector<ResultLayout> layout = output_layout(problem, recording);
-    pending_.require_space(least_stored_bytes(result_bytes(layout), deflate_level));
-    file_ = create_file(pending_.path(), problem.grid, deflate_level, failure_);
+        cuboids_(problem.sensors.cuboids) {
     write_scalars(problem);
     if (recording.copy_sensor_mask) write_sensor_mask(problem.sensors);
-    for (const ResultLayout& result : layout) create(result);
-    flush();
-    pending_.reserve();
+    for (const ResultLayout& result : output_layout(problem, recording)) create(result);
+    reserve();
   }
 
   void write_sensor_rows(Result result, Range rows, std::span<const float> values) {
@@ -114,10 +78,6 @@ class OutputFile::Writer {
     }
   }
 
-  [[nodiscard]] std::string pending_path() const {
-    return std::filesystem::absolute(pending_.path());
-  }
-
   void write_field(Result result, Range rows, std::span<const float> values) {
     datasets_of(result).front().write(rows.begin * row_length_,
                                       filled_by(rows, row_length_, values));
@@ -138,25 +98,7 @@ class OutputFile::Writer {
         throw std::logic_error(formatted("the run did not deliver all of {}", stored.name));
       }
     }
-    write_scalar("t_index", record.stopped_at.value_or(steps_));
-    for (const Scalar& scalar : record.scalars) {
-      std::visit([&](auto value) { write_scalar(scalar.name, value); }, scalar.value);
-    }
-    for (const Attribute& attribute : output_header(description_, record)) {
-      hdf5::write_text(file_, attribute.name, attribute.text, failure_);
-    }
-    // A handle that closes itself cannot report a failure, so nothing may be left for it to write.
-    flush();
-    results_.clear();
-    hdf5::check(H5Fclose(file_.release()), failure_);
-    try {
-      // Another file may have taken the place during the run.
-      std::ignore = replaceable_target(pending_.target());
-    } catch (const Error& error) {
-      throw Error("{}; this run's output is in '{}'", error.what(),
-                  pending_.publish_beside().string());
-    }
-    pending_.publish();
+    publish(description_, steps_, record, [&] { results_.clear(); });
   }
 
  private:
@@ -165,8 +107,6 @@ class OutputFile::Writer {
     std::string name;
     std::vector<DatasetWriter> datasets;
   };
-
-  void flush() const { hdf5::check(H5Fflush(file_.id(), H5F_SCOPE_LOCAL), failure_); }
 
   std::vector<DatasetWriter>& datasets_of(Result result) {
     const auto stored = std::ranges::find(results_, result, &Stored::result);
@@ -177,37 +117,26 @@ class OutputFile::Writer {
   void create(const ResultLayout& layout) {
     hdf5::Handle group;
     if (layout.grouped) {
-      group = {H5Gcreate2(file_.id(), layout.name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
-               failure_};
+      group = {H5Gcreate2(file().id(), layout.name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+               failure()};
     }
     std::vector<DatasetWriter> datasets;
     for (const Shape& shape : layout.shapes) {
       const std::string name = layout.grouped ? std::to_string(datasets.size() + 1) : layout.name;
-      datasets.emplace_back(layout.grouped ? group : file_, name, shape, DatasetWriter::Type::real,
-                            deflate_level_, failure_);
+      datasets.emplace_back(layout.grouped ? group : file(), name, shape, DatasetWriter::Type::real,
+                            deflate_level_, failure());
       if (layout.shapes.size() == 1) continue;
       // A mask may have many thousands of cuboids.
-      if (!bytes_) bytes_.emplace(pending_.path(), ferry::Access::update);
+      if (!bytes_) bytes_.emplace(pending_path(), ferry::Access::update);
       datasets.back().bypass_library(*bytes_);
     }
     results_.push_back({layout.result, layout.name, std::move(datasets)});
   }
 
-  template <typename Value>
-  void write_scalar(const std::string& name, Value value) {
-    constexpr auto type =
-        std::is_same_v<Value, float> ? DatasetWriter::Type::real : DatasetWriter::Type::integer;
-    DatasetWriter scalar(file_, name, {1, 1, 1}, type, 0, failure_);
-    scalar.write(0, std::span<const Value>(&value, 1));
-  }
-
   void write_scalars(const Problem& problem) {
-    for (int a = 0; a < 3; ++a) {
+    for (int a = 0; a < problem.grid.dimensions(); ++a) {
       const Axis& axis = problem.grid.axes.at(static_cast<std::size_t>(a));
       const auto name = static_cast<char>('x' + a);
-      write_scalar(formatted("N{}", name), axis.points);
-      if (a >= problem.grid.dimensions()) continue;
-      write_scalar(formatted("d{}", name), axis.spacing);
       write_scalar(formatted("pml_{}_size", name), axis.pml_size);
       write_scalar(formatted("pml_{}_alpha", name), axis.pml_alpha);
     }
@@ -234,8 +163,8 @@ class OutputFile::Writer {
 
   void write_counted_from_one(const std::string& name, const Shape& shape,
                               std::span<const Index> positions) {
-    DatasetWriter dataset(file_, name, shape, DatasetWriter::Type::integer, deflate_level_,
-                          failure_);
+    DatasetWriter dataset(file(), name, shape, DatasetWriter::Type::integer, deflate_level_,
+                          failure());
     std::vector<Index> piece;
     for (std::size_t first = 0; first < positions.size(); first += piece.size()) {
       piece.resize(std::min(mask_entries_per_write, positions.size() - first));
@@ -245,15 +174,12 @@ class OutputFile::Writer {
     flush();
   }
 
-  std::string failure_;
   std::string description_;
   int deflate_level_;
   Index steps_;
   Index row_length_;
   Index sensors_;
   std::vector<Cuboid> cuboids_;
-  PendingFile pending_;
-  hdf5::Handle file_;
   std::optional<ferry::File> bytes_;
   std::vector<Stored> results_;
   std::vector<float> gathered_;

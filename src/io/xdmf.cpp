@@ -37,7 +37,8 @@ double origin_of(const Axis& axis) {
   return static_cast<double>(-middle) * axis.spacing;
 }
 
-std::string xdmf_text(const std::string& file, const Grid& grid, const Recording& recording) {
+std::string xdmf_text(const std::string& file, const Grid& grid,
+                      const std::vector<std::string>& fields) {
   const auto& [x, y, z] = grid.axes;
   const std::string shape = formatted("{} {} {}", z.points, y.points, x.points);
   std::string text = formatted(R"({}"{}"/>
@@ -48,12 +49,12 @@ std::string xdmf_text(const std::string& file, const Grid& grid, const Recording
 )",
                                xdmf_start, shape, origin_of(z), origin_of(y), origin_of(x),
                                z.points > 1 ? z.spacing : x.spacing, y.spacing, x.spacing);
-  for (const Result result : field_results(grid, recording)) {
+  for (const std::string& field : fields) {
     text += formatted(R"(      <Attribute Name="{0}" AttributeType="Scalar" Center="Node">
         <DataItem Format="HDF" NumberType="Float" Precision="4" Dimensions="{1}">./{2}:/{0}</DataItem>
       </Attribute>
 )",
-                      name_of(result), shape, escaped(file));
+                      field, shape, escaped(file));
   }
   return text + "    </Grid>\n  </Domain>\n</Xdmf>\n";
 }
@@ -97,14 +98,13 @@ bool is_xdmf_of(const std::string& path, const std::string& output) {
          text.find(formatted(">./{}:/", escaped(name))) != std::string::npos;
 }
 
-void write_xdmf(const std::string& output, const Grid& grid, const Recording& recording,
+void write_xdmf(const std::string& output, const Grid& grid, const std::vector<std::string>& fields,
                 const std::optional<Permissions>& permissions) {
   const std::string path = xdmf_path(output);
   const std::string failure = formatted("cannot write '{}'", path);
   PendingFile pending(replaceable_target(path), failure, permissions);
   std::ofstream file(pending.path());
-  if (!(file << xdmf_text(std::filesystem::path(output).filename(), grid, recording)
-             << std::flush)) {
+  if (!(file << xdmf_text(std::filesystem::path(output).filename(), grid, fields) << std::flush)) {
     throw Error("{}: the disk may be full", failure);
   }
   pending.publish();

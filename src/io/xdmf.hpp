@@ -1,9 +1,10 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
+#include "base/grid.hpp"
 #include "io/permissions.hpp"
-#include "models/common/recording.hpp"
 
 // The sidecar with which ParaView opens an output's whole-grid results.
 
@@ -18,7 +19,7 @@ void require_name_for_xdmf(const std::string& output);
 /// Whether the file at `path` is a sidecar that write_xdmf made for an output of this name.
 [[nodiscard]] bool is_xdmf_of(const std::string& path, const std::string& output);
 
-void write_xdmf(const std::string& output, const Grid& grid, const Recording& recording,
+void write_xdmf(const std::string& output, const Grid& grid, const std::vector<std::string>& fields,
                 const std::optional<Permissions>& permissions);
 
 }  // namespace sonotile::core

@@ -103,6 +103,15 @@ class Lines {
     to.forward_from(Strided(to.line()));
   }
 
+  void read_sum(const Line& to, int first, int second) const {
+    each([&](const Point& at) { to[at] = at.load(first) + at.load(second); });
+    to_bins(to);
+  }
+
+  void add(const Line& to, const Line& from) const {
+    for (int k = 0; k < view_.length; ++k) to.bin(k) = to.bin(k) + from.bin(k);
+  }
+
   void write(const Line& from, int field) const {
     if (view_.whole_grid) {
       from.inverse_to(in_grid(field));

@@ -52,6 +52,10 @@ struct Points {
   SONOTILE_INLINE void store_changes(float* field, Floats /*old*/, Floats values) const {
     store(field, values);
   }
+  template <typename F, typename... Values>
+  [[nodiscard]] static SONOTILE_INLINE Floats apply(const F& f, Values... values) {
+    return f(values...);
+  }
   [[nodiscard]] static SONOTILE_INLINE Floats larger(Floats a, Floats b) { return a > b ? a : b; }
   [[nodiscard]] static SONOTILE_INLINE Floats smaller(Floats a, Floats b) { return a < b ? a : b; }
 
@@ -77,6 +81,7 @@ struct Points {
 template <typename Traits, typename View>
 class Rows : public RowTransforms {
  public:
+  using Math = SONOTILE_ISA::Math;
   static constexpr bool fixed_traits = false;
 
   explicit Rows(const RowsCall& call)

@@ -76,6 +76,22 @@ class Lines {
     Transform::forward(at_.member, points, to.bins);
   }
 
+  SONOTILE_INLINE void read_sum(Line& to, int first, int second) {
+    each([&](const Point& at) { to[at] = at.load(first) + at.load(second); });
+    if constexpr (tiling::lookahead > 0) {
+      prefetch_later_block(first);
+      prefetch_later_block(second);
+    }
+    if constexpr (!along_y) across_ = constant(view_.column_squares + at_.column);
+    to_bins(to);
+  }
+
+  SONOTILE_INLINE void add(Line& to, Line& from) const {
+    Transform::Spectrum::each(at_.member.thread, [&](const Slot& slot) {
+      to.bins[slot] = to.bins[slot] + from.bins[slot];
+    });
+  }
+
   SONOTILE_INLINE void write(Line& from, int field) const {
     Registers<Transform::Space> points;
     Transform::inverse(at_.member, from.bins, points);

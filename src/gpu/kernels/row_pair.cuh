@@ -92,6 +92,10 @@ struct PointPair {
     if (place.has_second && values.second != old.second)
       field[point() + row_length] = values.second;
   }
+  template <typename F, typename... Values>
+  [[nodiscard]] static SONOTILE_INLINE Pair apply(const F& f, Values... values) {
+    return {f(values.first...), f(values.second...)};
+  }
   [[nodiscard]] static SONOTILE_INLINE Pair larger(Pair a, Pair b) {
     return {fmaxf(a.first, b.first), fmaxf(a.second, b.second)};
   }
@@ -155,6 +159,7 @@ class RowPair {
                 block_exchange(args.line) + line_of(thread) * tiling::exchange_bins,
                 args.line.tables} {}
 
+  using Math = gpu::Math;
   static constexpr Work::Traits traits = slab_traits;
   static constexpr bool fixed_traits = true;
   const Work::View& slab;

@@ -64,7 +64,10 @@ FieldRule rule_of(InputField field) { return field_rules.at(static_cast<std::siz
 
 Extremes check_field(InputField field, const Grid& grid, Range rows,
                      std::span<const float> values) {
-  const FieldRule rule = rule_of(field);
+  return check_field(rule_of(field), grid, rows, values);
+}
+
+Extremes check_field(FieldRule rule, const Grid& grid, Range rows, std::span<const float> values) {
   if (rule.bound != Bound::finite) {
     const std::optional<Extremes> found = unsigned_extremes(values);
     if (found && found->lowest >= lowest_allowed(rule.bound)) return *found;

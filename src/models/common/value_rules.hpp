@@ -25,8 +25,9 @@ struct FieldRule {
 [[nodiscard]] FieldRule rule_of(InputField field);
 
 /// These throw an Error that names the first bad value and its place, counted from 1.
-/// The first also gives the extremes, of a field that cannot be negative.
+/// check_field also gives the extremes, of a field that cannot be negative.
 Extremes check_field(InputField field, const Grid& grid, Range rows, std::span<const float> values);
+Extremes check_field(FieldRule rule, const Grid& grid, Range rows, std::span<const float> values);
 void check_signal(std::string_view dataset, Range columns, Index first_step,
                   std::span<const float> values);
 void check_list(std::string_view dataset, Bound bound, Index first, std::span<const float> values);

@@ -1,0 +1,111 @@
+#include "models/heat/scheme.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "engine/spectrum.hpp"
+#include "models/heat/kernel_table.hpp"
+
+namespace sonotile::core::heat {
+namespace {
+
+Rate rate_of(double diffusion, double constant, double factor) {
+  return {static_cast<float>(diffusion * factor), static_cast<float>(constant * factor)};
+}
+
+}  // namespace
+
+Scheme::Scheme(const Problem& problem, const Grid& grid, const Survey& survey)
+    : dimensions_(grid.dimensions()),
+      normalisation_(1 / static_cast<double>(grid.points())),
+      homogeneous_(problem.is_homogeneous()),
+      conducts_(problem.has(conductivity_map)),
+      diffusion_bound_(double{survey.of(Coefficient::conductivity).highest} *
+                       (conducts_ ? survey.of(Coefficient::warming).highest : 1)),
+      diffusivity_(survey.diffusivity.highest),
+      perfusion_(survey.of(Coefficient::perfusion).highest),
+      diffusion_reference_(problem.diffusion_reference.value_or(diffusivity_)),
+      perfusion_reference_(survey.of(Coefficient::perfusion).lowest == 0
+                               ? 0
+                               : problem.perfusion_reference.value_or(perfusion_)) {
+  for (const Axis& axis : grid.axes)
+    finest_ += std::ranges::max(squared_wavenumbers({axis.points, axis.spacing}, 1));
+}
+
+double Scheme::correction(double dt, double wavenumber2) const {
+  const double x = dt * (diffusion_reference_ * wavenumber2 + perfusion_reference_);
+  return x > 0 ? -std::expm1(-x) / x : 1;
+}
+
+double Scheme::largest_loss(double dt) const {
+  // Diffusion takes most from the finest pattern, and perfusion from the coarsest.
+  if (!homogeneous_)
+    return dt *
+           (correction(dt, finest_) * diffusion_bound_ * finest_ + correction(dt) * perfusion_);
+  double largest = dt * correction(dt) * perfusion_;
+  for (int sample = 0; sample < 256; ++sample) {
+    const double square = finest_ * std::exp2(-sample / 8.0);
+    largest = std::max(largest, dt * correction(dt, square) * (diffusivity_ * square + perfusion_));
+  }
+  return largest;
+}
+
+std::string Scheme::cause_of_limit(double dt) const {
+  if (dt * correction(dt) * perfusion_ > 1) {
+    return formatted(
+        "the perfusion of up to {:.3g} /s is too strong for it, with a perfusion_coeff_ref of "
+        "{:.3g}",
+        perfusion_, perfusion_reference_);
+  }
+  if (diffusion_reference_ < 0.99 * diffusivity_) {
+    return formatted("diffusion_coeff_ref is {:.3g}, and the medium's largest is {:.3g} m^2/s",
+                     diffusion_reference_, diffusivity_);
+  }
+  return "density times specific_heat varies too much, as it does between tissue and true air; "
+         "give "
+         "air no conductivity, and the density and specific heat of water";
+}
+
+ColumnJobs Scheme::columns(std::initializer_list<ColumnJob> jobs) const {
+  return dimensions_ == 3 ? column_jobs(jobs) : ColumnJobs{};
+}
+
+std::vector<Stage> Scheme::step(double dt, UpdateJob update) const {
+  const Rate reference = rate_of(diffusion_reference_, perfusion_reference_, dt);
+  const ColumnJobs first = columns({{temperature_spectrum}});
+  update.dt = static_cast<float>(dt);
+  if (homogeneous_) {
+    const Rate loss = rate_of(diffusivity_, perfusion_, -dt * normalisation_);
+    return {PencilStage(kernels.filter, {reference, loss, temperature_spectrum}),
+            PlaneStage{first, {kernels.update, update}, first}};
+  }
+  const int own_axis = dimensions_ - 1;
+  update.needs_warming = conducts_;
+  update.perfusion_field = is_perfused() ? dimensions_ : no_field;
+  return {PencilStage(kernels.gradient,
+                      {reference, rate_of(0, 1, normalisation_), own_axis, update.perfusion_field}),
+          PlaneStage{columns({{.field = 0, .factor = Factor::gradient, .branch = 1}, {2}}),
+                     {kernels.flux, 0},
+                     columns({{0}, {1, Factor::gradient}, {2}})},
+          PencilStage(kernels.divergence, {reference, rate_of(0, dt, normalisation_), own_axis}),
+          PlaneStage{is_perfused() ? columns({{0}, {update.perfusion_field}}) : first,
+                     {kernels.update, update},
+                     first}};
+}
+
+std::vector<Stage> Scheme::filter(double dt, Array array) const {
+  const ColumnJobs spare = columns({{spare_field}});
+  return {PlaneStage{{}, {kernels.transform, {spare_field, array}}, spare},
+          PencilStage(kernels.filter, {rate_of(diffusion_reference_, perfusion_reference_, dt),
+                                       rate_of(0, 1, normalisation_), spare_field}),
+          PlaneStage{spare, {kernels.transform, {spare_field, array, Array::none, true}}, {}}};
+}
+
+Stage Scheme::analysis(Array array, Array added) const {
+  return PlaneStage{{},
+                    {kernels.transform, {temperature_spectrum, array, added}},
+                    columns({{temperature_spectrum}})};
+}
+
+}  // namespace sonotile::core::heat
