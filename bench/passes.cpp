@@ -2,7 +2,8 @@
 //
 // Times each kernel of a typical step on the GPU, against a plain copy. Plane stages that are one
 // kernel are then timed as three. With CANDIDATES, it also tries that many other tilings of each
-// kernel, which is how the rules in gpu/tiling.cpp and gpu/plane_tiling.cpp are checked.
+// kernel, which is how the rules in gpu/tiling.cpp and gpu/plane_tiling.cpp are checked. The input
+// is of a wave or of heat, and bytes are counted only for a wave.
 
 #include <fmt/ranges.h>
 
@@ -15,9 +16,11 @@
 #include "base/text.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "gpu/programs.hpp"
+#include "io/heat_input.hpp"
 #include "io/input_file.hpp"
 #include "models/acoustic/kernel_table.hpp"
 #include "models/acoustic/shot.hpp"
+#include "models/heat/solver.hpp"
 #include "traffic.hpp"
 
 namespace sonotile::core::bench {
@@ -48,8 +51,9 @@ class Replayer final : public gpu::GpuBackend {
   void run(const Stage& stage, const Frame& frame) override {
     GpuBackend::run(stage, frame);
     if (&kernel_of(stage) == &acoustic::kernels.energy) return;
-    if (sampled_) stages_.clear();
-    sampled_ = &kernel_of(stage) == &acoustic::kernels.sample;
+    if (ended_) stages_.clear();
+    ended_ = &kernel_of(stage) == &acoustic::kernels.sample ||
+             &kernel_of(stage) == &heat::kernels.update;
     stages_.push_back(stage);
     frame_ = frame;
   }
@@ -112,7 +116,7 @@ class Replayer final : public gpu::GpuBackend {
 
   std::vector<Stage> stages_;
   Frame frame_;
-  bool sampled_ = false;
+  bool ended_ = false;
 };
 
 std::string describe(const Tiling& tiling) {
@@ -216,55 +220,76 @@ void sweep_planes(Replayer& replayer, const gpu::Device& device, ThreadPool& poo
   }
 }
 
-/// Builds the kernels with `planes`, and prints the time of each.
-void report(Replayer& replayer, const std::optional<gpu::PlaneTiling>& planes,
-            const Problem& problem, const gpu::Device& device, ThreadPool& pool) {
+/// Builds the kernels with `planes`, and prints the time of each. `wave` is null for heat.
+void report(Replayer& replayer, const std::optional<gpu::PlaneTiling>& planes, const Problem* wave,
+            const gpu::Device& device, ThreadPool& pool) {
   gpu::KernelSet& kernels = replayer.kernels();
   kernels.build(replayer.stages(), planes, *device.compiler, pool);
   const gpu::Geometry& geometry = kernels.geometry();
-  const auto& traits = static_cast<const acoustic::Traits&>(*geometry.traits);
+  const auto bytes_of = [&](const auto&... work) {
+    return wave != nullptr
+               ? bytes_moved(work..., *wave, static_cast<const acoustic::Traits&>(*geometry.traits))
+               : 0;
+  };
   const double copy_rate = replayer.copy_rate();
   print(formatted("{}: {:.4f} ms a step; a copy moves {:.2f} TB/s", device.context.device().name,
                   1e3 * replayer.time_step(), copy_rate / 1e12));
   for (const Launch& launch : replayer.time_launches()) {
     const auto line = [&](std::string_view name, double bytes, const std::string& shape) {
-      print(formatted("  {:32} {:8.1f} us {:8.1f} MB {:4.0f}% of copy  {}", name,
-                      1e6 * launch.seconds, bytes / 1e6, 100 * bytes / launch.seconds / copy_rate,
-                      shape));
+      const std::string rate = formatted("{:8.1f} MB {:4.0f}% of copy", bytes / 1e6,
+                                         100 * bytes / launch.seconds / copy_rate);
+      print(formatted("  {:32} {:8.1f} us {}  {}", name, 1e6 * launch.seconds,
+                      wave != nullptr ? rate : "", shape));
     };
     if (const Kernel* row = launch.row) {
-      line(row->work, bytes_moved(*row, launch.fields, problem, traits),
+      line(row->work, bytes_of(*row, launch.fields),
            describe(choose_tiling(*row, geometry, kernels.limits())));
     } else if (planes) {
       const auto& stage = std::get<PlaneStage>(*launch.stage);
-      line(formatted("{} planes", stage.call.kernel().work), bytes_moved(stage, problem, traits),
-           describe(*planes));
+      line(formatted("{} planes", stage.call.kernel().work), bytes_of(stage), describe(*planes));
     }
   }
 }
 
 void measure(const std::string& path, std::size_t candidates) {
-  InputFile input(path);
-  const Problem& problem = input.problem();
-  Recording recording;
-  recording.pressure.add(Measure::raw);
   ThreadPool pool(static_cast<int>(std::thread::hardware_concurrency()));
   const gpu::Device device = gpu::open_device(ferry::Driver::load(), 0, {});
   const Team team{
       .slabs = {[&](ThreadPool& threads) { return std::make_unique<Replayer>(device, threads); }}};
+  const auto replay = [&](Backend& backend, const Problem* wave) {
+    auto& replayer = dynamic_cast<Replayer&>(backend);
+    const auto planes =
+        choose_plane_tiling(replayer.kernels().geometry(), replayer.kernels().limits());
+    if (planes) report(replayer, planes, wave, device, pool);
+    report(replayer, std::nullopt, wave, device, pool);
+    if (candidates == 0) return;
+    sweep(replayer, device, pool, candidates);
+    sweep_planes(replayer, device, pool, candidates);
+  };
+
+  if (is_heat_input(path)) {
+    const HeatInput input(path);
+    const heat::Domain domain(input.problem());
+    const heat::Method method{{.final = true, .peak = true, .dose = true}};
+    heat::SlabSet slabs(input.problem(), input.fields(), domain, method, team, pool);
+    slabs.prepare();
+    heat::Solver solver(input.problem(), method, slabs);
+    solver.start(std::vector<Index>(input.problem().protocol.segments().size(), 1));
+    // In a train of pulses, the last of these steps heats.
+    solver.advance({0, std::min<Index>(input.problem().protocol.steps(), 31)}, {},
+                   [](Index) { return true; });
+    replay(slabs.own().front().backend(), nullptr);
+    return;
+  }
+  InputFile input(path);
+  const Problem& problem = input.problem();
+  Recording recording;
+  recording.pressure.add(Measure::raw);
   const acoustic::LoadedMedium medium(problem, input, team, pool);
   acoustic::Shot shot(medium, team.ranks, problem, recording, input, pool);
-  auto& replayer = dynamic_cast<Replayer&>(shot.slabs().front().backend());
   shot.prepare();
   shot.advance({0, std::min<Index>(problem.steps, 30)}, nullptr, [](Index) { return true; });
-
-  const auto planes =
-      choose_plane_tiling(replayer.kernels().geometry(), replayer.kernels().limits());
-  if (planes) report(replayer, planes, problem, device, pool);
-  report(replayer, std::nullopt, problem, device, pool);
-  if (candidates == 0) return;
-  sweep(replayer, device, pool, candidates);
-  sweep_planes(replayer, device, pool, candidates);
+  replay(shot.slabs().front().backend(), &problem);
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ GROUPS = {
     "Elements and arrays": (
         *("Array", "Element", "Point", "Disc", "Rectangle", "Bowl", "Annulus", "Line", "Arc"),
     ),
+    "Heat": ("heat", "Tissue", "Protocol", "HeatResult"),
     "Exceptions": ("DivergenceError", "ConvergenceError", "SonotileWarning"),
     "The binary": ("binary_path", "matlab_folder", "use_in_k_wave_python"),
 }
@@ -46,6 +47,7 @@ def blocks_of(name: str) -> Iterator[str]:
     is_made_by_callers = name not in (
         "Result",
         "SteadyField",
+        "HeatResult",
         "DeviceArray",
         "Element",
         *GROUPS["Exceptions"],

@@ -341,6 +341,63 @@ void bind_simulation(nb::module_& module) {
       });
 }
 
+void bind_heat(nb::module_& module) {
+  nb::class_<Tissue>(module, "Tissue")
+      .def(nb::init<>())
+      .def_rw("thermal_conductivity", &Tissue::thermal_conductivity)
+      .def_rw("diffusion_coeff", &Tissue::diffusion_coeff)
+      .def_rw("density", &Tissue::density)
+      .def_rw("specific_heat", &Tissue::specific_heat)
+      .def_rw("perfusion_coeff", &Tissue::perfusion_coeff)
+      .def_rw("blood_density", &Tissue::blood_density)
+      .def_rw("blood_specific_heat", &Tissue::blood_specific_heat)
+      .def_rw("blood_perfusion_rate", &Tissue::blood_perfusion_rate)
+      .def_rw("blood_ambient_temperature", &Tissue::blood_ambient_temperature)
+      .def_rw("diffusion_coeff_ref", &Tissue::diffusion_coeff_ref)
+      .def_rw("perfusion_coeff_ref", &Tissue::perfusion_coeff_ref)
+      .def("check", [](const Tissue& tissue) { check(tissue); });
+  nb::class_<Protocol>(module, "Protocol")
+      .def(nb::init<>())
+      .def("add_segment",
+           [](Protocol& protocol, Index steps, double dt, double scale, Index source) {
+             protocol.segments.push_back({steps, dt, scale, source});
+           })
+      .def_rw("repeats", &Protocol::repeats)
+      .def("duration", &duration_of);
+  nb::enum_<Faces>(module, "Faces")
+      .value("periodic", Faces::periodic)
+      .value("insulating", Faces::insulating)
+      .value("conducting", Faces::conducting);
+  nb::class_<HeatOptions>(module, "HeatOptions")
+      .def(nb::init<>())
+      .def_rw("start_temperature", &HeatOptions::start_temperature)
+      .def_rw("start_dose", &HeatOptions::start_dose)
+      .def_rw("record", &HeatOptions::record)
+      .def("set_sensors",
+           [](HeatOptions& options, const Place& place) {
+             const Mask* mask = std::get_if<Mask>(&place.where);
+             if (mask == nullptr) throw nb::type_error("sensors must be a boolean mask");
+             options.sensors = *mask;
+           })
+      .def_rw("faces", &HeatOptions::faces)
+      .def_rw("substeps", &HeatOptions::substeps)
+      .def_rw("jumps", &HeatOptions::jumps)
+      .def_rw("on_device", &HeatOptions::on_device)
+      .def_rw("hardware", &HeatOptions::hardware)
+      .def_rw("mpi_communicator", &HeatOptions::mpi_communicator);
+  nb::class_<HeatResult, Result>(module, "HeatResult")
+      .def("times", [](const HeatResult& result) { return numpy_of(result.times); })
+      .def_ro("substeps", &HeatResult::substeps)
+      .def_ro("hardware", &HeatResult::hardware);
+  module.def(
+      "heat",
+      [](const Grid& grid, const Tissue& tissue, const std::vector<Field>& sources,
+         const Protocol& protocol, const HeatOptions& options, nb::handle report) {
+        return heat(grid, tissue, sources, protocol, options, progress_of(report));
+      },
+      nb::call_guard<nb::gil_scoped_release>());
+}
+
 }  // namespace
 }  // namespace sonotile
 
@@ -354,4 +411,5 @@ NB_MODULE(_core, module) {
   sonotile::bind_steady(module);
   sonotile::bind_options(module);
   sonotile::bind_simulation(module);
+  sonotile::bind_heat(module);
 }

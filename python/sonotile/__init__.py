@@ -17,10 +17,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sonotile._errors import ConvergenceError, DivergenceError, SonotileWarning
     from sonotile._grid import Grid
+    from sonotile._heat import heat
     from sonotile._medium import Medium
-    from sonotile._results import DeviceArray, Result, SteadyField
+    from sonotile._protocol import Protocol
+    from sonotile._results import DeviceArray, HeatResult, Result, SteadyField
     from sonotile._simulation import Simulation
     from sonotile._sources import InitialPressure, PressureSource, VelocitySource
+    from sonotile._tissue import Tissue
     from sonotile._transducers import (
         Annulus,
         Arc,
@@ -34,7 +37,7 @@ if TYPE_CHECKING:
         tone_burst,
     )
 else:
-    _PARTS = ("errors", "grid", "medium", "transducers", "sources", "results", "simulation")
+    _PARTS = ("errors", "grid", "medium", "transducers", "sources", "results", "simulation", "heat")
 
     def __getattr__(name: str) -> object:
         # The commands import this package too, and should start without NumPy and the solver.
@@ -58,18 +61,22 @@ __all__ = [
     "DivergenceError",
     "Element",
     "Grid",
+    "HeatResult",
     "InitialPressure",
     "Line",
     "Medium",
     "Point",
     "PressureSource",
+    "Protocol",
     "Rectangle",
     "Result",
     "Simulation",
     "SonotileWarning",
     "SteadyField",
+    "Tissue",
     "VelocitySource",
     "binary_path",
+    "heat",
     "matlab_folder",
     "tone_burst",
     "use_in_k_wave_python",

@@ -1,7 +1,7 @@
 """Turns what callers pass into what the extension module takes. Errors name the argument."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,14 @@ def choice(name: str, word: Any, words: Sequence[Any]) -> int:
     if not isinstance(word, str | None) or word not in words:
         raise ValueError(f"{name} is {word!r}; it must be one of {', '.join(map(repr, words))}")
     return words.index(word)
+
+
+def names(name: str, words: Any) -> list[str]:
+    """One name, or several."""
+    listed = [words] if isinstance(words, str) or not isinstance(words, Iterable) else list(words)
+    if not all(isinstance(word, str) for word in listed):
+        raise TypeError(f"{name} must be a list of names, not {words!r}")
+    return listed
 
 
 def instance(name: str, value: Any, kind: type) -> None:

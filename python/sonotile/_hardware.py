@@ -58,6 +58,13 @@ def hardware_options(**given: Any) -> _core.HardwareOptions:
     return options
 
 
+def communicator(comm: Any) -> int | None:
+    """The handle of an mpi4py communicator."""
+    if comm is not None and not (hasattr(comm, "py2f") and comm):
+        raise TypeError(f"comm must be an mpi4py communicator, not {comm!r}")
+    return None if comm is None else int(comm.py2f())
+
+
 def _variable(name: str) -> str | None:
     if name == "threads":
         first = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()

@@ -76,7 +76,7 @@ class Medium:
         """
         rows = table.items() if isinstance(table, Mapping) else enumerate(table)
         materials = {argument.whole("table's label", key): _material(key, row) for key, row in rows}
-        places = _places_in(sorted(materials), argument.host_array("labels", labels))
+        places = places_in(sorted(materials), argument.host_array("labels", labels))
         ordered = [materials[label] for label in sorted(materials)]
         arguments: dict[str, Any] = {}
         for name in _MAPS:
@@ -140,7 +140,7 @@ def _material(label: Any, row: Any) -> Medium:
     return material
 
 
-def _places_in(known: list[int], labels: NDArray[Any]) -> NDArray[np.intp]:
+def places_in(known: list[int], labels: NDArray[Any]) -> NDArray[np.intp]:
     if not known:
         raise ValueError("table is empty")
     places = np.minimum(np.searchsorted(known, labels), len(known) - 1)

@@ -1,4 +1,4 @@
-"""What a shot or a steady state gives."""
+"""What a shot, a steady state or a heat run gives."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,10 +11,13 @@ from sonotile import _core
 from sonotile._files import FilePath, replacing
 from sonotile._grid import Grid
 from sonotile._medium import Medium
+from sonotile._tissue import Tissue
 from sonotile._transducers import place
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_HEAT_ALIASES = {"lesion": "lesion_map", "T_raw": "T"}
 
 
 class DeviceArray:
@@ -55,9 +58,9 @@ def _array_of(field: _core.Field, is_complex: bool = False) -> Any:
 class _Arrays(Mapping[str, Any]):
     """Arrays on a grid, each of which is an attribute and an item."""
 
-    def __init__(self, values: dict[str, Any], grid: Grid, medium: Medium) -> None:
+    def __init__(self, values: dict[str, Any], grid: Grid) -> None:
         self._values = values
-        self.grid, self.medium = grid, medium
+        self.grid = grid
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -120,7 +123,8 @@ class Result(_Arrays):
         self, core: _core.Result, t: NDArray[np.float64], grid: Grid, medium: Medium
     ) -> None:
         values = {name: _array_of(field) for name, field in core.values.items()}
-        super().__init__(values, grid, medium)
+        super().__init__(values, grid)
+        self.medium = medium
         self.t, self.stepping_seconds = t, core.stepping_seconds
 
     def plot(self, *names: str, db: bool = False) -> "Figure":
@@ -160,8 +164,8 @@ class SteadyField(_Arrays):
         self, core: _core.SteadyField, frequency: float, grid: Grid, medium: Medium
     ) -> None:
         values = {"p": _array_of(core.p, True), "Q": _array_of(core.heat)}
-        super().__init__(values | {"intensity": _array_of(core.intensity)}, grid, medium)
-        self._core = core
+        super().__init__(values | {"intensity": _array_of(core.intensity)}, grid)
+        self._core, self.medium = core, medium
         self.frequency, self.periods, self.error = frequency, core.periods, core.error
         self.stepping_seconds = core.stepping_seconds
 
@@ -180,3 +184,47 @@ class SteadyField(_Arrays):
         self._save(
             path, {"frequency": self.frequency, "periods": self.periods, "error": self.error}
         )
+
+
+class HeatResult(_Arrays):
+    """The results of `heat`. Each is an attribute, and also an item, named as in `record`.
+
+    Attributes:
+        T_final: The last temperature, in °C.
+        T_max: The highest temperature at each point, with the one at the start.
+        cem43: The thermal dose, in cumulative equivalent minutes at 43 °C.
+        lesion_map: 1 where the dose is at least 240 minutes, and otherwise 0. It is also `lesion`.
+        lesion_size: The volume of those points, or in 2D their area.
+        T: The sensors' temperatures after each step, of shape (sensors, steps).
+        t: The times of those, in seconds.
+        substeps: Into how many the steps of each segment were cut.
+        grid: The `Grid`.
+        tissue: The `Tissue`.
+        hardware: What it ran on.
+        stepping_seconds: How long the steps took, with the runs that chose the substeps.
+    """
+
+    def __init__(self, core: _core.HeatResult, grid: Grid, tissue: Tissue) -> None:
+        values = {name: _array_of(field) for name, field in core.values.items()}
+        if "lesion_size" in values:
+            values["lesion_size"] = np.float32(values["lesion_size"])
+        super().__init__(values, grid)
+        self.tissue, self.t = tissue, np.asarray(core.times())
+        self.substeps, self.hardware = tuple(core.substeps), core.hardware
+        self.stepping_seconds = core.stepping_seconds
+
+    def __getattr__(self, name: str) -> Any:
+        return super().__getattr__(_HEAT_ALIASES.get(name, name))
+
+    def __getitem__(self, name: str) -> Any:
+        return super().__getitem__(_HEAT_ALIASES.get(name, name))
+
+    def plot(self, *names: str) -> "Figure":
+        """Draws the results, or those that are named, as `Result.plot` does."""
+        from sonotile._plot.results import draw_heat
+
+        return draw_heat(self._on_host(names), self.t, self.grid, self.tissue)
+
+    def save(self, path: FilePath) -> None:
+        """Writes the results, `t` and the axes, like `Result.save`."""
+        self._save(path, {"t": self.t})

@@ -13,7 +13,7 @@ from sonotile import _core
 from sonotile._errors import SonotileWarning
 from sonotile._files import FilePath, write_k_wave_input
 from sonotile._grid import Grid
-from sonotile._hardware import hardware_options
+from sonotile._hardware import communicator, hardware_options
 from sonotile._medium import Medium
 from sonotile._progress import ProgressBar
 from sonotile._results import Result, SteadyField
@@ -83,8 +83,7 @@ class Simulation:
         argument.instance("grid", grid, Grid)
         argument.instance("medium", medium, Medium)
         argument.choice("output", output, _OUTPUTS)
-        if comm is not None and not (hasattr(comm, "py2f") and comm):
-            raise TypeError(f"comm must be an mpi4py communicator, not {comm!r}")
+        handle = communicator(comm)
         hardware = hardware_options(
             backend=backend,
             gpus=gpus,
@@ -108,7 +107,7 @@ class Simulation:
             argument.real("cfl", cfl),
             None if c_ref is None else argument.real("c_ref", c_ref),
             hardware,
-            None if comm is None else comm.py2f(),
+            handle,
         )
         _warn(self._solver.warnings, stacklevel=3)
 
@@ -331,16 +330,13 @@ class Simulation:
         output: str | None,
     ) -> Callable[[Sources], _core.Shot]:
         """Gives a function that makes a shot with these settings."""
-        names = [record] if isinstance(record, str) or not isinstance(record, Iterable) else record
         settings: dict[str, Any] = {
             "steps": self._steps(steps, duration),
-            "record": list(names),
+            "record": argument.names("record", record),
             "start": argument.whole("start", start),
             "harmonics": argument.small_whole("harmonics", harmonics),
             "on_device": argument.choice("output", output or self._output, _OUTPUTS) == 1,
         }
-        if not all(isinstance(name, str) for name in settings["record"]):
-            raise TypeError(f"record must be a list of names, not {record!r}")
         if frequency is not None:
             settings["frequency"] = argument.real("frequency", frequency)
         where = None if sensors is None else place("sensors", sensors)

@@ -8,10 +8,13 @@ add_library(sonotile_library SHARED
   c_setup.cpp
   c_shots.cpp
   c_steady.cpp
+  call_options.cpp
   element_weights.cpp
   enclosure.cpp
   field.cpp
   grid.cpp
+  heat.cpp
+  heat_scene.cpp
   k_wave_input.cpp
   lane.cpp
   phasor_sources.cpp
@@ -34,6 +37,6 @@ set_target_properties(sonotile_library PROPERTIES
 target_include_directories(sonotile_library
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(sonotile_library INTERFACE cxx_std_17)
-target_link_libraries(sonotile_library PRIVATE sonotile_runs)
+target_link_libraries(sonotile_library PRIVATE sonotile_heat sonotile_runs)
 # A program may hold another copy of ferry, or of the C++ library.
 target_link_options(sonotile_library PRIVATE LINKER:--exclude-libs,ALL)

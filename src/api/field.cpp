@@ -161,10 +161,15 @@ std::vector<float> values_at(const Field& field, const std::vector<Index>& posit
   return values;
 }
 
-void apply_on(std::optional<int> gpu, Index values, const core::Call& items) {
+void with_backend(std::optional<int> gpu, Index values,
+                  const std::function<void(core::Backend&)>& work) {
   const Workbench bench(gpu, values);
-  bench->apply(items);
+  work(*bench);
   bench->finish();
+}
+
+void apply_on(std::optional<int> gpu, Index values, const core::Call& items) {
+  with_backend(gpu, values, [&](core::Backend& backend) { backend.apply(items); });
 }
 
 std::vector<float> values_from(const Field& field, const float* first, Index count) {

@@ -5,7 +5,7 @@
 #include <sonotile/field.hpp>
 #include <span>
 
-#include "engine/stage.hpp"
+#include "engine/backend.hpp"
 #include "models/common/value_rules.hpp"
 
 namespace sonotile {
@@ -37,6 +37,9 @@ namespace api {
 core::Extremes require(core::Bound bound, std::string_view name, const Field& field);
 
 [[nodiscard]] std::vector<float> values_at(const Field& field, const std::vector<Index>& positions);
+/// Lends `work` a back end for so many values, which lie on this GPU or else on the host.
+void with_backend(std::optional<int> gpu, Index values,
+                  const std::function<void(core::Backend&)>& work);
 /// Runs a model's ItemWork on so many values, which lie on this GPU or else on the host.
 void apply_on(std::optional<int> gpu, Index values, const core::Call& items);
 /// Copies `count` of the field's values to the host.

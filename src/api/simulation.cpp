@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "api/boundary.hpp"
+#include "api/call_options.hpp"
 #include "api/checks.hpp"
 #include "api/field_state.hpp"
 #include "api/k_wave_input.hpp"
@@ -14,30 +15,6 @@
 
 namespace sonotile {
 namespace {
-
-core::HardwareRequest request_for(const HardwareOptions& options) {
-  core::HardwareRequest request{options};
-  const auto at_least_1 = [](std::string_view name, const auto& value) {
-    if (value && *value < 1) api::refuse("{} is {}; it must be at least 1", name, *value);
-  };
-  at_least_1("slabs", options.slabs);
-  at_least_1("threads", options.threads);
-  at_least_1("overlap", options.overlap);
-  at_least_1("max_gpu_memory", options.max_gpu_memory);
-  if (options.overlap && !options.local_decomposition) {
-    api::refuse("overlap needs the local decomposition");
-  }
-  (void)ferry::parse_transport(options.transport);
-  for (const int gpu : options.gpus) {
-    if (gpu >= 0 && std::ranges::count(options.gpus, gpu) == 1) continue;
-    api::refuse("gpus has {}; it takes numbers from 0, each once", gpu);
-  }
-  if (options.all_gpus || !options.gpus.empty()) {
-    if (options.backend == BackendChoice::cpu) api::refuse("gpus is given, but backend is the CPU");
-    request.backend = BackendChoice::gpu;
-  }
-  return request;
-}
 
 /// The shots are not known yet, so the upper bound leaves room for a source and a whole-grid
 /// result.
@@ -51,28 +28,6 @@ core::GpuDemand demand_of(const core::HardwareRequest& request, const core::Prob
   };
   return demand;
 }
-
-/// Keeps an exception of the caller's callback until all ranks have stopped.
-class GuardedProgress {
- public:
-  explicit GuardedProgress(const Progress& progress) : progress_(progress) {}
-
-  bool operator()(Index done, Index total) {
-    try {
-      return !failure_ && (!progress_ || progress_(done, total));
-    } catch (...) {
-      failure_ = std::current_exception();
-      return false;
-    }
-  }
-  void rethrow() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
-  const Progress& progress_;
-  std::exception_ptr failure_;
-};
 
 }  // namespace
 
@@ -105,7 +60,7 @@ class Simulation::State {
       throw Error(ErrorKind::busy, "this Simulation is in use; one thread at a time may call it");
     }
     const std::shared_ptr<void> release(nullptr, [this](void*) { busy_ = false; });
-    GuardedProgress guarded(progress);
+    api::GuardedProgress guarded(progress);
     try {
       return work(std::ref(guarded));
     } catch (...) {
@@ -229,13 +184,11 @@ class Simulation::State {
 
 Simulation::Simulation(const Grid& grid, const Medium& medium, const SimulationOptions& options) {
   api::guarded([&] {
-    const ferry::Communicator ranks = options.mpi_communicator
-                                          ? ferry::Communicator::from_mpi(*options.mpi_communicator)
-                                          : ferry::Communicator::self();
+    const ferry::Communicator ranks = api::ranks_of(options.mpi_communicator);
     std::unique_ptr<api::Scene> scene;
     core::HardwareRequest request;
     api::on_every_rank(ranks, [&] {
-      request = request_for(options.hardware);
+      request = api::request_for(options.hardware);
       scene = std::make_unique<api::Scene>(grid, medium, options);
     });
     const std::string terms = core::formatted(

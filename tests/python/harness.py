@@ -35,9 +35,15 @@ class Solver:
 
     env: dict
     wrapper: tuple = ()
+    command: tuple = ()
 
     def with_env(self, **variables):
         return replace(self, env=self.env | {k: str(v) for k, v in variables.items()})
+
+    @property
+    def heat(self):
+        """The same, as `sonotile heat`."""
+        return replace(self, command=("heat",))
 
     def on(self, backend):
         """`cpu`, `gpu`, or `emulated`: the GPU back end over the host's driver and compiler."""
@@ -50,7 +56,7 @@ class Solver:
     def run(self, *args, timeout=900, **options):
         """The finished process, with its output as text, whatever its exit status."""
         return subprocess.run(
-            [*self.wrapper, BINARY, *map(str, args)],
+            [*self.wrapper, BINARY, *self.command, *map(str, args)],
             env=self.env,
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -36,7 +36,7 @@ def assert_same_bits(actual_path, expected_path):
 def started(solver, *args):
     """Yields the running process, and leaves none behind."""
     with subprocess.Popen(
-        [*solver.wrapper, BINARY, *map(str, args)],
+        [*solver.wrapper, BINARY, *solver.command, *map(str, args)],
         env=solver.env,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,

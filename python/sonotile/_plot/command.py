@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from sonotile._plot.bench import describe_bench
 from sonotile._plot.grid import Grid, scalar
+from sonotile._plot.heat import describe_heat_input, describe_heat_output, is_of_heat
 from sonotile._plot.inputs import describe_input
 from sonotile._plot.outputs import describe_output
 from sonotile._plot.panels import Panel
@@ -30,14 +31,18 @@ def _draw_hdf5(name: str, file: h5py.File, results: list[str]) -> Figure:
     grid = Grid.of(file)
     size = " × ".join(str(n) for n in grid.shape[::-1][: 3 if grid.shape[0] > 1 else 2])
     points = "points, axisymmetric" if grid.axisymmetric else "points"
-    steps, dt = int(scalar(file, "Nt")), scalar(file, "dt")
-    title = f"{name}: {size} {points}, {steps} steps to {steps * dt * 1e6:.4g} µs"
-    if "c0" not in file:
-        panels = describe_output(file, results)
+    title, heats = f"{name}: {size} {points}", is_of_heat(file)
+    if not heats:
+        steps, dt = int(scalar(file, "Nt")), scalar(file, "dt")
+        title += f", {steps} steps to {steps * dt * 1e6:.4g} µs"
+    elif "t_end" in file:
+        title += f", {int(scalar(file, 'Nt'))} steps to {scalar(file, 't_end'):.4g} s"
+    if "c0" not in file and "segment_steps" not in file:
+        panels = (describe_heat_output if heats else describe_output)(file, results)
     elif results:
         raise ValueError("it is an input file, and has no results")
     else:
-        panels, notes = describe_input(file)
+        panels, notes = (describe_heat_input if heats else describe_input)(file)
         title = "\n".join(filter(None, [title, "; ".join(notes)]))
     columns = 2 if len(panels) == 4 and grid.shape[0] == 1 else min(3, len(panels))
     return _arrange(title, panels, columns)

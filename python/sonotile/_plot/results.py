@@ -10,12 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from sonotile import _grid, _medium
+from sonotile import _grid, _medium, _tissue
 from sonotile._plot.grid import Array, Grid, Point, peak_of
+from sonotile._plot.heat import FIELDS, TEMPERATURE
 from sonotile._plot.outputs import MOST_TRACES, WHOLE_GRID, quantity_of
 from sonotile._plot.panels import Panel, Quantity, curves, show_image, slices
 
 DECIBEL_RANGE = 40
+# The first of these that is a map is outlined.
+ANATOMY = ("sound_speed", "density", "thermal_conductivity", "diffusion_coeff")
 STEADY = {
     "|p|": Quantity("Pressure amplitude", "Pa"),
     "Q": Quantity("Heating", "W/m³"),
@@ -39,7 +42,7 @@ def _frame_of(grid: _grid.Grid) -> Grid:
 
 
 def _shown(name: str, values: Array, db: bool) -> tuple[Quantity, Array]:
-    quantity = quantity_of(name) or STEADY.get(name) or Quantity(name, "")
+    quantity = quantity_of(name) or STEADY.get(name) or FIELDS.get(name) or Quantity(name, "")
     if not db or quantity.unit == "rad" or not values.any():
         return quantity, values
     per_decade = 10 if quantity.unit.startswith("W") else 20
@@ -61,13 +64,18 @@ def _outline(anatomy: Array, frame: Grid, normal: int, peak: Point, axes: Axes) 
 
 
 def _field(
-    name: str, values: Array, strength: Array, grid: _grid.Grid, medium: _medium.Medium, db: bool
+    name: str,
+    values: Array,
+    strength: Array,
+    grid: _grid.Grid,
+    medium: _medium.Medium | _tissue.Tissue,
+    db: bool,
 ) -> list[Panel]:
     quantity, values = _shown(name, values, db)
     if grid.ndim == 1:
         return [curves(name, quantity, "x (mm)", 1e3 * grid.axes[0], {"": values})]
     frame, peak = _frame_of(grid), peak_of(_as_in_a_file(strength))
-    maps = (medium.sound_speed, medium.density)
+    maps = (getattr(medium, name, None) for name in ANATOMY)
     anatomy = next((_as_in_a_file(m) for m in maps if isinstance(m, np.ndarray)), None)
 
     def over_anatomy(panel: Panel, normal: int, axes: Axes) -> None:
@@ -116,6 +124,22 @@ def draw_steady(
     for name, values in fields.items():
         size = np.abs(values)
         panels += _field("|p|" if name == "p" else name, size, size, grid, medium, db)
+    return _figure(panels)
+
+
+def draw_heat(
+    results: Mapping[str, Array], t: Array, grid: _grid.Grid, tissue: _tissue.Tissue
+) -> Figure:
+    """Every slice passes through the hottest point."""
+    results = {"lesion_map" if name == "lesion" else name: results[name] for name in results}
+    fields = [name for name in FIELDS if name in results]
+    panels = []
+    for name in fields:
+        panels += _field(name, results[name], results[fields[0]], grid, tissue, False)
+    if "T" in results:
+        hottest = np.argsort(-results["T"].max(axis=1))[:MOST_TRACES]
+        named = {f"Sensor {row}": results["T"][row] for row in hottest}
+        panels.append(curves("T", TEMPERATURE, "Time (s)", t, named))
     return _figure(panels)
 
 

@@ -38,9 +38,9 @@ constexpr KernelTable kernels{
     table_row<FilterPencils>(
         {"heat::FilterPencils", pencil_header, heat_sources, no_traits, {32, 3}}),
     table_row<GradientPencils>(
-        {"heat::GradientPencils", pencil_header, heat_sources, no_traits, {48, 5}}),
+        {"heat::GradientPencils", pencil_header, heat_sources, no_traits, {36, 5}}),
     table_row<DivergencePencils>(
-        {"heat::DivergencePencils", pencil_header, heat_sources, pencil_traits, {48, 5}}),
+        {"heat::DivergencePencils", pencil_header, heat_sources, pencil_traits, {36, 5}}),
     table_row<Assign>({"heat::Assign", point_header, heat_sources, no_traits}),
     table_row<Sample>({"heat::Sample", point_header, heat_sources, no_traits}),
     table_row<Measure>({"heat::Measure", point_header, heat_sources, no_traits}),

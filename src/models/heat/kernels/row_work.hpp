@@ -51,7 +51,7 @@ struct Update : Work<RowWork, UpdateJob> {
   static SONOTILE_INLINE void run(const Rows& rows, const UpdateJob& job, int /*axis*/) {
     const View& slab = rows.slab;
     float* const rise = slab.arrays[ordinal(Array::rise)];
-    prefetch(rows, job);
+    fetch_ahead(rows, job);
 
     auto tile = rows.tile(0);
     rows.inverse(tile, 0, Factor::none);
@@ -78,7 +78,7 @@ struct Update : Work<RowWork, UpdateJob> {
 
  private:
   template <typename Rows>
-  static SONOTILE_INLINE void prefetch(const Rows& rows, const UpdateJob& job) {
+  static SONOTILE_INLINE void fetch_ahead(const Rows& rows, const UpdateJob& job) {
     const auto fetch = [&](Array which) {
       if (which != Array::none) rows.prefetch(rows.slab.array(which));
     };
