@@ -52,14 +52,14 @@ def tone_of(steps: int, dt: float) -> Array:
     return np.asarray(1e5 * np.sin(2 * np.pi * cycles) * np.minimum(1, cycles / 3))
 
 
-def array_job(small: bool) -> Job:
+def array_job(small: bool, dome: bool = False) -> Job:
     """One target of a 128-element array behind a skull, at 500 kHz. It keeps the peak pressure."""
     points, count, steps = (48, 4, 200) if small else (256, 128, 1600)
     shape, spacing, dt = (points,) * 3, 5e-4, 5e-8
     x, y, z = coordinates(shape, spacing)
     outer = 0.32 * points * spacing
     squared = x**2 + y**2 + z**2
-    bone = (squared < outer**2) & (squared > (0.85 * outer) ** 2)
+    bone = (squared < outer**2) & (squared > (0.85 * outer) ** 2) & ((z < 0) | (not dome))
     materials = {"sound_speed": (1500, 2800), "density": (1000, 1850), "alpha_coeff": (0, 16)}
     maps = {
         name: np.array(pair, np.float32)[bone.view(np.uint8)] for name, pair in materials.items()
@@ -73,8 +73,12 @@ def array_job(small: bool) -> Job:
 
 
 def therapy_job(small: bool) -> Job:
-    """The same array, steered to eight targets. It keeps the amplitude for each."""
-    job = array_job(small)
+    """The same array, steered to eight targets. It keeps the amplitude for each.
+
+    The skull is a dome, as in examples/therapy.py. A closed one full of lossless water rings for
+    1,500 periods, and the other side's fixed number of steps would not give a settled field.
+    """
+    job = array_job(small, dome=True)
     turns = np.arange(2 if small else 8) * np.pi / 4
     foci = 0.04 * job.shape[0] * job.spacing * np.c_[np.cos(turns), np.sin(turns), 0 * turns]
     # The wave crosses the grid twice, which is the least that a careful user would allow.

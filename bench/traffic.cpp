@@ -44,6 +44,7 @@ double bytes_moved(const Kernel& kernel, int fields, const Problem& problem, con
   }
   double moved = 0;
   if (&kernel == &kernels.velocity) {
+    if (traits.derives_steps) steps = {Coefficient::ambient_density};
     moved = fields * (2 * spectrum + 2) + map_traffic(traits, steps);
   } else if (&kernel == &kernels.density) {
     moved = (traits.dimensions + (power_law ? 2 : 1)) * spectrum + 2 + 2 * layers +

@@ -25,6 +25,9 @@ struct HardwareOptions {
   /// CPU threads. Empty means this process's share of the node's processors.
   std::optional<int> threads;
   CpuIsaChoice cpu_isa = CpuIsaChoice::automatic;
+  /// Whether planes stay in the clusters of a GPU that has them: auto, on or off. `auto` takes
+  /// them where they are faster.
+  std::string clusters = "auto";
 
   bool cache_kernels = true;
   /// Where compiled GPU kernels are kept. Empty means the user's cache folder.

@@ -265,6 +265,7 @@ void bind_options(nb::module_& module) {
       .def_rw("max_gpu_memory", &HardwareOptions::max_gpu_memory)
       .def_rw("threads", &HardwareOptions::threads)
       .def_rw("cpu_isa", &HardwareOptions::cpu_isa)
+      .def_rw("clusters", &HardwareOptions::clusters)
       .def_rw("cache_kernels", &HardwareOptions::cache_kernels)
       .def_rw("kernel_cache", &HardwareOptions::kernel_cache)
       .def_rw("transport", &HardwareOptions::transport)

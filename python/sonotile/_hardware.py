@@ -14,6 +14,7 @@ _NAMES = (
     "threads",
     "max_gpu_memory",
     "cpu_isa",
+    "clusters",
     "kernel_cache",
     "transport",
     "decomposition",
@@ -39,6 +40,7 @@ def hardware_options(**given: Any) -> _core.HardwareOptions:
     options = _core.HardwareOptions()
     options.backend = _core.Backend[word("backend", "auto", "gpu", "cpu")]
     options.cpu_isa = _core.CpuIsa[word("cpu_isa", "auto", "generic", "avx2", "avx512")]
+    options.clusters = word("clusters", "auto", "on", "off")
     options.transport = word("transport", "auto", "p2p", "ipc", "mpi", "nccl", "staged")
     options.local_decomposition = word("decomposition", "exact", "local") == "local"
     options.separate_contexts = word("contexts", "shared", "separate") == "separate"

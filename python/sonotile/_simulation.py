@@ -48,6 +48,7 @@ class Simulation:
             arguments, and each gets every result.
         max_gpu_memory: The most to use of each GPU, as in `"1.5G"`.
         cpu_isa: As `--cpu_isa`.
+        clusters: As `--clusters`.
         kernel_cache: A folder for compiled GPU kernels, or `"off"`.
         transport: As `--transport`.
         decomposition: `"exact"` or `"local"`.
@@ -72,6 +73,7 @@ class Simulation:
         comm: Any = None,
         max_gpu_memory: str | float | None = None,
         cpu_isa: str | None = None,
+        clusters: str | None = None,
         kernel_cache: FilePath | None = None,
         transport: str | None = None,
         decomposition: str | None = None,
@@ -91,6 +93,7 @@ class Simulation:
             threads=threads,
             max_gpu_memory=max_gpu_memory,
             cpu_isa=cpu_isa,
+            clusters=clusters,
             kernel_cache=kernel_cache,
             transport=transport,
             decomposition=decomposition,

@@ -90,11 +90,12 @@ void Scene::describe_medium(std::optional<double> reference_speed) {
   for (int axis = 0; axis < problem_.grid.dimensions(); ++axis) {
     describe(static_cast<InputField>(ordinal(InputField::staggered_density_x) + axis), "density");
   }
+  described.staggered_by_means = true;
   if (medium_.b_on_a) describe(InputField::nonlinearity, "BonA");
 
   described.reference_speed =
       static_cast<float>(positive("c_ref", reference_speed.value_or(extremes_.speed.highest)));
-  described.nonlinear = medium_.b_on_a.has_value();
+  described.nonlinear = described.uniform_value(InputField::nonlinearity) != 0.0F;
   described.absorbs_nothing = extremes_.absorption.highest == 0;
   if (described.absorbs_nothing) return;
   described.alpha_power = static_cast<float>(medium_.alpha_power);

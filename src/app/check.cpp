@@ -69,7 +69,7 @@ Findings check(const Options& options) {
   InputFile input(options.input);
   Findings found{.input = options.input, .problem = input.problem()};
   const Problem& problem = found.problem;
-  found.problem.medium.absorbs_nothing = is_all_zero(problem, input, InputField::absorption, 0, 1);
+  drop_absent_terms(found.problem, input, ferry::Communicator::self());
   found.recording = apply_options(options, found.problem);
   std::optional<SteadyInput> steady;
   if (options.steady) {
@@ -77,6 +77,7 @@ Findings check(const Options& options) {
     found.recording.harmonics = options.harmonics;
   } else {
     (void)acoustic::SampleWeights(problem, found.recording);
+    found.problem.medium.staggered_by_means = acoustic::staggers_by_means(problem, input);
   }
   const SlabFootprint slab =
       steady ? steady->footprint : WaveRun::footprint(problem, found.recording);

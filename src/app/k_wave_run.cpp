@@ -29,11 +29,8 @@ void KWaveRun::open_input() {
   ranks_.together([&] {
     input_ = std::make_unique<InputFile>(options_.input);
     problem_ = input_->problem();
-    problem_.medium.absorbs_nothing =
-        is_all_zero(problem_, *input_, InputField::absorption, ranks_.rank(), ranks_.size());
   });
-  problem_.medium.absorbs_nothing =
-      std::ranges::min(ranks_.all_gather_value(problem_.medium.absorbs_nothing ? 1 : 0)) == 1;
+  drop_absent_terms(problem_, *input_, ranks_);
   ranks_.together([&] { recording_ = apply_options(options_, problem_); });
   require_agreement(formatted("{} {} {} {} {} {} {} {}", describe_grid(problem_),
                               describe_physics(problem_), problem_.sensors.size(),
@@ -44,9 +41,10 @@ void KWaveRun::open_input() {
       formatted("{}: {}; {}", options_.input, describe_grid(problem_), describe_physics(problem_)));
 }
 
-void KWaveRun::open_hardware(const SlabFootprint& footprint) {
-  hardware_ = std::make_unique<Hardware>(options_, ranks_, problem_.grid,
-                                         gpu_demand(options_, problem_.grid, footprint));
+void KWaveRun::open_hardware(const SlabFootprint& footprint, GpuHooks hooks) {
+  GpuDemand demand = gpu_demand(options_, problem_.grid, footprint);
+  demand.hooks = std::move(hooks);
+  hardware_ = std::make_unique<Hardware>(options_, ranks_, problem_.grid, demand);
   admission_ = std::make_unique<HostAdmission>(options_, *hardware_, problem_, recording_,
                                                input_->buffers(), footprint);
   take_hardware();

@@ -19,7 +19,7 @@ class KWaveRun : public Run {
 
   void open_input();
   /// Also creates the output.
-  void open_hardware(const SlabFootprint& footprint);
+  void open_hardware(const SlabFootprint& footprint, GpuHooks hooks = {});
   /// Once the medium is loaded.
   void gather_extremes();
   [[nodiscard]] RunRecord wave_record(const Decomposition& decomposition,

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/root_work.hpp"
+#include "gpu/planner.hpp"
 #include "models/acoustic/footprint.hpp"
 
 namespace sonotile::core {
@@ -59,7 +60,17 @@ std::string SteppedRun::identity() {
 }
 
 void SteppedRun::load() {
-  open_hardware(WaveRun::footprint(problem_, recording_));
+  const auto look_closer = [&] {
+    problem_.medium.staggered_by_means = acoustic::staggers_by_means(problem_, *input_);
+  };
+  const auto anticipate = [&](const Planner& planner) {
+    try {
+      acoustic::anticipate_shot(problem_, recording_, *input_, {0, problem_.grid.rows()},
+                                gpu::preferences, planner);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the load meets it again, and says so.
+    }
+  };
+  open_hardware(WaveRun::footprint(problem_, recording_), {look_closer, anticipate});
   if (!options_.checkpoint_file.empty()) {
     checkpoint_.emplace(
         options_.checkpoint_file, problem_, recording_, spell_method(options_, problem_.medium),

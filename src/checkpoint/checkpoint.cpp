@@ -59,6 +59,10 @@ struct Saver {
   SharedFile& file;
 
   void field(Backend& backend, const Holding& holding, Index offset, Index bytes) const {
+    if (holding.field != nullptr) {
+      backend.apply(Reordering{holding.field, static_cast<float*>(holding.memory),
+                               bytes / Index{sizeof(float)}, holding.order.inverse()});
+    }
     file.write(offset, backend, holding.memory, bytes);
   }
   void piece(Backend& backend, const Holding& holding, Range records, Index offset,
@@ -78,8 +82,12 @@ struct Restorer {
   const ferry::File& file;
   const std::string& path;
 
-  void field(Backend& backend, const Holding& holding, Index offset, std::size_t bytes) const {
+  void field(Backend& backend, const Holding& holding, Index offset, Index bytes) const {
     backend.read({path, offset}, holding.memory, bytes);
+    if (holding.field != nullptr) {
+      backend.apply(Reordering{static_cast<const float*>(holding.memory), holding.field,
+                               bytes / Index{sizeof(float)}, holding.order});
+    }
   }
   void piece(Backend& backend, const Holding& holding, Range records, Index offset,
              std::span<std::byte> bytes) const {

@@ -60,7 +60,7 @@ InputDigests digest_description(const Problem& problem) {
   }
 
   Digest medium;
-  medium.add(problem.medium.reference_speed, problem.medium.nonlinear,
+  medium.add(problem.medium.reference_speed, problem.medium.said_nonlinear,
              number_of(problem.medium.absorption), problem.medium.alpha_power);
   for (const InputField field : medium_fields) {
     medium.add(problem.medium.uniform_value(field).value_or(-1));

@@ -20,6 +20,7 @@ constexpr Index max_steps = Index{1} << 40;
 constexpr int max_harmonics = 32;
 constexpr std::string_view backends = "auto|gpu|cpu";
 constexpr std::string_view instruction_sets = "auto|generic|avx2|avx512";
+constexpr std::string_view cluster_modes = "auto|on|off";
 constexpr std::string_view transports = "auto|p2p|ipc|mpi|nccl|staged";
 constexpr std::string_view storage_paths = "auto|gds|cufile|staged";
 constexpr std::string_view mpi_modes = "auto|on|off";
@@ -104,6 +105,8 @@ constexpr auto own_table = std::to_array<OptionSpec>({
    [](Options& o, Value v) { o.backend = v.choice<BackendChoice>(backends); }},
   {hardware, 0, "cpu_isa", instruction_sets, "the CPU solver's instruction set",
    [](Options& o, Value v) { o.cpu_isa = v.choice<CpuIsaChoice>(instruction_sets); }},
+  {hardware, 0, "clusters", cluster_modes, "whether planes stay in a GPU's shared memory",
+   [](Options& o, Value v) { o.clusters = v.one_of(cluster_modes); }},
   {hardware, 0, "kernel_cache", "DIR|off", "where compiled GPU kernels are kept", set_kernel_cache},
 
   {splitting, 0, "gpus", "all|LIST", "run on these GPUs, as in 0,2; implies --backend gpu", set_gpus},

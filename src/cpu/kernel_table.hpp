@@ -41,7 +41,10 @@ namespace sonotile::core {
 template <typename Work>
 constexpr KernelFor<Work> table_row(Kernel row) {
   row.kind = Work::kind;
-  if constexpr (Work::kind == KernelKind::rows) row.by_axis = Work::by_axis;
+  if constexpr (Work::kind == KernelKind::rows) {
+    row.by_axis = Work::by_axis;
+    row.stays_on_chip = Work::stays_on_chip;
+  }
   if constexpr (Work::kind == KernelKind::readings)
     row.reading_bytes = sizeof(typename Work::Reading);
   if constexpr (Work::kind < KernelKind::points) {

@@ -30,6 +30,20 @@ struct Preferences {
   Index batch_work = 1;
 };
 
+/// What a back end can decide and begin before it holds any data.
+class Planner {
+ public:
+  virtual ~Planner() = default;
+
+  /// The order that suits the real fields of a model whose rows stay on the chip. Another model
+  /// keeps the plain one.
+  [[nodiscard]] virtual RowOrder row_order(const SlabShape& /*shape*/) const { return {}; }
+  /// A hint of what Backend::bind will probably be given. `own_pencils` says that the pencils are
+  /// simply the lines of the slab's work fields.
+  virtual void anticipate(const SlabShape& /*traits*/, int /*rows*/, bool /*own_pencils*/,
+                          std::span<const Stage> /*examples*/) const {}
+};
+
 /// A buffer that both the host and the stages see. Copies are queued, not waited for.
 class Mirror {
  public:
@@ -45,7 +59,8 @@ class Mirror {
   virtual void wait() = 0;
 };
 
-using FieldJob = std::variant<Import, Gather, RowSearch, Padding, Splitting>;
+using FieldJob =
+    std::variant<Import, Gather, RowSearch, Padding, Splitting, Reordering, Staggering>;
 
 /// Memory that goes back to its back end when it is dropped.
 template <typename T>
@@ -57,6 +72,11 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual Preferences preferences() const = 0;
+
+  [[nodiscard]] virtual const Planner& planner() const {
+    static const Planner plain;
+    return plain;
+  }
 
   /// Zeroed memory that lives as long as the back end.
   [[nodiscard]] virtual void* allocate_bytes(std::size_t bytes) = 0;
@@ -78,9 +98,6 @@ class Backend {
   /// Runs a model's ItemWork.
   virtual void apply(const Call& items) = 0;
 
-  /// A hint, before a long load, of what bind() will probably be given.
-  virtual void anticipate(const SlabShape& /*traits*/, int /*rows*/,
-                          std::span<const Stage> /*examples*/) {}
   /// Gets ready to run stages like `examples` on this slab. `traits` and `slab` are the
   /// model's, and outlive the stages.
   virtual void bind(const SlabShape& traits, const SlabView& slab,

@@ -6,6 +6,7 @@
 
 #include "base/embedding.hpp"
 #include "base/portable.hpp"
+#include "engine/slab_view.hpp"
 
 // Jobs that prepare whole fields in a back end's memory. They depend on no problem, so one module
 // serves every run. A job has `items()`, and `lanes` threads share the work of each item.
@@ -123,6 +124,72 @@ struct Gather {
     for (Index i = item * piece + lane; i < (item + 1) * piece && i < count; i += lanes) {
       to[i] = from[positions[i]];
     }
+  }
+};
+
+/// Copies a real field, and puts each of its points in its place.
+struct Reordering {
+  const float* from = nullptr;
+  float* to = nullptr;
+  Index count = 0;
+  RowOrder order;
+
+  static constexpr Index piece = 4096;
+
+  [[nodiscard]] constexpr Index items() const { return ceil_div(count, piece); }
+  SONOTILE_INLINE void run(Index item, int lane, int lanes) const {
+    for (Index i = item * piece + lane; i < (item + 1) * piece && i < count; i += lanes) {
+      to[order.place(i)] = from[i];
+    }
+  }
+};
+
+/// Compares a staggered field with the means of a real field's neighbours along an axis, and makes
+/// it equal to them where it differs only by rounding. Its values on the slab's face are kept
+/// apart.
+struct Staggering {
+  SlabShape shape;
+  int rows = 0;
+  int axis = 0;
+  const float* field = nullptr;
+  /// The plane after the slab, if the grid has one and this is the axis along which slabs are cut.
+  const float* beyond = nullptr;
+  float* staggered = nullptr;
+  float* face = nullptr;
+  /// Becomes 1 if any value off the face differs by more.
+  int* differs = nullptr;
+
+  /// Writers take the mean in double precision, before they round the field itself.
+  static SONOTILE_INLINE bool is_mean(float value, float mean) {
+    return value - mean <= 0x1p-22F * mean && mean - value <= 0x1p-22F * mean;
+  }
+
+  [[nodiscard]] constexpr Index items() const { return rows; }
+  SONOTILE_INLINE void run(Index row, int lane, int lanes) const {
+    const int length = shape.points[0];
+    const Index face_row = axis == 0 ? -1 : shape.face_row(axis, static_cast<int>(row), rows);
+    const float* own = field + row * length;
+    const float* next = axis == 0 ? own : own + Index{shape.rows_to_next(axis)} * length;
+    if (face_row >= 0) next = beyond ? beyond + face_row * length : nullptr;
+    bool fits = true;
+    for (int x = lane; x < length; x += lanes) {
+      const int place = shape.order.place(x);
+      float& value = staggered[row * length + place];
+      const bool at_end = axis == 0 && x == length - 1;
+      if (next && !at_end) {
+        const float mean = (own[place] + next[axis == 0 ? shape.order.place(x + 1) : place]) / 2;
+        if (is_mean(value, mean)) value = mean;
+        fits = fits && (value == mean || face_row >= 0);
+      }
+      if (at_end) face[row] = value;
+      if (face_row >= 0) face[face_row * length + place] = value;
+    }
+    if (fits) return;
+#ifdef __CUDACC_RTC__
+    *differs = 1;
+#else
+    __atomic_store_n(differs, 1, __ATOMIC_RELAXED);
+#endif
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,10 +43,13 @@ struct Kernel {
   /// Whether these rows compile first, and may be one kernel with their y transforms. That suits
   /// rows that run in every step, and follow no ColumnWork.
   bool joins_plane = false;
+  /// For pencils that set a line aside: what they need if shared memory has room for it.
+  std::optional<RegisterNeed> registers_with_spare{};
 
   // The rest follows from the struct; see table_row().
   KernelKind kind = KernelKind::rows;
   bool by_axis = false;
+  bool stays_on_chip = false;
   /// How many points, readings or items a job has.
   Index (*count)(const SlabView* view, const void* job) = nullptr;
   std::size_t reading_bytes = 0;

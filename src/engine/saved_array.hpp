@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/shape.hpp"
+#include "engine/slab_view.hpp"
 
 // The state between two steps, as arrays that depend on neither the back end nor the split, and
 // where a slab keeps its share of each.
@@ -34,12 +35,16 @@ struct Holding {
   /// among them of each float of the file's record.
   Index stride = 0;
   std::vector<int> places;
+  /// For a real field that is not in the plain order. `memory` is then free room, through which
+  /// the field passes.
+  float* field = nullptr;
+  RowOrder order{};
 };
 
 struct SavedArray {
   StoredArray stored;
   std::function<std::vector<Holding>(const Slab&)> holdings;
-  /// Whether it is a whole field that lies in memory as it does in the file.
+  /// Whether it is a whole field that lies in `Holding::memory` as it does in the file.
   bool direct = false;
 };
 

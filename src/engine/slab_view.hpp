@@ -85,6 +85,26 @@ struct PointRows {
 /// Which real rows are stored in a work field, to be sampled.
 enum class KeptRows : unsigned char { none, sensors, all };
 
+/// The order of the points in a row of a real field. A back end chooses it, so that a thread moves
+/// its own points in one access: `run` points that are `stride` apart lie side by side. No file,
+/// result or exchange has this order, nor do work fields and the arrays of the layers.
+struct RowOrder {
+  int stride = 1;
+  int run = 1;
+
+  [[nodiscard]] constexpr bool is_plain() const { return run == 1; }
+  /// For a point of a row, or of a slab.
+  template <typename Integer>
+  [[nodiscard]] constexpr Integer place(Integer point) const {
+    if (is_plain()) return point;
+    const auto within = static_cast<int>(point % (stride * run));
+    return point - within + within % stride * run + within / stride;
+  }
+  [[nodiscard]] constexpr RowOrder inverse() const {
+    return is_plain() ? *this : RowOrder{run, stride};
+  }
+};
+
 /// What is fixed for a run, and compiled into the GPU's kernels.
 struct SlabShape {
   int dimensions = 3;
@@ -96,10 +116,42 @@ struct SlabShape {
   int plane_gap = 0;
   bool odd_rows = false;
   RowEnds row_ends;
+  RowOrder order;
 
   /// The bins of a work field that precede one of the slab's rows.
   [[nodiscard]] constexpr Index bins_before(Index row) const {
     return row * pitch + (plane_gap == 0 ? 0 : row / points[1] * plane_gap);
+  }
+
+  /// From a row to its neighbour along y or z.
+  [[nodiscard]] constexpr int rows_to_next(int axis) const { return axis == 2 ? points[1] : 1; }
+  /// A slab's face along an axis is its points that have no next one there. An array on the face
+  /// has a value for each row along x, and otherwise whole rows. This gives the row there of one
+  /// of the slab's `rows` rows along y or z, or a negative number.
+  [[nodiscard]] constexpr int face_row(int axis, int row, int rows) const {
+    if (axis == dimensions - 1) return row + rows_to_next(axis) - rows;
+    return (row + 1) % points[1] == 0 ? row / points[1] : -1;
+  }
+  [[nodiscard]] constexpr Index face_points(int axis, int rows) const {
+    if (axis == 0) return rows;
+    return Index{points[0]} * (axis == dimensions - 1 ? rows_to_next(axis) : rows / points[1]);
+  }
+
+  /// What follows a place of a real field: a place in that field, or else one on the face.
+  struct Next {
+    Index place;
+    bool on_face;
+  };
+  [[nodiscard]] constexpr Next next(int axis, Index place, int rows) const {
+    const auto row = static_cast<int>(place / points[0]);
+    const Index start = Index{row} * points[0];
+    if (axis == 0) {
+      const int x = order.inverse().place(static_cast<int>(place - start)) + 1;
+      return x == points[0] ? Next{row, true} : Next{start + order.place(x), false};
+    }
+    const Index face = face_row(axis, row, rows);
+    if (face >= 0) return {face * points[0] + place - start, true};
+    return {place + Index{rows_to_next(axis)} * points[0], false};
   }
 };
 

@@ -33,13 +33,15 @@ enum class KernelKind : unsigned char { rows, columns, pencils, points, readings
 ///   each_point_of(points, f)        calls f(row, x, entry) once the tile's stores are visible;
 ///                                   false if there is none
 ///   keep(tile, field, which)        stores real rows in a work field
-///   prefetch and its relatives      hints
+///   prefetch and its relatives      hints, which are best given in the work's own prefetch()
 ///   report_divergence()
 ///   Math                            log2 and exp2
 ///
 /// `at` provides tile[at]; load, store and store_changes for real fields; load_real,
 /// load_real_beside and store_real for real rows in work fields; load_layer and store_layer;
-/// coefficient for View::maps; along for the tables of an axis; and zero, larger and smaller.
+/// coefficient for View::maps; along for the tables of an axis; and zero, larger, smaller and
+/// quotient, which is rounded alike everywhere. mean_with_next(axis, field, face) gives the value
+/// on the slab's face where a point has no next one.
 /// at.apply(f, values...) gives f floats, or vectors of them, on which it may use ?: and Math.
 struct RowWork {
   static constexpr KernelKind kind = KernelKind::rows;
@@ -47,6 +49,17 @@ struct RowWork {
   static constexpr bool by_axis = false;
   /// Whether an inverse y transform before it may branch.
   static constexpr bool branches = false;
+  /// Whether its planes may stay in a GPU's shared memory, where the rows' transforms are partly
+  /// made ahead. Such work reads only the fields of the y transforms before it, writes those after
+  /// it, or with `by_axis` just field `axis`, and neither convolves nor blends.
+  static constexpr bool stays_on_chip = false;
+  /// For such work: the factors that it gives to inverse() and to forward().
+  static constexpr Factor inverse_factor(int /*field*/) { return Factor::none; }
+  static constexpr Factor forward_factor(int /*field*/) { return Factor::none; }
+
+  /// Comes before run(), and may come long before.
+  template <typename Rows, typename Job>
+  static SONOTILE_INLINE void prefetch(const Rows& /*rows*/, const Job& /*job*/, int /*axis*/) {}
 };
 
 /// A pencil stage: run(lines, job, number), for each number below count(job). reads(job, number)
@@ -61,6 +74,7 @@ struct RowWork {
 ///   write(line, field)                transforms it back into a work field, and spoils it
 ///   filter(line, f)                   multiplies each bin by f(its squared wavenumber)
 ///   multiply(to, from, table)         `to` may be `from`; factors() has the engine's tables
+///   set_aside(line), take_back(line)  enclose work that does not use `line`, to free its registers
 ///   Math                              log2 and exp2
 ///
 /// If work fields hold real rows, two neighbouring lines travel as one complex line. With exact

@@ -7,13 +7,21 @@
 #include <string>
 
 #include "base/index.hpp"
+#include "engine/backend.hpp"
 #include "gpu/jit/compiler.hpp"
+#include "gpu/tiling.hpp"
 
 namespace sonotile::core::gpu {
+
+/// Where plane stages use clusters, on a GPU that has them.
+enum class ClusterUse : std::uint8_t { where_faster, wherever_possible, nowhere };
 
 struct DeviceOptions {
   jit::Settings compiler = jit::Settings::defaults();
   ferry::StorageMode storage = ferry::StorageMode::automatic;
+  ClusterUse clusters = ClusterUse::where_faster;
+  /// If given, it is called while the context starts, and must not throw.
+  std::function<void(const Planner&)> meanwhile{};
 };
 
 /// What the slabs on one GPU may still allocate. A failed allocation cannot be counted on to say
@@ -52,6 +60,7 @@ struct Device {
   std::shared_ptr<const jit::Compiler> compiler;
   std::shared_ptr<MemoryBudget> budget;
   ferry::StorageMode storage;
+  DeviceLimits limits;
 };
 
 /// Throws with the reason if the GPU cannot be used.

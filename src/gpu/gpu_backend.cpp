@@ -63,6 +63,7 @@ class GpuBackend::DeviceMirror final : public Mirror {
 
 GpuBackend::GpuBackend(const Device& device, ThreadPool& pool)
     : device_(device),
+      planner_(*device.compiler, device.limits),
       pool_(pool),
       stream_(device.context),
       storage_(device.context, {device.storage}) {}
@@ -140,17 +141,18 @@ std::string GpuBackend::storage_path() const {
   return worst_path_ ? std::string(to_string(*worst_path_)) : "";
 }
 
-ferry::Kernel GpuBackend::field_kernel(const char* name) {
-  if (!field_module_) {
-    field_module_.emplace(device_.context, device_.compiler->compile(field_program()).image.data());
-  }
-  return field_module_->kernel(name);
-}
-
 void GpuBackend::apply(const FieldJob& job) {
   constexpr std::array<const char*, std::variant_size_v<FieldJob>> entries{
-      "import_array", "gather_values", "search_rows", "pad_field", "split_segments"};
-  const ferry::Kernel kernel = field_kernel(entries.at(job.index()));
+      "import_array",   "gather_values", "search_rows",  "pad_field",
+      "split_segments", "reorder_rows",  "compare_means"};
+  const bool imports = std::holds_alternative<Import>(job);
+  std::optional<ferry::Module>& module = imports ? import_module_ : field_module_;
+  if (!module) {
+    const jit::Binary binary =
+        device_.compiler->compile(imports ? import_program() : field_program());
+    module.emplace(device_.context, binary.image.data());
+  }
+  const ferry::Kernel kernel = module->kernel(entries.at(job.index()));
   std::visit([&](const auto& kind) { kernel(stream_, launch_for(kind.items()), kind); }, job);
 }
 
@@ -165,16 +167,10 @@ void GpuBackend::apply(const Call& items) {
                                    std::array{const_cast<void*>(items.job())});
 }
 
-void GpuBackend::anticipate(const SlabShape& traits, int rows, std::span<const Stage> examples) {
-  anticipate_plane_stages({.traits = &traits, .rows = rows}, examples, device_.context.device(),
-                          *device_.compiler);
-}
-
 void GpuBackend::bind(const SlabShape& traits, const SlabView& slab,
                       std::span<const PencilView> parts, std::span<const Stage> examples) {
-  kernels_ = std::make_unique<KernelSet>(stream_, traits, slab, parts);
-  kernels_->build(examples, choose_plane_tiling(kernels_->geometry(), kernels_->limits()),
-                  *device_.compiler, pool_);
+  kernels_ = std::make_unique<KernelSet>(stream_, device_.limits, traits, slab, parts);
+  kernels_->build(examples, *device_.compiler, pool_);
 }
 
 }  // namespace sonotile::core::gpu

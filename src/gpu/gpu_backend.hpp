@@ -10,13 +10,10 @@
 #include "engine/backend.hpp"
 #include "gpu/device.hpp"
 #include "gpu/kernel_set.hpp"
+#include "gpu/planner.hpp"
 #include "gpu/wait_timer.hpp"
 
 namespace sonotile::core::gpu {
-
-/// Rows begin on a 32-byte sector.
-inline constexpr Preferences preferences{
-    .bin_alignment = 4, .row_end_alignment = 1, .batch_work = Index{1} << 31};
 
 class GpuBackend : public Backend {
  public:
@@ -26,6 +23,7 @@ class GpuBackend : public Backend {
   ~GpuBackend() override;
 
   [[nodiscard]] Preferences preferences() const override { return gpu::preferences; }
+  [[nodiscard]] const Planner& planner() const override { return planner_; }
   void* allocate_bytes(std::size_t bytes) override;
   void release(void* memory) noexcept override;
   void fill(float* values, Index count, float value) override;
@@ -40,7 +38,6 @@ class GpuBackend : public Backend {
   void apply(const Call& items) override;
   void apply(const FieldJob& job) override;
 
-  void anticipate(const SlabShape& traits, int rows, std::span<const Stage> examples) override;
   void bind(const SlabShape& traits, const SlabView& slab, std::span<const PencilView> parts,
             std::span<const Stage> examples) override;
   void run(const Stage& stage, const Frame& frame) override { kernels_->run(stage, frame); }
@@ -60,10 +57,10 @@ class GpuBackend : public Backend {
   class DeviceMirror;
 
   void synchronize(const ferry::Stream& stream) const;
-  [[nodiscard]] ferry::Kernel field_kernel(const char* name);
   void note_path(const ferry::File& file);
 
   Device device_;
+  GpuPlanner planner_;
   ThreadPool& pool_;
   ferry::Stream stream_;
   ferry::Storage storage_;
@@ -71,6 +68,7 @@ class GpuBackend : public Backend {
   const ferry::Fabric* fabric_ = nullptr;
   std::vector<ferry::DeviceBuffer> memory_;
   std::optional<ferry::Module> field_module_;
+  std::optional<ferry::Module> import_module_;
   std::map<const Kernel*, ferry::Kernel> item_kernels_;
   std::unique_ptr<KernelSet> kernels_;
   WaitTimer wait_timer_;

@@ -8,60 +8,49 @@
 namespace sonotile::core::gpu {
 namespace {
 
-DeviceLimits limits_of(const ferry::DeviceInfo& device) {
-  return {
-      .multiprocessors = device.multiprocessors,
-      .threads_per_multiprocessor = device.max_threads_per_multiprocessor,
-      // Only the data-centre GPUs, which have 2048 threads, take 32 blocks.
-      .blocks_per_multiprocessor = device.max_threads_per_multiprocessor >= 2048 ? 32 : 16,
-      .shared_bytes_per_block = static_cast<Index>(device.shared_bytes_per_block_opt_in),
-      .shared_bytes_per_multiprocessor = static_cast<Index>(device.shared_bytes_per_multiprocessor),
-      .l2_bytes = static_cast<Index>(device.l2_bytes)};
-}
-
-/// The kernels that some stages take.
-struct Needs {
-  /// The work on rows of the plane stages that are one kernel.
-  std::vector<const Kernel*> whole_stages;
-  std::vector<const Kernel*> others;
-};
-
-Needs needs_of(std::span<const Stage> stages, bool whole_stages) {
-  const auto is_whole = [&](const Kernel& kernel) { return whole_stages && kernel.joins_plane; };
-  std::vector<Stage> others(stages.begin(), stages.end());
-  std::erase_if(others, [&](const Stage& stage) { return is_whole(kernel_of(stage)); });
-  Needs needs{kernels_of(stages), kernels_of(others)};
-  std::erase_if(needs.whole_stages, [&](const Kernel* kernel) { return !is_whole(*kernel); });
-  return needs;
+/// In the plan's order: its clusters, its whole stages, and the others.
+std::vector<jit::Program> programs_of(const StagePlan& plan, const Geometry& geometry,
+                                      const DeviceLimits& limits) {
+  std::vector<jit::Program> programs;
+  for (const ClusterStage& stage : plan.clusters) programs.push_back(program_of(stage, geometry));
+  for (const Kernel* rows : plan.whole_stages)
+    programs.push_back(program_of(*rows, geometry, plan.planes.value()));
+  for (const Kernel* kernel : plan.others)
+    programs.push_back(program_of(*kernel, geometry, choose_tiling(*kernel, geometry, limits)));
+  return programs;
 }
 
 /// The kernels that hold a step's physics take several times as long to compile as the others.
-void anticipate_physics(const Needs& needs, const Geometry& geometry, const DeviceLimits& limits,
-                        const std::optional<PlaneTiling>& planes, const jit::Compiler& compiler) {
-  for (const Kernel* rows : needs.whole_stages) {
-    if (planes) compiler.anticipate(program_of(*rows, geometry, *planes));
-  }
-  for (const Kernel* kernel : needs.others) {
-    if (!kernel->joins_plane) continue;
-    compiler.anticipate(program_of(*kernel, geometry, choose_tiling(*kernel, geometry, limits)));
-  }
+void anticipate_physics(StagePlan plan, const Geometry& geometry, const DeviceLimits& limits,
+                        const jit::Compiler& compiler) {
+  std::erase_if(plan.others, [](const Kernel* kernel) { return !kernel->joins_plane; });
+  for (jit::Program& program : programs_of(plan, geometry, limits))
+    compiler.anticipate(std::move(program));
 }
 
 }  // namespace
 
-void anticipate_plane_stages(const Geometry& geometry, std::span<const Stage> stages,
-                             const ferry::DeviceInfo& device, const jit::Compiler& compiler) {
-  const DeviceLimits limits = limits_of(device);
-  const std::optional<PlaneTiling> planes = choose_plane_tiling(geometry, limits);
-  anticipate_physics(needs_of(stages, planes.has_value()), geometry, limits, planes, compiler);
+void anticipate_stages(const SlabShape& traits, int rows, bool own_pencils,
+                       std::span<const Stage> stages, const DeviceLimits& limits,
+                       const jit::Compiler& compiler) {
+  const int planes = traits.points[traits.dimensions - 1];
+  const Geometry geometry{.traits = &traits,
+                          .rows = rows,
+                          .pencil_length = planes,
+                          .pencil_columns = Index{rows} / planes * traits.pitch,
+                          .kept = {0, planes}};
+  StagePlan plan = plan_stages(stages, geometry, limits);
+  std::erase_if(plan.others, [&](const Kernel* kernel) {
+    return kernel->kind == KernelKind::pencils && !own_pencils;
+  });
+  for (jit::Program& program : programs_of(plan, geometry, limits))
+    compiler.anticipate(std::move(program));
 }
 
-KernelSet::KernelSet(const ferry::Stream& stream, const SlabShape& traits, const SlabView& slab,
+KernelSet::KernelSet(const ferry::Stream& stream, const DeviceLimits& limits,
+                     const SlabShape& traits, const SlabView& slab,
                      std::span<const PencilView> parts)
-    : stream_(stream),
-      slab_(slab),
-      parts_(parts.begin(), parts.end()),
-      limits_(limits_of(stream.context().device())) {
+    : stream_(stream), slab_(slab), parts_(parts.begin(), parts.end()), limits_(limits) {
   const PencilView& widest = *std::ranges::max_element(parts, {}, &PencilView::columns);
   geometry_ = {.traits = &traits,
                .rows = slab.rows,
@@ -71,37 +60,40 @@ KernelSet::KernelSet(const ferry::Stream& stream, const SlabShape& traits, const
                .kept = {widest.kept_begin, widest.kept_end}};
 }
 
-void KernelSet::build(std::span<const Stage> stages, const std::optional<PlaneTiling>& planes,
-                      const jit::Compiler& compiler, ThreadPool& pool) {
-  const Needs needs = needs_of(stages, planes.has_value());
-  const std::vector<const Kernel*>& whole = needs.whole_stages;
-  const std::vector<const Kernel*>& others = needs.others;
-  anticipate_physics(needs, geometry_, limits_, planes, compiler);
+void KernelSet::build(std::span<const Stage> stages, const jit::Compiler& compiler,
+                      ThreadPool& pool) {
+  build(plan_stages(stages, geometry_, limits_), compiler, pool);
+  if (std::ranges::all_of(clusters_, &ClusterKernel::fits)) return;
+  limits_.cluster_blocks = 0;
+  build(plan_stages(stages, geometry_, limits_), compiler, pool);
+}
 
-  std::vector<Tiling> tilings(others.size());
-  std::vector<jit::Binary> binaries(whole.size() + others.size());
-  pool.for_each(std::ssize(binaries), [&](Index number, int /*thread*/) {
-    const Index i = number - std::ssize(whole);
-    if (i >= 0) tilings[i] = choose_tiling(*others[i], geometry_, limits_);
-    binaries[number] = compiler.compile(i < 0 ? program_of(*whole[number], geometry_, *planes)
-                                              : program_of(*others[i], geometry_, tilings[i]));
-  });
+void KernelSet::build(const StagePlan& plan, const jit::Compiler& compiler, ThreadPool& pool) {
+  anticipate_physics(plan, geometry_, limits_, compiler);
+  const std::vector<jit::Program> programs = programs_of(plan, geometry_, limits_);
+  std::vector<jit::Binary> binaries(programs.size());
+  pool.for_each(std::ssize(programs),
+                [&](Index i, int /*thread*/) { binaries[i] = compiler.compile(programs[i]); });
 
+  auto binary = binaries.cbegin();
+  clusters_.clear();
+  for (const ClusterStage& stage : plan.clusters) {
+    clusters_.emplace_back(stream_, stage, geometry_.rows / geometry_.traits->points[1], *binary++);
+  }
   planes_.reset();
-  if (planes) {
-    PlaneKernels& kernels = planes_.emplace(stream_, geometry_, limits_, *planes);
-    for (std::size_t i = 0; i < whole.size(); ++i) kernels.load(*whole[i], binaries[i]);
+  if (plan.planes) {
+    PlaneKernels& kernels = planes_.emplace(stream_, geometry_, limits_, *plan.planes);
+    for (const Kernel* rows : plan.whole_stages) kernels.load(*rows, *binary++);
   }
-  for (std::size_t i = 0; i < others.size(); ++i) {
-    load(*others[i], tilings[i], binaries[whole.size() + i]);
-  }
+  for (const Kernel* kernel : plan.others)
+    load(*kernel, choose_tiling(*kernel, geometry_, limits_), *binary++);
 }
 
 const ferry::Kernel& KernelSet::load(const Kernel& kernel, const Tiling& tiling,
                                      const jit::Binary& binary) {
   const ferry::Context& context = stream_.context();
   Loaded entry{tiling, ferry::Module(context, binary.image.data()).kernel(entry_of(kernel)),
-               upload_tables(stream_, tiling.plan)};
+               upload_tables(stream_, fft::tables(tiling.plan))};
   if (tiling.exchange_in_global) {
     const std::size_t bytes = tiling.exchange_bytes() * std::max(3, geometry_.traits->work_fields) *
                               ceil_div<Index>(geometry_.line_count(kernel.kind), tiling.lines);
@@ -154,8 +146,14 @@ void KernelSet::run_columns(const Kernel& kernel, const ColumnJobs& jobs, const 
 
 void KernelSet::run(const PlaneStage& stage, const Frame& frame, const Observer& observe) {
   const Kernel& rows = stage.call.kernel();
-  if (planes_ && planes_->has(rows)) {
-    planes_->run(stage, frame, slab_);
+  const auto cluster = std::ranges::find_if(
+      clusters_, [&](const ClusterKernel& kernel) { return kernel.stage().serves(stage); });
+  if (cluster != clusters_.end() || (planes_ && planes_->has(rows))) {
+    if (cluster != clusters_.end()) {
+      cluster->run(stream_, stage.call, frame, slab_);
+    } else {
+      planes_->run(stage, frame, slab_);
+    }
     if (observe) observe(nullptr, stage.before.count);
     return;
   }

@@ -8,16 +8,17 @@
 #include <span>
 
 #include "base/thread_pool.hpp"
+#include "gpu/cluster_kernels.hpp"
 #include "gpu/jit/compiler.hpp"
 #include "gpu/kernels/arguments.hpp"
 #include "gpu/plane_kernels.hpp"
 
 namespace sonotile::core::gpu {
 
-/// Begins to compile the kernels of the plane stages, which are the slow ones. They need no
-/// pencils.
-void anticipate_plane_stages(const Geometry& geometry, std::span<const Stage> stages,
-                             const ferry::DeviceInfo& device, const jit::Compiler& compiler);
+/// Begins to compile the kernels that some stages will take. See Planner::anticipate.
+void anticipate_stages(const SlabShape& traits, int rows, bool own_pencils,
+                       std::span<const Stage> stages, const DeviceLimits& limits,
+                       const jit::Compiler& compiler);
 
 /// The compiled kernels of one slab, and how stages become launches of them.
 class KernelSet {
@@ -26,16 +27,18 @@ class KernelSet {
   /// For the one kernel of a whole plane stage, `kernel` is null.
   using Observer = std::function<void(const Kernel* kernel, int fields)>;
 
-  KernelSet(const ferry::Stream& stream, const SlabShape& traits, const SlabView& slab,
-            std::span<const PencilView> parts);
+  KernelSet(const ferry::Stream& stream, const DeviceLimits& limits, const SlabShape& traits,
+            const SlabView& slab, std::span<const PencilView> parts);
 
   [[nodiscard]] const Geometry& geometry() const { return geometry_; }
 
   [[nodiscard]] const DeviceLimits& limits() const { return limits_; }
 
-  /// Compiles what the stages take, side by side. With `planes`, those that can are one kernel.
-  void build(std::span<const Stage> stages, const std::optional<PlaneTiling>& planes,
-             const jit::Compiler& compiler, ThreadPool& pool);
+  [[nodiscard]] std::span<const ClusterKernel> clusters() const { return clusters_; }
+
+  /// Compiles what the stages take, side by side.
+  void build(std::span<const Stage> stages, const jit::Compiler& compiler, ThreadPool& pool);
+  void build(const StagePlan& plan, const jit::Compiler& compiler, ThreadPool& pool);
   /// Puts a kernel that was compiled for `tiling` in its place.
   const ferry::Kernel& load(const Kernel& kernel, const Tiling& tiling, const jit::Binary& binary);
 
@@ -64,6 +67,7 @@ class KernelSet {
   std::vector<PencilView> parts_;
   Geometry geometry_;
   DeviceLimits limits_;
+  std::vector<ClusterKernel> clusters_;
   std::optional<PlaneKernels> planes_;
   std::map<const Kernel*, Loaded> kernels_;
   ferry::DeviceBuffer scratch_;

@@ -4,8 +4,7 @@
 
 namespace sonotile::core::gpu {
 
-ferry::DeviceBuffer upload_tables(const ferry::Stream& stream, const fft::Plan& plan) {
-  const std::vector<Bin> tables = fft::tables(plan);
+ferry::DeviceBuffer upload_tables(const ferry::Stream& stream, const std::vector<Bin>& tables) {
   ferry::DeviceBuffer buffer(stream.context(), sizeof(Bin) * tables.size());
   stream.copy(buffer.data(), tables.data(), buffer.size());
   stream.synchronize();
@@ -18,8 +17,8 @@ PlaneKernels::PlaneKernels(const ferry::Stream& stream, const Geometry& geometry
       geometry_(geometry),
       limits_(limits),
       tiling_(std::move(tiling)),
-      row_tables_(upload_tables(stream, tiling_.rows.plan)),
-      column_tables_(upload_tables(stream, tiling_.columns.plan)),
+      row_tables_(upload_tables(stream, fft::tables(tiling_.rows.plan))),
+      column_tables_(upload_tables(stream, fft::tables(tiling_.columns.plan))),
       counter_words_(counter_words(group_count(geometry))),
       counters_(stream.context(), 2 * sizeof(unsigned) * counter_words_) {
   stream.fill32(counters_.data(), 0, std::size_t{2} * counter_words_);

@@ -9,7 +9,8 @@
 
 namespace sonotile::core::gpu {
 
-[[nodiscard]] ferry::DeviceBuffer upload_tables(const ferry::Stream& stream, const fft::Plan& plan);
+[[nodiscard]] ferry::DeviceBuffer upload_tables(const ferry::Stream& stream,
+                                                const std::vector<Bin>& tables);
 
 /// Launches a model's kernel, whose parameters are `arguments`, the call's job, and the view.
 template <typename Arguments>

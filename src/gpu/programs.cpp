@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "embedded/kernel_sources.hpp"
+#include "gpu/initialiser.hpp"
 
 namespace sonotile::core::gpu {
 namespace {
@@ -60,7 +61,8 @@ std::string define_tiling(const Tiling& tiling, const Block& block) {
          define("bool", "idle_threads", block.idle_threads) +
          define("int", "exchange_bins", tiling.exchange_bins) +
          define("bool", "exchange_in_global", tiling.exchange_in_global) +
-         define("int", "lookahead", tiling.lookahead) + "}\n";
+         define("int", "lookahead", tiling.lookahead) +
+         define("bool", "has_spare", tiling.has_spare) + define("int", "row_step", 1) + "}\n";
 }
 
 /// Only what a kernel depends on, so that others' changes do not evict it from the cache.
@@ -78,6 +80,13 @@ std::string specialisation(const Kernel& kernel, const Geometry& geometry, const
   return line + define("bool", "forward", &kernel == &forward_y) +
          define("bool", "branches", &kernel == &branching_inverse_y) +
          define("int", "pitch", geometry.traits->pitch);
+}
+
+std::string spelt_jobs(const ColumnJobs& jobs) {
+  std::vector<std::string> items;
+  for (const auto& [field, factor, branch] : jobs.jobs)
+    items.push_back(initialiser(field, factor, branch));
+  return formatted("{{{}, {{{}}}}}", jobs.count, fmt::join(items, ", "));
 }
 
 jit::Program program_in(const char* path) {
@@ -157,7 +166,25 @@ jit::Program program_of(const Kernel& rows, const Geometry& geometry, const Plan
                          define("int", "column_lines", tiling.columns.lines));
 }
 
+jit::Program program_of(const ClusterStage& stage, const Geometry& geometry) {
+  const ClusterTiling& tiling = stage.tiling;
+  const auto& [row_length, plane_rows, pitch, combs, strands, blocks] = tiling.shape;
+  const auto& [before, after, by_axis] = stage.jobs;
+  return specialised(
+      "gpu/kernels/cluster_planes.cu", *stage.rows, geometry,
+      formatted("inline constexpr ClusterShape cluster{};\ninline constexpr ClusterJobs "
+                "cluster_jobs{};\n",
+                initialiser(row_length, plane_rows, pitch, combs, strands, blocks),
+                initialiser(spelt_jobs(before), spelt_jobs(after), by_axis)) +
+          "namespace tiling {\n" + define("int", "block_threads", tiling.threads) +
+          define("int", "least_blocks", tiling.blocks) + define("bool", "loops", tiling.loops) +
+          define("int", "variant", tiling.variant) + define("bool", "whole_stage", false) +
+          define("int", "row_step", combs) + "}\n");
+}
+
 jit::Program field_program() { return program_in("gpu/kernels/fields.cu"); }
+
+jit::Program import_program() { return program_in("gpu/kernels/import.cu"); }
 
 std::string entry_of(const Kernel& kernel) { return file_of(kernel).entry; }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "gpu/jit/program.hpp"
-#include "gpu/plane_tiling.hpp"
+#include "gpu/stage_plan.hpp"
 
 namespace sonotile::core::gpu {
 
@@ -23,7 +23,11 @@ namespace sonotile::core::gpu {
 [[nodiscard]] jit::Program program_of(const Kernel& rows, const Geometry& geometry,
                                       const PlaneTiling& tiling);
 
+/// Its entry is work_in_clusters.
+[[nodiscard]] jit::Program program_of(const ClusterStage& stage, const Geometry& geometry);
+
 /// The kernels that prepare whole fields, and depend on no problem.
 [[nodiscard]] jit::Program field_program();
+[[nodiscard]] jit::Program import_program();
 
 }  // namespace sonotile::core::gpu

@@ -53,9 +53,10 @@ int registers_for(const Kernel& kernel, const Tiling& tiling) {
   // The branch's spill is small, and with long lines not worth narrower tiles.
   const bool holds_more =
       tiling.plan.convolves() || (&kernel == &branching_inverse_y && tiling.threads <= 16);
-  const int per_value = std::max(kernel.registers.per_value, holds_more ? 3 : 0);
-  return std::min(most_registers,
-                  round_up(kernel.registers.base + per_value * tiling.values_per_thread(), 8));
+  const RegisterNeed need =
+      tiling.has_spare ? kernel.registers_with_spare.value_or(kernel.registers) : kernel.registers;
+  const int per_value = std::max(need.per_value, holds_more ? 3 : 0);
+  return std::min(most_registers, round_up(need.base + per_value * tiling.values_per_thread(), 8));
 }
 
 /// The fewest rows that leave few of their warps' threads idle. Small blocks wait least at
@@ -73,6 +74,16 @@ bool fits(const Tiling& tiling, const Kernel& kernel) {
 }
 
 }  // namespace
+
+int blocks_within(const DeviceLimits& limits, int threads, int registers, Index shared_bytes) {
+  threads = round_up(threads, warp);
+  // Each quarter of a multiprocessor has its own registers.
+  const int warps = registers_per_multiprocessor / (4 * warp * registers) * 4;
+  // The driver keeps 1 KiB of each block's shared memory.
+  const Index by_memory = limits.shared_bytes_per_multiprocessor / (shared_bytes + 1024);
+  return std::min({warps * warp / threads, static_cast<int>(by_memory),
+                   limits.threads_per_multiprocessor / threads, limits.blocks_per_multiprocessor});
+}
 
 int Geometry::line_length(KernelKind kind) const {
   if (kind == KernelKind::pencils) return pencil_length;
@@ -133,6 +144,7 @@ Tiling with_lines(const Kernel& kernel, Tiling tiling, int lines, const Geometry
                   const DeviceLimits& limits) {
   const KernelKind kind = kernel.kind;
   tiling.lines = lines;
+  tiling.has_spare = false;
   tiling.exchange_bins = exchange_bins_of(kind, tiling);
   tiling.exchange_in_global = tiling.exchange_bytes() > limits.shared_bytes_per_block;
   const bool many_blocks = geometry.line_count(kind) > Index{8} * limits.multiprocessors * lines;
@@ -140,15 +152,16 @@ Tiling with_lines(const Kernel& kernel, Tiling tiling, int lines, const Geometry
                          ? limits.multiprocessors
                          : 0;
 
-  // The driver keeps 1 KiB of each block's shared memory.
-  const Index shared = (tiling.exchange_in_global ? 0 : tiling.exchange_bytes()) + 1024;
-  const int threads = round_up(tiling.block_threads(), warp);
-  // Each quarter of a multiprocessor has its own registers.
-  const int warps = registers_per_multiprocessor / (4 * warp * registers_for(kernel, tiling)) * 4;
-  const int blocks = std::min(
-      {warps * warp / threads, static_cast<int>(limits.shared_bytes_per_multiprocessor / shared),
-       limits.threads_per_multiprocessor / threads, limits.blocks_per_multiprocessor});
-  tiling.least_blocks = std::max(1, blocks);
+  const auto blocks = [&](const Tiling& tried) {
+    return blocks_within(limits, tried.block_threads(), registers_for(kernel, tried),
+                         tried.exchange_in_global ? 0 : tried.exchange_bytes());
+  };
+  Tiling spared = tiling;
+  spared.has_spare = true;
+  // That costs instructions, which pay only where a block would have no other beside it.
+  tiling.has_spare = kernel.registers_with_spare && !tiling.exchange_in_global &&
+                     blocks(tiling) < 2 && blocks(spared) >= 2;
+  tiling.least_blocks = std::max(1, blocks(tiling));
   return tiling;
 }
 

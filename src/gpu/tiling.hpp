@@ -32,7 +32,15 @@ struct DeviceLimits {
   Index shared_bytes_per_block = 48 << 10;
   Index shared_bytes_per_multiprocessor = 64 << 10;
   Index l2_bytes = 0;
+  /// The most in a cluster, or 0 if clusters are not to be used.
+  int cluster_blocks = 0;
+  /// Whether they are used wherever they fit, and not only where they are faster.
+  bool insists_on_clusters = false;
 };
+
+/// How many such blocks a multiprocessor holds. `registers` are those of a thread.
+[[nodiscard]] int blocks_within(const DeviceLimits& limits, int threads, int registers,
+                                Index shared_bytes);
 
 /// What a slab's kernels are compiled for.
 struct Geometry {
@@ -64,9 +72,13 @@ struct Tiling {
   bool exchange_in_global = false;
   /// For pencils: how many blocks ahead to prefetch.
   int lookahead = 0;
+  /// Whether a line can be set aside in shared memory.
+  bool has_spare = false;
 
   [[nodiscard]] int block_threads() const { return threads * lines; }
-  [[nodiscard]] Index exchange_bytes() const { return Index{sizeof(Bin)} * exchange_bins * lines; }
+  [[nodiscard]] Index exchange_bytes() const {
+    return Index{sizeof(Bin)} * (exchange_bins + (has_spare ? plan.length : 0)) * lines;
+  }
   /// The most that a thread holds in any round.
   [[nodiscard]] int values_per_thread() const;
 };

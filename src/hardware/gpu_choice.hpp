@@ -15,6 +15,14 @@
 
 namespace sonotile::core {
 
+/// What a run of one process may do while it looks for a GPU. Each is optional.
+struct GpuHooks {
+  /// Narrows the footprint's bounds, which takes a while.
+  std::function<void()> look_closer{};
+  /// Begins to compile for one slab, while the first context starts. It must not throw.
+  std::function<void(const Planner&)> anticipate{};
+};
+
 /// What a run asks of its GPUs.
 struct GpuDemand {
   FootprintBySlabs footprint;
@@ -22,6 +30,7 @@ struct GpuDemand {
   int most_slabs = 1;
   /// --slabs. Without it there is one slab for each GPU.
   std::optional<int> slabs;
+  GpuHooks hooks{};
 
   /// More GPUs than this would have no slab.
   [[nodiscard]] int most_gpus() const { return std::min(slabs.value_or(most_slabs), most_slabs); }

@@ -10,8 +10,16 @@
 namespace sonotile::core {
 namespace {
 
+gpu::ClusterUse cluster_use(const std::string& word) {
+  if (word == "auto") return gpu::ClusterUse::where_faster;
+  if (word == "on") return gpu::ClusterUse::wherever_possible;
+  if (word == "off") return gpu::ClusterUse::nowhere;
+  throw Error("{} is '{}'; it must be auto, on or off", setting("clusters"), word);
+}
+
 gpu::DeviceOptions device_options(const HardwareRequest& options) {
-  gpu::DeviceOptions settings{.storage = ferry::parse_storage_mode(options.storage)};
+  gpu::DeviceOptions settings{.storage = ferry::parse_storage_mode(options.storage),
+                              .clusters = cluster_use(options.clusters)};
   if (!options.kernel_cache.empty()) settings.compiler.cache_folder = options.kernel_cache;
   if (!options.cache_kernels) settings.compiler.cache_folder.clear();
   return settings;
@@ -38,6 +46,8 @@ class GpuOpener {
         settings_(device_options(options)),
         candidates_(candidate_gpus(options, driver_.device_count())) {}
 
+  void anticipate_one_slab() { settings_.meanwhile = demand_.hooks.anticipate; }
+
   /// Every GPU that the options name, as far as there are slabs for them.
   [[nodiscard]] std::vector<gpu::Device> open_named() const {
     std::vector<gpu::Device> devices;
@@ -51,15 +61,19 @@ class GpuOpener {
   /// Only a context tells a GPU's room, and takes a while to make. So this looks no further than
   /// the first GPU that holds the whole run.
   [[nodiscard]] std::vector<gpu::Device> open_fewest() {
-    const Index whole = demand_.on_each_of(1).most;
+    const auto holds_all = [&](Index room) { return room >= demand_.on_each_of(1).most; };
     std::vector<gpu::Device> usable;
     std::vector<Index> rooms;
     for (const int ordinal : candidates_) {
       std::optional<gpu::Device> device = try_to_open(ordinal);
       if (!device) continue;
+      settings_.meanwhile = nullptr;
       rooms.push_back(room_on(*device, options_));
       usable.push_back(std::move(*device));
-      if (rooms.back() >= whole) break;
+      const bool has_choice = candidates_.size() > 1 && usable.size() == 1;
+      if (has_choice && !holds_all(rooms.back()) && demand_.hooks.look_closer)
+        demand_.hooks.look_closer();
+      if (holds_all(rooms.back())) break;
     }
     if (usable.empty()) throw Error("{}", last_failure_);
     std::vector<gpu::Device> devices;
@@ -165,6 +179,8 @@ OpenGpus open_gpus(const HardwareRequest& options, const ferry::Communicator& ra
   const bool several = options.all_gpus || !options.gpus.empty();
   const int most_on_a_node = std::ranges::max(ranks.all_gather_value(ranks.local_size()));
   if (ranks.size() > 1 && (!several || most_on_a_node > 1)) return opener->open_one_each(ranks);
+  if (ranks.size() == 1 && !several && options.slabs.value_or(1) == 1)
+    opener->anticipate_one_slab();
   OpenGpus own;
   ranks.together(
       [&] { own.devices = several || options.gpu ? opener->open_named() : opener->open_fewest(); });

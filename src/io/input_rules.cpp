@@ -150,7 +150,7 @@ class Validator {
     read_property(InputField::sound_speed);
     medium.reference_speed = contents_.real("c_ref", Bound::positive);
     read_density();
-    medium.nonlinear = stored_flag("nonlinear_flag") != 0;
+    medium.nonlinear = medium.said_nonlinear = stored_flag("nonlinear_flag") != 0;
     if (medium.nonlinear) read_property(InputField::nonlinearity);
     medium.absorption = static_cast<Absorption>(stored_flag("absorbing_flag", 2));
     if (medium.absorption != Absorption::none) read_absorption();

@@ -13,7 +13,7 @@ add_library(sonotile_host_nvrtc SHARED host_compiler.cpp nvrtc.cpp)
 target_link_libraries(sonotile_host_nvrtc PRIVATE sonotile_base sonotile_fibers ${CMAKE_DL_LIBS})
 target_compile_definitions(sonotile_host_nvrtc PRIVATE HOST_COMPILER="${CMAKE_CXX_COMPILER}")
 sonotile_embed_sources(sonotile_host_nvrtc FUNCTION prelude NAMESPACE sonotile::core::emulator
-  BASE ${PROJECT_SOURCE_DIR}/tests FILES emulator/prelude.cuh emulator/runtime.hpp)
+  BASE ${PROJECT_SOURCE_DIR}/tests FILES emulator/cluster.cuh emulator/prelude.cuh emulator/runtime.hpp)
 set_target_properties(sonotile_host_nvrtc PROPERTIES OUTPUT_NAME nvrtc SOVERSION 13)
 
 set_target_properties(sonotile_fibers sonotile_host_nvrtc PROPERTIES

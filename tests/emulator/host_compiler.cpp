@@ -57,18 +57,26 @@ std::size_t end_of_body(std::string_view text, std::size_t at) {
 /// Removes each `__global__` from preprocessed text, and puts a launcher right after that kernel:
 /// in its namespace, and on its last line, so that line numbers hold.
 std::string add_launchers(std::string text) {
-  constexpr std::string_view marker = "__global__", blanks = " \t\n";
+  constexpr std::string_view marker = "__global__", cluster_marker = "__cluster_dims__",
+                             blanks = " \t\n";
   for (auto at = text.find(marker); at != std::string::npos; at = text.find(marker, at)) {
     text.erase(at, marker.size());
+    std::string cluster_blocks = "0";
+    if (const auto dims = text.find(cluster_marker, at); dims < text.find('(', at)) {
+      const auto end = text.find(')', dims) + 1;
+      cluster_blocks =
+          text.substr(dims + cluster_marker.size(), end - dims - cluster_marker.size());
+      text.erase(dims, end - dims);
+    }
     const auto last = text.find_last_not_of(blanks, text.find('(', at) - 1);
     const auto first = text.find_last_of(blanks, last) + 1;
     text.insert(
         end_of_body(text, last),
         fmt::format("extern \"C\" [[gnu::visibility(\"default\")]] void {0}_launch("
                     "const unsigned* grid, const unsigned* block, unsigned shared, void** p) {{"
-                    "::sonotile::core::emulator::launch(\"{0}\", grid, block, shared,"
+                    "::sonotile::core::emulator::launch(\"{0}\", grid, block, shared, {1},"
                     "[](void** q) {{ ::sonotile::core::emulator::run_thread({0}, q); }}, p); }}",
-                    text.substr(first, last + 1 - first)));
+                    text.substr(first, last + 1 - first), cluster_blocks));
   }
   return text;
 }

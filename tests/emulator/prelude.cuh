@@ -2,11 +2,12 @@
 
 // What NVRTC gives a program without any include, for a host compiler.
 
+#include "emulator/cluster.cuh"
 #include "emulator/runtime.hpp"
 
 #define __CUDACC_RTC__ 1
 
-// __global__ stays in the preprocessed text, where host_compiler.cpp finds the kernels by it.
+// __global__ and __cluster_dims__ stay in the preprocessed text, for host_compiler.cpp to find.
 #define __device__
 #define __host__
 #define __constant__
@@ -21,7 +22,8 @@
 #define blockDim (::sonotile::core::emulator::current.block_size)
 #define gridDim (::sonotile::core::emulator::current.grid_size)
 
-// `extern __shared__ float2 shared_memory[];` declares a pointer to an array, which launch sets.
+// `extern __shared__ float2 shared_memory[];` declares a pointer to an array, which the scheduler
+// sets. Other shared variables serve one block at a time, and so no cluster.
 #define __shared__ __thread
 #define shared_memory (*emulated_shared_memory)
 
@@ -128,6 +130,7 @@ struct Unpack<First, Rest...> {
 template <typename... Parameters>
 void run_thread(void (*kernel)(Parameters...), void** parameters) {
   emulated_shared_memory = static_cast<float2(*)[]>(current.shared);
+  current.kernels_shared = reinterpret_cast<void**>(&emulated_shared_memory);
   Unpack<Parameters...>::call(kernel, parameters);
 }
 

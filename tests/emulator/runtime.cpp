@@ -1,5 +1,6 @@
 // Runs each thread of a block as a fiber. Warps, and the lanes of a warp, take their turns in a
 // shuffled order and run as far as their barriers allow, so a missing barrier changes the result.
+// So do the blocks of a cluster.
 
 #include "emulator/runtime.hpp"
 
@@ -68,50 +69,88 @@ struct BorrowedStack {
   static void deallocate(boost::context::stack_context&) {}
 };
 
-enum class State { ready, at_warp_barrier, at_block_barrier, finished };
+enum class State {
+  ready,
+  at_warp_barrier,
+  at_block_barrier,
+  at_cluster_barrier,
+  awaiting_change,
+  finished
+};
 
 struct Thread {
   Index index{};
   fiber context;
   State state = State::ready;
   unsigned mask = 0;  ///< Of the warp barrier that it waits at.
+  const unsigned char* watched = nullptr;
+  unsigned char old = 0;
   const char* file = "";
   int line = 0;
 };
 
+struct Block {
+  Index index{};
+  GuardedMemory memory{max_shared_bytes};
+  std::span<std::byte> shared;
+  std::deque<GuardedMemory> stacks;
+  std::vector<Thread> threads;
+  bool gathering_any = false;
+  bool released_any = false;
+
+  bool has_ended() const {
+    return std::ranges::all_of(threads, [](const Thread& t) { return t.state == State::finished; });
+  }
+};
+
 class Scheduler {
  public:
-  void launch(const char* name, unsigned shared_bytes, KernelBody body, void** parameters) {
+  void launch(const char* name, unsigned shared_bytes, unsigned cluster_blocks, KernelBody body,
+              void** parameters) {
     name_ = name;
     const Index block = current.block_size, grid = current.grid_size;
     const unsigned count = block.x * block.y * block.z;
     if (count == 0 || count > 1024 || shared_bytes > max_shared_bytes)
       fail(fmt::format("cannot launch {} threads with {} shared bytes", count, shared_bytes));
-    threads_.resize(count);
-    while (stacks_.size() < count) stacks_.emplace_back(stack_bytes);
-    for (unsigned t = 0; t < count; ++t) threads_[t].index = unflatten(t, block);
     warp_order_.resize((count + warp_size - 1) / warp_size);
     std::iota(warp_order_.begin(), warp_order_.end(), 0U);
+    std::vector<unsigned> numbers(std::size_t{grid.x} * grid.y * grid.z);
+    std::iota(numbers.begin(), numbers.end(), 0U);
+    if (cluster_blocks == 0) std::ranges::shuffle(numbers, random_);
 
-    // Shared memory ends at the guard, but for the padding that aligns its start.
-    const auto shared = shared_.bytes().last((std::size_t{shared_bytes} + 15) / 16 * 16);
-    current.shared = shared.data();
-    std::vector<unsigned> blocks(std::size_t{grid.x} * grid.y * grid.z);
-    std::iota(blocks.begin(), blocks.end(), 0U);
-    std::ranges::shuffle(blocks, random_);
-    for (const unsigned flat : blocks) {
-      current.block = unflatten(flat, grid);
-      std::ranges::fill(shared, poison);
-      run_block(body, parameters);
-      if (std::ranges::any_of(shared.subspan(shared_bytes), [](auto b) { return b != poison; }))
-        fail("wrote past the end of shared memory");
+    const unsigned together = std::max(1U, cluster_blocks);
+    if (numbers.size() % together != 0) fail("the grid is not made of whole clusters");
+    while (blocks_.size() < together) blocks_.emplace_back();
+    cluster_.clear();
+    for (unsigned i = 0; i < together; ++i) cluster_.push_back(&blocks_[i]);
+    current.kernels_shared = nullptr;
+    for (auto number = numbers.begin(); number != numbers.end();) {
+      for (unsigned i = 0; i < together; ++i)
+        start(blocks_[i], unflatten(*number++, grid), count, shared_bytes, body, parameters);
+      run_cluster(shared_bytes);
     }
   }
 
   bool synchronize_block(bool predicate, const char* file, int line) {
-    gathering_any_ |= predicate;
+    block_->gathering_any |= predicate;
     wait(State::at_block_barrier, file, line);
-    return released_any_;
+    return block_->released_any;
+  }
+
+  void synchronize_cluster(const char* file, int line) {
+    wait(State::at_cluster_barrier, file, line);
+  }
+
+  void await_change(const unsigned char* byte, unsigned char old, const char* file, int line) {
+    if (*byte != old) return;
+    running_->watched = byte;
+    running_->old = old;
+    wait(State::awaiting_change, file, line);
+  }
+
+  void* in_block(std::size_t block, void* own) const {
+    if (block >= cluster_.size()) fail("addresses a block that its cluster does not have");
+    return blocks_[block].shared.data() + (static_cast<std::byte*>(own) - block_->shared.data());
   }
 
   void synchronize_warp(unsigned mask, const char* file, int line) {
@@ -138,25 +177,58 @@ class Scheduler {
     home_ = std::move(resumed_by);
   }
 
-  void run_block(KernelBody body, void** parameters) {
-    for (std::size_t t = 0; t < threads_.size(); ++t) {
+  void start(Block& block, Index index, unsigned count, unsigned shared_bytes, KernelBody body,
+             void** parameters) {
+    block.index = index;
+    // Shared memory ends at the guard, but for the padding that aligns its start.
+    block.shared = block.memory.bytes().last((std::size_t{shared_bytes} + 15) / 16 * 16);
+    std::ranges::fill(block.shared, poison);
+    block.threads.resize(count);
+    while (block.stacks.size() < count) block.stacks.emplace_back(stack_bytes);
+    for (unsigned t = 0; t < count; ++t) {
       // Stacks that all began at the same offset in a page would share a few cache sets.
-      const BorrowedStack stack{stacks_[t].bytes().first(stack_bytes - t % 64 * 256)};
-      threads_[t].state = State::ready;
-      threads_[t].context = fiber(std::allocator_arg, stack, [=, this](fiber&& home) {
+      const BorrowedStack stack{
+          block.stacks[t].bytes().first(stack_bytes - std::size_t{t} % 64 * 256)};
+      Thread& thread = block.threads[t];
+      thread.index = unflatten(t, current.block_size);
+      thread.state = State::ready;
+      thread.context = fiber(std::allocator_arg, stack, [=, this](fiber&& home) {
         home_ = std::move(home);
         body(parameters);
         running_->state = State::finished;
         return std::move(home_);
       });
     }
+  }
+
+  void run_cluster(unsigned shared_bytes) {
+    do {
+      std::ranges::shuffle(cluster_, random_);
+      for (Block* block : cluster_) {
+        if (block->has_ended()) continue;
+        run_block(*block);
+        if (!block->has_ended()) continue;
+        if (std::ranges::any_of(block->shared.subspan(shared_bytes),
+                                [](auto b) { return b != poison; }))
+          fail("wrote past the end of shared memory");
+        if (cluster_.size() > 1) std::ranges::fill(block->shared, poison);
+      }
+    } while (release_cluster());
+  }
+
+  /// Runs until every thread has finished or waits for another block.
+  void run_block(Block& block) {
+    block_ = &block;
+    current.block = block.index;
+    current.shared = block.shared.data();
+    if (current.kernels_shared != nullptr) *current.kernels_shared = current.shared;
     do {
       std::ranges::shuffle(warp_order_, random_);
       for (const std::size_t warp : warp_order_) {
-        const auto rest = std::span(threads_).subspan(warp * warp_size);
+        const auto rest = std::span(block.threads).subspan(warp * warp_size);
         run_warp(rest.first(std::min<std::size_t>(warp_size, rest.size())));
       }
-    } while (release_block());
+    } while (release_block(block));
   }
 
   /// Runs until every lane has finished or waits for the block.
@@ -198,30 +270,54 @@ class Scheduler {
     return released;
   }
 
-  bool release_block() {
+  bool release_block(Block& block) const {
     const Thread* first = nullptr;
-    for (Thread& thread : threads_) {
+    for (const Thread& thread : block.threads) {
       if (thread.state == State::finished) continue;
+      if (thread.state != State::at_block_barrier) return false;
       if (!first) first = &thread;
       if (thread.line != first->line ||
           (thread.file != first->file && std::strcmp(thread.file, first->file) != 0))
         fail(fmt::format("threads wait at different barriers, {}:{} and {}:{}", first->file,
                          first->line, thread.file, thread.line));
-      thread.state = State::ready;
     }
-    released_any_ = std::exchange(gathering_any_, false);
+    for (Thread& thread : block.threads) {
+      if (thread.state != State::finished) thread.state = State::ready;
+    }
+    block.released_any = std::exchange(block.gathering_any, false);
     return first != nullptr;
   }
 
+  /// False once all threads have finished.
+  bool release_cluster() const {
+    std::vector<Thread*> live;
+    for (Block* block : cluster_) {
+      for (Thread& thread : block->threads) {
+        if (thread.state != State::finished) live.push_back(&thread);
+      }
+    }
+    const bool met = std::ranges::all_of(
+        live, [](const Thread* t) { return t->state == State::at_cluster_barrier; });
+    bool released = false;
+    for (Thread* thread : live) {
+      if (!met && (thread->state != State::awaiting_change || *thread->watched == thread->old))
+        continue;
+      thread->state = State::ready;
+      released = true;
+    }
+    if (!released && !live.empty())
+      fail(fmt::format("waits for ever at {}:{}", live.front()->file, live.front()->line));
+    return released;
+  }
+
   const char* name_ = "";
-  GuardedMemory shared_{max_shared_bytes};
-  std::deque<GuardedMemory> stacks_;
-  std::vector<Thread> threads_;
+  std::deque<Block> blocks_;
+  /// Those of them that run together, in the order of their turns.
+  std::vector<Block*> cluster_;
+  Block* block_ = nullptr;
   std::vector<unsigned> warp_order_;
   Thread* running_ = nullptr;
-  fiber home_;  ///< While a thread runs: the way back to the scheduler.
-  bool gathering_any_ = false;
-  bool released_any_ = false;
+  fiber home_;               ///< While a thread runs: the way back to the scheduler.
   std::minstd_rand random_;  ///< Unseeded, so that a failure repeats.
 };
 
@@ -233,10 +329,10 @@ Scheduler& scheduler() {
 }  // namespace
 
 void launch(const char* name, const unsigned grid[3], const unsigned block[3],
-            unsigned shared_bytes, KernelBody body, void** parameters) {
+            unsigned shared_bytes, unsigned cluster_blocks, KernelBody body, void** parameters) {
   current.grid_size = {grid[0], grid[1], grid[2]};
   current.block_size = {block[0], block[1], block[2]};
-  scheduler().launch(name, shared_bytes, body, parameters);
+  scheduler().launch(name, shared_bytes, cluster_blocks, body, parameters);
 }
 
 bool synchronize_block(bool predicate, const char* file, int line) {
@@ -246,5 +342,15 @@ bool synchronize_block(bool predicate, const char* file, int line) {
 void synchronize_warp(unsigned mask, const char* file, int line) {
   scheduler().synchronize_warp(mask, file, line);
 }
+
+void synchronize_cluster(const char* file, int line) {
+  scheduler().synchronize_cluster(file, line);
+}
+
+void await_change(const unsigned char* byte, unsigned char old, const char* file, int line) {
+  scheduler().await_change(byte, old, file, line);
+}
+
+void* in_block(int block, void* own) { return scheduler().in_block(block, own); }
 
 }  // namespace sonotile::core::emulator

@@ -26,9 +26,14 @@ def test_a_case_gives_the_official_results(solver, case, tmp_path):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
-@pytest.mark.parametrize("case", [*FEW, *cases.named("3d_transducer_steered")], ids=str)
-def test_compute_sanitizer_finds_no_fault(sonotile, tool, case, tmp_path):
-    solver = sonotile.on("gpu")
+@pytest.mark.parametrize(
+    ("case", "clusters"),
+    [(case, "off") for case in FEW]
+    + [(case, use) for case in cases.named("3d_transducer_steered") for use in ("off", "on")],
+    ids=str,
+)
+def test_compute_sanitizer_finds_no_fault(sonotile, tool, case, clusters, tmp_path):
+    solver = sonotile.on("gpu").with_env(SONOTILE_CLUSTERS=clusters)
     sanitizer = shutil.which("compute-sanitizer") or shutil.which(
         "compute-sanitizer", path="/usr/local/cuda/bin:/opt/cuda/bin"
     )

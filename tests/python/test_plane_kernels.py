@@ -19,12 +19,17 @@ SIZES = [(128, 128, 130), (256, 45, 151), (144, 64, 200), (288, 320, 87)]
 PHYSICS = ["power law", "stretched and nonlinear", "lossless"]
 
 
+def kernels_named(entry, cache):
+    return sum(entry.encode() in path.read_bytes() for path in cache.rglob("*") if path.is_file())
+
+
 @pytest.fixture
 def one_kernel(solver, tmp_path):
     # The emulated GPU is made so small that a small grid is large for it.
-    yield solver.with_env(XDG_CACHE_HOME=tmp_path / "cache", FERRY_HOST_MULTIPROCESSORS=1)
-    kernels = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
-    assert any(b"work_on_planes" in path.read_bytes() for path in kernels)
+    yield solver.with_env(
+        XDG_CACHE_HOME=tmp_path / "cache", FERRY_HOST_MULTIPROCESSORS=1, SONOTILE_CLUSTERS="off"
+    )
+    assert kernels_named("work_on_planes", tmp_path / "cache") > 0
 
 
 def driven(size, physics, steps):
@@ -81,11 +86,10 @@ def test_kernels_are_guessed_from_the_middle_planes_and_a_wrong_guess_is_harmles
     noise = np.random.default_rng(0).uniform(-1, 1, size[::-1])
     data = kw.problem(size, 4) | {"c0": speeds} | kw.initial_pressure(noise)
     source = kw.write_input(tmp_path / "in.h5", data)
-    gpu = sonotile.on("gpu").with_env(XDG_CACHE_HOME=tmp_path / "cache")
+    gpu = sonotile.on("gpu").with_env(XDG_CACHE_HOME=tmp_path / "cache", SONOTILE_CLUSTERS="off")
     outputs = [
         s.solve(source, tmp_path / f"{i}.h5", "--p_final")
         for i, s in enumerate([sonotile.on("cpu"), gpu])
     ]
     cases.assert_same_output(*outputs, TOLERANCE)
-    cached = [path.read_bytes() for path in (tmp_path / "cache").rglob("*") if path.is_file()]
-    assert sum(b"work_on_planes" in entry for entry in cached) == kernels
+    assert kernels_named("work_on_planes", tmp_path / "cache") == kernels

@@ -31,6 +31,9 @@ class Kernel {
  public:
   /// Raises the limit of dynamic shared memory from its default of 48 KiB.
   void allow_shared_bytes(std::size_t bytes) const;
+  /// Lets a kernel with `__cluster_dims__` have more than the 8 blocks in a cluster that every GPU
+  /// with clusters takes.
+  void allow_large_clusters() const;
 
   [[nodiscard]] int registers() const;
   /// Stack and spills of each thread.
@@ -38,6 +41,8 @@ class Kernel {
   [[nodiscard]] std::size_t static_shared_bytes() const;
   [[nodiscard]] int max_threads_per_block() const;
   [[nodiscard]] int blocks_per_multiprocessor(int threads, std::size_t shared_bytes) const;
+  /// How many clusters of such a kernel the device runs at once. It is 0 if none fits.
+  [[nodiscard]] int resident_clusters(const Launch& shape) const;
 
   /// `arguments` points at each argument in turn. The stream must be of the module's context.
   void launch(const Stream& stream, const Launch& shape, Span<void* const> arguments) const;

@@ -41,6 +41,7 @@ using std::size_t;
   X(driver_mismatch, 803, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH)                                 \
   X(compatibility_unsupported, 804, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE)               \
   X(mps_connection_failed, 805, CUDA_ERROR_MPS_CONNECTION_FAILED)                            \
+  X(invalid_cluster_size, 912, CUDA_ERROR_INVALID_CLUSTER_SIZE)                              \
   X(unknown_error, 999, CUDA_ERROR_UNKNOWN)                                                  \
   X(max_threads_per_block, 1, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)                     \
   X(max_block_x, 2, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)                                     \
@@ -76,6 +77,7 @@ using std::size_t;
   X(function_registers, 4, CU_FUNC_ATTRIBUTE_NUM_REGS)                                       \
   X(function_ptx_version, 5, CU_FUNC_ATTRIBUTE_PTX_VERSION)                                  \
   X(function_max_dynamic_shared, 8, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)         \
+  X(function_large_clusters, 14, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)        \
   X(programmatic_serialization, 6, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)    \
   X(limit_stack_size, 0, CU_LIMIT_STACK_SIZE)                                                \
   X(pointer_memory_type, 2, CU_POINTER_ATTRIBUTE_MEMORY_TYPE)                                \
@@ -208,6 +210,7 @@ struct LaunchConfig {
   X(function_attribute, cuFuncGetAttribute, int*, int, Handle)                                     \
   X(function_set_attribute, cuFuncSetAttribute, Handle, int, int)                                  \
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Handle, int, size_t)             \
+  X(cluster_occupancy, cuOccupancyMaxActiveClusters, int*, Handle, const LaunchConfig*)            \
   X(launch, cuLaunchKernelEx, const LaunchConfig*, Handle, void**, void**)
 
 }  // namespace ferry::cuda

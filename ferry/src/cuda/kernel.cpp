@@ -15,6 +15,12 @@ std::string spell(const Extent& extent) { return text(extent.x, 'x', extent.y, '
 /// Leaves a size that is too large for the driver to refuse, where a cast would wrap it.
 int saturated(std::size_t bytes) { return static_cast<int>(std::min<std::size_t>(bytes, INT_MAX)); }
 
+cuda::LaunchConfig config_of(const Launch& shape) {
+  return {.grid = {shape.grid.x, shape.grid.y, shape.grid.z},
+          .block = {shape.block.x, shape.block.y, shape.block.z},
+          .shared_bytes = static_cast<unsigned>(saturated(shape.shared_bytes))};
+}
+
 }  // namespace
 
 Module::Module(const Context& context, const void* image) {
@@ -38,6 +44,11 @@ void Kernel::allow_shared_bytes(std::size_t bytes) const {
       ->function_set_attribute(function_, cuda::function_max_dynamic_shared, saturated(bytes));
 }
 
+void Kernel::allow_large_clusters() const {
+  cuda::Current(module_->context())
+      ->function_set_attribute(function_, cuda::function_large_clusters, 1);
+}
+
 int Kernel::attribute(int which) const {
   int value = 0;
   cuda::Current(module_->context())->function_attribute(&value, which, function_);
@@ -55,19 +66,26 @@ int Kernel::blocks_per_multiprocessor(int threads, std::size_t shared_bytes) con
   return blocks;
 }
 
+int Kernel::resident_clusters(const Launch& shape) const {
+  const cuda::LaunchConfig config = config_of(shape);
+  const cuda::Current current(module_->context());
+  int clusters = 0;
+  const cuda::Result result = current->cluster_occupancy.attempt(&clusters, function_, &config);
+  if (result == cuda::invalid_cluster_size) return 0;
+  current->cluster_occupancy.check(result);
+  return clusters;
+}
+
 void Kernel::launch(const Stream& stream, const Launch& shape, Span<void* const> arguments) const {
   const Context& context = module_->context();
   cuda::LaunchAttribute overlap{.id = cuda::programmatic_serialization, .value = {1}};
   // Code built for an older architecture cannot hold the wait, whichever device runs it.
   const bool overlaps = shape.overlap_previous && context.device().capability_major >= 9 &&
                         attribute(cuda::function_ptx_version) >= 90;
-  const cuda::LaunchConfig config{
-      .grid = {shape.grid.x, shape.grid.y, shape.grid.z},
-      .block = {shape.block.x, shape.block.y, shape.block.z},
-      .shared_bytes = static_cast<unsigned>(saturated(shape.shared_bytes)),
-      .stream = stream.native(),
-      .attributes = overlaps ? &overlap : nullptr,
-      .attribute_count = overlaps ? 1U : 0U};
+  cuda::LaunchConfig config = config_of(shape);
+  config.stream = stream.native();
+  config.attributes = overlaps ? &overlap : nullptr;
+  config.attribute_count = overlaps ? 1U : 0U;
   const cuda::Current current(context);
   const cuda::Result result =
       current->launch.attempt(&config, function_, const_cast<void**>(arguments.data()), nullptr);

@@ -150,6 +150,7 @@ Result cuInit(unsigned /*flags*/) {
   for (Device& device : m.devices) add_other_users(device, m.memory_bytes);
   m.overcommit = setting("FERRY_HOST_OVERCOMMIT", 0) != 0;
   m.capability = static_cast<int>(std::lround(10 * setting("FERRY_HOST_CAPABILITY", 9.0)));
+  m.resident_clusters = static_cast<int>(setting("FERRY_HOST_CLUSTERS", 7));
   m.peer_access = setting("FERRY_HOST_PEER_ACCESS", 1) != 0;
   m.ipc = setting("FERRY_HOST_IPC", 1) != 0;
   if (m.devices.empty()) return no_device;

@@ -120,6 +120,7 @@ Result cuFuncGetAttribute(int* value, int which, Handle function) {
 
 Result cuFuncSetAttribute(Handle function, int which, int value) {
   return call([&](Machine& m) {
+    if (which == function_large_clusters && m.capability >= 90) return;
     require(which == function_max_dynamic_shared && value >= 0, invalid_value);
     require(value <= m.attribute(shared_per_block_opt_in), invalid_value);
     m.functions.at(function)->shared_limit = value;
@@ -138,6 +139,15 @@ Result cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Handle function,
                           std::max(1, static_cast<int>(shared_bytes) + reserved);
     *blocks =
         fits ? std::min({32, m.attribute(threads_per_multiprocessor) / threads, by_memory}) : 0;
+  });
+}
+
+/// Few, so that a kernel whose clusters take several tasks each does so on a small grid.
+Result cuOccupancyMaxActiveClusters(int* clusters, Handle function, const LaunchConfig* config) {
+  return call([&](Machine& m) {
+    require(m.capability >= 90, not_supported);
+    check_shape(m, *config, *m.functions.at(function));
+    *clusters = m.resident_clusters;
   });
 }
 

@@ -170,6 +170,7 @@ struct Machine {
   pid_t process = 0;  ///< The one that started the driver, which a forked child cannot use.
   size_t memory_bytes = 0;
   int capability = 0;  ///< 10 * major + minor.
+  int resident_clusters = 0;
   bool peer_access = true;
   bool ipc = true;
   bool overcommit = false;

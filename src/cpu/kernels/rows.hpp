@@ -59,6 +59,26 @@ struct Points {
   [[nodiscard]] static SONOTILE_INLINE Floats larger(Floats a, Floats b) { return a > b ? a : b; }
   [[nodiscard]] static SONOTILE_INLINE Floats smaller(Floats a, Floats b) { return a < b ? a : b; }
 
+  [[nodiscard]] static SONOTILE_INLINE Floats quotient(float a, Floats b) { return a / b; }
+
+  [[nodiscard]] SONOTILE_INLINE Floats mean_with_next(int axis, const float* field,
+                                                      const float* face) const {
+    const int length = traits.points[0];
+    if (axis == 0 && x + count == length) {
+      Floats means = (load(field) + SONOTILE_ISA::load(field + point + 1, count - 1)) * 0.5F;
+      means[count - 1] = face[row];
+      return means;
+    }
+    if (axis == 0) return (load(field) + load(field + 1)) * 0.5F;
+    const bool within_plane = axis < traits.dimensions - 1;
+    // Most rows have a next one, and that shows without a division.
+    if (!within_plane || y + 1 == traits.points[1]) {
+      const Index on_face = traits.face_row(axis, row, slab.rows);
+      if (on_face >= 0) return read(face + on_face * length + x);
+    }
+    return (load(field) + load(field + Index{traits.rows_to_next(axis)} * length)) * 0.5F;
+  }
+
   [[nodiscard]] SONOTILE_INLINE Floats load_layer() const { return read(layer); }
   SONOTILE_INLINE void store_layer(Floats values) const { write(layer, values); }
 
@@ -142,6 +162,9 @@ class Rows : public RowTransforms {
 
   // There is little time to fetch these rows, so the hints are taken to be about the next.
   void prefetch(const float* field) const { prefetch_rows(field, length_); }
+  void prefetch_next_plane(const float* field) const {
+    if (first_ + traits.points[1] < slab.rows) prefetch(field + Index{traits.points[1]} * length_);
+  }
   template <typename Coefficient>
   void prefetch_map(Coefficient which, int axis = 0) const {
     if (traits.maps[ordinal(which)] == MapKind::field)

@@ -17,7 +17,10 @@ void run(const CpuCall& call) {
     const Rows<Traits, View> rows(static_cast<const RowsCall&>(call));
     rows.prefetch_segments();
     const int axes = Work::by_axis ? rows.traits.dimensions : 1;
-    for (int axis = 0; axis < axes; ++axis) Work::run(rows, job, axis);
+    for (int axis = 0; axis < axes; ++axis) {
+      Work::prefetch(rows, job, axis);
+      Work::run(rows, job, axis);
+    }
   } else {
     const auto& own = static_cast<const LinesCall&>(call);
     const Lines<Traits, View> lines(own);

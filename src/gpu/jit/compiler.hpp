@@ -40,6 +40,10 @@ class Compiler {
   /// parses one program at a time, and takes these in turn, so the slowest should come first.
   void anticipate(Program program) const;
 
+  [[nodiscard]] const Release& release() const { return chosen_.release; }
+  /// What the code is made for, which may be older than the device.
+  [[nodiscard]] int architecture() const { return chosen_.output.architecture; }
+
   /// For logs: "NVRTC 13.0 (/usr/local/cuda/lib64/libnvrtc.so.13) for sm_90".
   std::string description() const;
 

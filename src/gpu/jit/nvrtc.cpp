@@ -67,6 +67,8 @@ Binary Nvrtc::compile(const Program& program, Output output, bool may_cache) con
   const std::string architecture = "--gpu-architecture=" + architecture_name(output);
   std::vector<const char*> options{architecture.c_str()};
   for (const std::string& option : program.options) options.push_back(option.c_str());
+  // That leaves out textures and the device's runtime, which take a while to parse.
+  if (std::pair(release_.major, release_.minor) >= std::pair(12, 4)) options.push_back("--minimal");
   const bool has_cache = std::pair(release_.major, release_.minor) >= std::pair(12, 9);
   if (has_cache && !may_cache) options.push_back("--no-cache");
   const int result = NVRTC_FUNCTION(library_, nvrtcCompileProgram)(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/slab_view.hpp"
+#include "gpu/kernels/cluster_shape.hpp"
 #include "gpu/kernels/plane_queue.hpp"
 
 // The kernels' parameters, as both the host and the device see them. A model's kernel takes one of
@@ -45,6 +46,16 @@ struct PlaneArguments {
   unsigned* counters = nullptr;
   unsigned* next_counters = nullptr;
   unsigned counter_words = 0;
+};
+
+struct ClusterArguments {
+  Frame frame;
+  /// See ClusterShape::column_twiddle.
+  const Bin* twiddles = nullptr;
+  int tasks = 0;
+  /// For each plane, the number of the last launch whose branch has read that plane.
+  unsigned* branches_read = nullptr;
+  unsigned launch = 0;
 };
 
 inline constexpr int point_threads = 256;

@@ -86,12 +86,11 @@ SONOTILE_INLINE void work_on_rows(const PlaneArguments& args, const Work::Job& j
   const Group group(args, slab, task);
   const int row = group.begin + static_cast<int>(task.number) * 2 * tiling::lines;
   if (row >= group.end()) return;
-  const auto rows = [&] { return RowPair(args.rows, slab, thread_afresh(), row, group.end()); };
-  if constexpr (Work::by_axis) {
 #pragma unroll 1
-    for (int axis = 0; axis < 3; ++axis) Work::run(rows(), job, axis);
-  } else {
-    Work::run(rows(), job, 0);
+  for (int axis = 0; axis < (Work::by_axis ? 3 : 1); ++axis) {
+    const RowPair rows(args.rows, slab, thread_afresh(), row, group.end());
+    Work::prefetch(rows, job, Work::by_axis ? axis : 0);
+    Work::run(rows, job, Work::by_axis ? axis : 0);
   }
 }
 

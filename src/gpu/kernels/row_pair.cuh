@@ -1,144 +1,12 @@
 #pragma once
 
 #include "gpu/kernels/block.cuh"
+#include "gpu/kernels/point_pair.cuh"
 
 // The GPU's `rows` of RowWork in engine/work.hpp: two consecutive rows, which travel as the real
 // and imaginary parts of one line and stay in their threads' registers.
 
 namespace sonotile::core::gpu {
-
-/// A value for each of the two rows.
-struct Pair {
-  float first;
-  float second;
-
-  Pair() = default;
-  SONOTILE_INLINE Pair(float a, float b) : first(a), second(b) {}
-  SONOTILE_INLINE Pair(float both) : first(both), second(both) {}
-};
-
-SONOTILE_INLINE Pair operator+(Pair a, Pair b) { return {a.first + b.first, a.second + b.second}; }
-SONOTILE_INLINE Pair operator-(Pair a, Pair b) { return {a.first - b.first, a.second - b.second}; }
-SONOTILE_INLINE Pair operator*(Pair a, Pair b) { return {a.first * b.first, a.second * b.second}; }
-SONOTILE_INLINE Pair operator/(Pair a, Pair b) {
-  return {__fdividef(a.first, b.first), __fdividef(a.second, b.second)};
-}
-
-inline constexpr int row_length = Line::length;
-
-/// Where the two rows are.
-struct RowPlace {
-  const Work::View& slab;
-  int row;
-  /// Only the last pair of an odd number of rows has none.
-  bool has_second;
-
-  [[nodiscard]] SONOTILE_INLINE Index start() const { return Index{row} * row_length; }
-  [[nodiscard]] SONOTILE_INLINE int layer_row(int axis, int which) const {
-    return which == 0 || has_second ? constant(slab.layer_rows[axis] + row + which) : -1;
-  }
-};
-
-/// A point of each row.
-struct PointPair {
-  const RowPlace& place;
-  Slot slot;
-  /// In each_in_layer: its axis, and the two rows' starts in its array, or null outside the layers.
-  int layer_axis = 0;
-  float* layer[2] = {};
-
-  [[nodiscard]] SONOTILE_INLINE Index point() const { return place.start() + slot.index; }
-  [[nodiscard]] static SONOTILE_INLINE Pair zero() { return 0.0F; }
-
-  /// A missing second row borrows the first one's values, which keeps them finite.
-  template <typename Read>
-  [[nodiscard]] SONOTILE_INLINE Pair both(const Read& read) const {
-    return {read(point()), read(place.has_second ? point() + row_length : point())};
-  }
-
-  [[nodiscard]] SONOTILE_INLINE Pair load(const float* field) const {
-    return both([&](Index i) { return field[i]; });
-  }
-  SONOTILE_INLINE void store(float* field, Pair values) const {
-    put<tiling::whole_stage>(field + point(), values.first);
-    if (place.has_second) put<tiling::whole_stage>(field + point() + row_length, values.second);
-  }
-  [[nodiscard]] SONOTILE_INLINE float* real(int field) const {
-    return reinterpret_cast<float*>(place.slab.work[field] + Index{place.row} * slab_traits.pitch) +
-           slot.index;
-  }
-  [[nodiscard]] SONOTILE_INLINE Pair load_real(int field) const {
-    return {real(field)[0], real(field)[place.has_second ? 2 * slab_traits.pitch : 0]};
-  }
-  /// The sum of the two neighbours along y, in 3D. The plane's edges join.
-  [[nodiscard]] SONOTILE_INLINE Pair load_real_beside(int field) const {
-    const auto beside = [&](int second) {
-      constexpr int last = slab_traits.points[1] - 1;
-      constexpr Index stride = Index{2} * slab_traits.pitch;
-      const int y =
-          static_cast<int>(static_cast<unsigned>(place.row + second) % slab_traits.points[1]);
-      const float* own = real(field) + second * stride;
-      return own[(y == 0 ? last : -1) * stride] + own[(y == last ? -last : 1) * stride];
-    };
-    return {beside(0), beside(place.has_second ? 1 : 0)};
-  }
-  SONOTILE_INLINE void store_real(int field, Pair values) const {
-    real(field)[0] = values.first;
-    if (place.has_second) real(field)[2 * slab_traits.pitch] = values.second;
-  }
-  /// Extremes seldom change, and what is not written need not go back to memory.
-  SONOTILE_INLINE void store_changes(float* field, Pair old, Pair values) const {
-    if (values.first != old.first) field[point()] = values.first;
-    if (place.has_second && values.second != old.second)
-      field[point() + row_length] = values.second;
-  }
-  template <typename F, typename... Values>
-  [[nodiscard]] static SONOTILE_INLINE Pair apply(const F& f, Values... values) {
-    return {f(values.first...), f(values.second...)};
-  }
-  [[nodiscard]] static SONOTILE_INLINE Pair larger(Pair a, Pair b) {
-    return {fmaxf(a.first, b.first), fmaxf(a.second, b.second)};
-  }
-  [[nodiscard]] static SONOTILE_INLINE Pair smaller(Pair a, Pair b) {
-    return {fminf(a.first, b.first), fminf(a.second, b.second)};
-  }
-
-  [[nodiscard]] SONOTILE_INLINE int layer_slot() const {
-    return layer_axis == 0 ? slab_traits.row_ends.slot(slot.index) : slot.index;
-  }
-  [[nodiscard]] SONOTILE_INLINE Pair load_layer() const {
-    const int i = layer_slot();
-    return {layer[0] ? layer[0][i] : 0.0F, layer[1] ? layer[1][i] : 0.0F};
-  }
-  SONOTILE_INLINE void store_layer(Pair values) const {
-    if (layer[0]) layer[0][layer_slot()] = values.first;
-    if (layer[1]) layer[1][layer_slot()] = values.second;
-  }
-
-  /// The maps from `which` on, one for each axis, must be of one kind.
-  template <typename Coefficient>
-  [[nodiscard]] SONOTILE_INLINE Pair coefficient(Coefficient which, int axis = 0) const {
-    const Map& map = place.slab.maps[ordinal(which) + axis];
-    const MapKind kind = slab_traits.maps[ordinal(which)];
-    if (kind == MapKind::uniform) return map.uniform;
-    return both([&](Index i) {
-      return constant(map.values +
-                      (kind == MapKind::field ? i : constant(place.slab.segments + i)));
-    });
-  }
-
-  /// Without a branch on the axis, which would make each point's loads wait for the last one's.
-  [[nodiscard]] SONOTILE_INLINE Pair along(int axis, const float* table) const {
-    const unsigned row = place.slab.first_row + place.row;
-    const auto across = [&](unsigned r) {
-      const unsigned z = r / slab_traits.points[1];
-      return (axis == 1) * (r - z * slab_traits.points[1]) + (axis == 2) * z;
-    };
-    const float first = constant(table + across(row) + (axis == 0) * slot.index);
-    const float second = constant(table + across(row + place.has_second));
-    return {first, axis == 0 ? first : second};
-  }
-};
 
 struct Tile : Registers<Line::Space, Pair> {
   using Registers::operator[];
@@ -234,7 +102,7 @@ class RowPair {
   template <typename F>
   SONOTILE_INLINE void each(const F& f) const {
     if (idle()) return;
-    Line::Space::each(member_.thread, [&](const Slot& slot) { f(PointPair{place_, slot}); });
+    Line::Space::each(member_.thread, [&](const Slot& slot) { f(point_at(slot)); });
   }
 
   /// x has code of its own, most of which falls away; y and z share theirs.
@@ -261,21 +129,9 @@ class RowPair {
   template <typename F>
   SONOTILE_INLINE void each_in_layer(int axis, float* array, const F& f) const {
     if (idle()) return;
-    constexpr RowEnds ends = traits.row_ends;
-    const auto start = [&](int which) -> float* {
-      if (axis == 0) {
-        return which == 0 || place_.has_second ? array + Index{place_.row + which} * ends.stored
-                                               : nullptr;
-      }
-      const Index row = place_.layer_row(axis, which);
-      return row < 0 ? nullptr : array + row * row_length;
-    };
-    float* const first = start(0);
-    float* const second = start(1);
+    const LayerRows rows = place_.layer_rows(axis, array);
     Line::Space::each(member_.thread, [&](const Slot& slot) {
-      if (axis != 0 || slot.below(ends.low_end) || !slot.below(ends.high_begin)) {
-        f(PointPair{place_, slot, axis, {first, second}});
-      }
+      if (is_in_layer(axis, slot)) f(point_at(slot, rows));
     });
   }
 
@@ -298,22 +154,18 @@ class RowPair {
   }
 
   SONOTILE_INLINE void keep(Tile& tile, int field, KeptRows which) const {
-    if (which == KeptRows::none || idle()) return;
-    if (which == KeptRows::sensors) {
-      const unsigned char* has_sensor = slab.sensor_rows + place_.row;
-      if ((constant(has_sensor) | constant(has_sensor + place_.has_second)) == 0) return;
-    }
-    auto* row = reinterpret_cast<float*>(spectrum(field));
-    Line::Space::each(member_.thread, [&](const Slot& slot) {
-      row[slot.index] = tile[slot].first;
-      if (place_.has_second) row[2 * traits.pitch + slot.index] = tile[slot].second;
-    });
+    if (!idle() && place_.is_kept(which))
+      each([&](const PointPair& at) { at.store_real(field, tile[at]); });
   }
 
   // Loads that follow a transform would otherwise start only once it is over.
 
   SONOTILE_INLINE void prefetch(const float* field) const {
     prefetch_rows<row_length>(field + place_.start());
+  }
+  SONOTILE_INLINE void prefetch_next_plane(const float* field) const {
+    if (place_.row + traits.points[1] < slab.rows)
+      prefetch(field + Index{traits.points[1]} * row_length);
   }
   template <typename Coefficient>
   SONOTILE_INLINE void prefetch_map(Coefficient which, int axis = 0) const {
@@ -357,6 +209,11 @@ class RowPair {
 
   static SONOTILE_INLINE RowPlace place_of(const Work::View& view, int row) {
     return {view, row, !traits.odd_rows || row + 1 < view.rows};
+  }
+
+  [[nodiscard]] SONOTILE_INLINE PointPair point_at(const Slot& slot,
+                                                   const LayerRows& layer = {}) const {
+    return {place_, slot, traits.order.place(slot.index), layer};
   }
 
   [[nodiscard]] SONOTILE_INLINE Bin* spectrum(int field) const {

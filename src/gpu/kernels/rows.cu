@@ -13,7 +13,9 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   const unsigned block = block_number(args.line);
   const RowPair rows(args, view, static_cast<int>(threadIdx.x),
                      static_cast<int>(block / axes) * 2 * tiling::lines, view.rows);
-  if (rows.exists()) Work::run(rows, job, static_cast<int>(block % axes));
+  if (!rows.exists()) return;
+  Work::prefetch(rows, job, static_cast<int>(block % axes));
+  Work::run(rows, job, static_cast<int>(block % axes));
 }
 
 }  // namespace sonotile::core::gpu

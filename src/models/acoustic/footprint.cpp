@@ -62,7 +62,10 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
 
   const double watches = sizeof(EnergyReading) * real(energy_work::reading_count(extent.points)) +
                          real(witness_bytes(recording));
-  const double maps = varying_coefficients(problem) * sizeof(float) * real(extent.points);
+  double maps = varying_coefficients(problem) * sizeof(float) * real(extent.points);
+  for (int axis = 0; maps > 0 && axis < grid.dimensions(); ++axis) {
+    maps += sizeof(float) * real(traits.face_points(axis, static_cast<int>(rows)));
+  }
   return Footprint::between(bytes, bytes + watches + maps)
       .plus(engine_footprint(grid, traits, decomposition, by_messages));
 }

@@ -48,6 +48,7 @@ Traits traits_of(const Problem& problem, const Recording& recording, Range rows,
                  .velocity_extremes = has_extremes(recording.velocity),
                  .pressure_extremes = has_extremes(recording.pressure),
                  .whole_grid_tones = recording.pressure.has(Measure::amplitude_all),
+                 .senses_elements = problem.sensors.elements != nullptr,
                  .keeps_loss = keeps_loss(problem, recording)}};
   for (const Source& source : problem.sources) {
     (source.kind == SourceKind::pressure ? traits.pressure_source : traits.velocity_sources) = true;

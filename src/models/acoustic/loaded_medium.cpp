@@ -1,9 +1,21 @@
 #include "models/acoustic/loaded_medium.hpp"
 
+#include "engine/field_loader.hpp"
 #include "models/acoustic/layout.hpp"
 #include "models/acoustic/schedule.hpp"
 
 namespace sonotile::core::acoustic {
+
+void anticipate_shot(const Problem& problem, const Recording& recording, ProblemData& data,
+                     Range rows, const Preferences& preferences, const Planner& planner) {
+  Traits traits = traits_of(problem, recording, rows, preferences);
+  traits.order = planner.row_order(traits);
+  if (const auto likely = foresee_medium(problem, data, traits, rows)) {
+    planner.anticipate(*likely, static_cast<int>(rows.size()),
+                       rows.size() == problem.grid.rows() && !problem.grid.axisymmetric(),
+                       example_stages(problem, recording));
+  }
+}
 
 LoadedMedium::LoadedMedium(const Problem& problem, ProblemData& data, Team team, ThreadPool& pool,
                            const Recording* first_shot)
@@ -13,12 +25,9 @@ LoadedMedium::LoadedMedium(const Problem& problem, ProblemData& data, Team team,
       Share share{make_backend(pool)};
       Backend& backend = *share.backend;
       const Range rows = rows_of(problem.grid, partition_.planes.at(shares_.size()));
-      if (first_shot != nullptr) {
-        const Traits traits = traits_of(problem, *first_shot, rows, backend.preferences());
-        if (const auto likely = foresee_medium(problem, data, traits, rows)) {
-          backend.anticipate(*likely, static_cast<int>(rows.size()),
-                             example_stages(problem, *first_shot));
-        }
+      // A short load leaves too little time to be worth the guess.
+      if (first_shot != nullptr && rows.size() >= 8 * rows_per_piece(problem.grid)) {
+        anticipate_shot(problem, *first_shot, data, rows, backend.preferences(), backend.planner());
       }
       share.medium = load_medium(problem, data, backend, rows);
       // Shots run on other streams.

@@ -11,10 +11,18 @@ struct SlabMedium {
   std::array<MapKind, coefficient_count> kinds{};
   std::array<Map, coefficient_count> maps;
   const unsigned char* segments = nullptr;
+  RowOrder order;
+  /// See Features::derives_steps.
+  bool derives_steps = false;
+  std::array<const float*, 3> faces{};
 };
 
-/// How many of the coefficients in use may differ from point to point.
+/// How many fields the coefficients may take.
 [[nodiscard]] int varying_coefficients(const Problem& problem);
+
+/// Whether the staggered densities are the means of neighbouring densities, so that they need not
+/// be stored. Writers differ on the grid's last faces, which do not count. It reads those fields.
+[[nodiscard]] bool staggers_by_means(const Problem& problem, ProblemData& data);
 
 /// Puts the coefficients of some rows on a back end, each in the smallest form that holds it
 /// exactly.
@@ -22,7 +30,7 @@ struct SlabMedium {
                                      Range rows);
 
 /// The traits that load_medium will probably arrive at, judged by one piece from the middle of the
-/// rows. Nothing if the load will be short, or if such a piece would be dear to read.
+/// rows. Nothing if such a piece would be dear to read.
 [[nodiscard]] std::optional<Traits> foresee_medium(const Problem& problem, ProblemData& data,
                                                    Traits traits, Range rows);
 

@@ -16,10 +16,17 @@ const View& view_of(const core::Slab& slab) { return dynamic_cast<const Slab&>(s
 
 template <typename Memory>
 SavedArray whole_field(std::string name, const Grid& grid, Memory memory) {
-  return {
-      {std::move(name), field_shape(grid)},
-      [memory](const core::Slab& slab) { return Holdings{{memory(view_of(slab)), slab.rows()}}; },
-      true};
+  return {{std::move(name), field_shape(grid)},
+          [memory](const core::Slab& slab) {
+            const View& view = view_of(slab);
+            const RowOrder order = slab.traits().order;
+            if (order.is_plain()) return Holdings{{memory(view), slab.rows()}};
+            return Holdings{{.memory = view.work[scratch_field],
+                             .records = slab.rows(),
+                             .field = memory(view),
+                             .order = order}};
+          },
+          true};
 }
 
 SavedArray pressure_spectrum_of(const Grid& grid) {

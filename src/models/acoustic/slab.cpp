@@ -50,13 +50,20 @@ Slab::Slab(const Problem& problem, const Recording& recording, Range planes,
 
 void Slab::load_initial_pressure(ProblemData& data) {
   if (!problem_.initial_pressure) return;
+  float* const loaded = traits_.order.is_plain() ? view_.density : view_.velocity[0];
   FieldLoader(problem_.grid, backend(), rows())
-      .load(source_of(problem_, data, InputField::initial_pressure), view_.density);
+      .load(source_of(problem_, data, InputField::initial_pressure), loaded);
+  if (loaded == view_.density) return;
+  backend().apply(Reordering{loaded, view_.density, view_.points, traits_.order});
+  backend().fill(loaded, view_.points, 0);
 }
 
 void Slab::adopt(const SlabMedium& medium) {
   std::ranges::copy(medium.kinds, traits_.maps);
   std::ranges::copy(medium.maps, view_.maps);
+  std::ranges::copy(medium.faces, view_.faces);
+  traits_.order = medium.order;
+  traits_.derives_steps = medium.derives_steps;
   view_.segments = medium.segments;
   MeansView& means = view_.sensors.means;
   means.nonlinear = traits_.nonlinear;
@@ -196,11 +203,17 @@ std::vector<float> Slab::summary(Result result) const {
 }
 
 const float* Slab::field(Result result) const {
-  if (result.measure != Measure::final) return accumulated_field(result, view_);
-  if (result.quantity != Quantity::pressure) return view_.velocity[ordinal(result.quantity) - 1];
-  auto* pressure = reinterpret_cast<float*>(view_.work[scratch_field]);
-  pack_rows(view_.work[pressure_field], pressure);
-  return pressure;
+  auto* const scratch = reinterpret_cast<float*>(view_.work[scratch_field]);
+  const bool final = result.measure == Measure::final;
+  if (final && result.quantity == Quantity::pressure) {
+    pack_rows(view_.work[pressure_field], scratch);
+    return scratch;
+  }
+  const float* field =
+      final ? view_.velocity[ordinal(result.quantity) - 1] : accumulated_field(result, view_);
+  if (traits_.order.is_plain()) return field;
+  backend().apply(Reordering{field, scratch, view_.points, traits_.order.inverse()});
+  return scratch;
 }
 
 }  // namespace sonotile::core::acoustic

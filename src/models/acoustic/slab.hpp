@@ -43,7 +43,7 @@ class Slab final : public core::Slab {
   /// A value for each of this slab's sensors.
   [[nodiscard]] std::span<const float> samples(const Batch& batch, Index step, Result result) const;
   [[nodiscard]] std::vector<float> summary(Result result) const;
-  /// The slab's rows of a whole-grid result, on the back end, until the next stage runs.
+  /// The slab's rows of a whole-grid result, on the back end, until the next call or stage.
   [[nodiscard]] const float* field(Result result) const;
 
  private:

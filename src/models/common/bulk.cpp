@@ -53,4 +53,14 @@ bool is_all_zero(const Problem& problem, ProblemData& data, InputField field, in
   return true;
 }
 
+void drop_absent_terms(Problem& problem, ProblemData& data, const ferry::Communicator& ranks) {
+  const auto is_absent = [&](InputField field) {
+    bool absent = false;
+    ranks.together([&] { absent = is_all_zero(problem, data, field, ranks.rank(), ranks.size()); });
+    return std::ranges::min(ranks.all_gather_value(absent ? 1 : 0)) == 1;
+  };
+  problem.medium.absorbs_nothing = is_absent(InputField::absorption);
+  problem.medium.nonlinear = !is_absent(InputField::nonlinearity);
+}
+
 }  // namespace sonotile::core

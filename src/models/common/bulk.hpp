@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ferry/communicator.hpp>
 #include <functional>
 #include <span>
 #include <variant>
@@ -31,5 +32,8 @@ void read_bulk(const Problem& problem, ProblemData& data, int share, int shares,
 /// Whether one of `shares` shares of a field is 0 throughout. It stops at the first other value.
 [[nodiscard]] bool is_all_zero(const Problem& problem, ProblemData& data, InputField field,
                                int share, int shares);
+
+/// Collective. Makes a medium lossless if `alpha_coeff` is 0 everywhere, and linear if `BonA` is.
+void drop_absent_terms(Problem& problem, ProblemData& data, const ferry::Communicator& ranks);
 
 }  // namespace sonotile::core

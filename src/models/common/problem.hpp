@@ -40,6 +40,8 @@ constexpr const char* name_of(AlphaMode mode) {
 
 struct Medium {
   float reference_speed = 0;
+  /// A medium that is said to be nonlinear runs as a linear one if `BonA` is 0 everywhere.
+  bool said_nonlinear = false;
   bool nonlinear = false;
   Absorption absorption = Absorption::none;
   float alpha_power = 0;
@@ -48,6 +50,8 @@ struct Medium {
   bool chose_alpha_mode = false;
   /// Whether `alpha_coeff` is absent or has turned out to be 0 everywhere.
   bool absorbs_nothing = false;
+  /// Whether the staggered densities are known to be the means of neighbouring densities.
+  bool staggered_by_means = false;
   /// By InputField: the value of a scalar dataset, 0 for one that is not read, empty for a field.
   std::array<std::optional<float>, input_field_count> uniform;
 

@@ -71,6 +71,11 @@ ColumnJobs Scheme::columns(std::initializer_list<ColumnJob> jobs) const {
   return dimensions_ == 3 ? column_jobs(jobs) : ColumnJobs{};
 }
 
+PlaneStage flux_stage(int dimensions) {
+  if (dimensions < 3) return {.call = {kernels.flux, 0}};
+  return {column_jobs({{.field = 0, .factor = Factor::gradient, .branch = 1}, {2}}), {kernels.flux, 0}, column_jobs({{0}, {1, Factor::gradient}, {2}})};
+}
+
 std::vector<Stage> Scheme::step(double dt, UpdateJob update) const {
   const Rate reference = rate_of(diffusion_reference_, perfusion_reference_, dt);
   const ColumnJobs first = columns({{temperature_spectrum}});
@@ -85,9 +90,7 @@ std::vector<Stage> Scheme::step(double dt, UpdateJob update) const {
   update.perfusion_field = is_perfused() ? dimensions_ : no_field;
   return {PencilStage(kernels.gradient,
                       {reference, rate_of(0, 1, normalisation_), own_axis, update.perfusion_field}),
-          PlaneStage{columns({{.field = 0, .factor = Factor::gradient, .branch = 1}, {2}}),
-                     {kernels.flux, 0},
-                     columns({{0}, {1, Factor::gradient}, {2}})},
+          flux_stage(dimensions_),
           PencilStage(kernels.divergence, {reference, rate_of(0, dt, normalisation_), own_axis}),
           PlaneStage{is_perfused() ? columns({{0}, {update.perfusion_field}}) : first,
                      {kernels.update, update},

@@ -54,4 +54,7 @@ class Scheme {
   double perfusion_reference_;
 };
 
+/// From the gradient to the flux. It is the same in every step.
+[[nodiscard]] PlaneStage flux_stage(int dimensions);
+
 }  // namespace sonotile::core::heat

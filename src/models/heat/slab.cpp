@@ -42,9 +42,9 @@ void Slab::anticipate(const Problem& problem) const {
   for (int which = 0; which < coefficient_count; ++which) {
     if (varies(problem, static_cast<Coefficient>(which))) likely.maps[which] = MapKind::segmented;
   }
-  backend().anticipate(likely, static_cast<int>(rows().size()),
+  backend().planner().anticipate(likely, static_cast<int>(rows().size()), false,
                        std::array<Stage, 2>{PlaneStage{.call = {kernels.update, {}}},
-                                            PlaneStage{.call = {kernels.flux, 0}}});
+                                            flux_stage(traits_.dimensions)});
 }
 
 void Slab::set_derivatives(const Grid& grid) {

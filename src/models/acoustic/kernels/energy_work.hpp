@@ -18,7 +18,8 @@ SONOTILE_INLINE void raise_to(float& largest, float value) {
   largest = value > largest ? value : largest;
 }
 
-/// What the squares of the density and of the velocities are multiplied by in the energy.
+/// What the squares of the density and of the velocities are multiplied by in the energy. A
+/// point is a place in a real field.
 struct Weights {
   const Traits& traits;
   const View& slab;
@@ -37,7 +38,14 @@ struct Weights {
     return speed * speed / map(Coefficient::ambient_density, point) * radius(point, 0);
   }
   [[nodiscard]] SONOTILE_INLINE float of_velocity(int axis, Index point) const {
-    return slab.dt / map(velocity_step_along(axis), point) * radius(point, axis == 1 ? 0.5F : 0);
+    return staggered_density(axis, point) * radius(point, axis == 1 ? 0.5F : 0);
+  }
+  [[nodiscard]] SONOTILE_INLINE float staggered_density(int axis, Index point) const {
+    if (!traits.derives_steps) return slab.dt / map(velocity_step_along(axis), point);
+    const SlabShape::Next next = traits.next(axis, point, slab.rows);
+    if (next.on_face) return slab.faces[axis][next.place];
+    const float* ambient = slab.maps[ordinal(Coefficient::ambient_density)].values;
+    return (ambient[point] + ambient[next.place]) / 2;
   }
   /// A pressure source gives its value to each axis's part of the density.
   [[nodiscard]] SONOTILE_INLINE float of_source(SourceKind kind, Index point) const {
@@ -55,8 +63,9 @@ SONOTILE_INLINE void weigh_sources(const Weights& weights, Index row, EnergyRead
     if (source.points.row_start == nullptr) continue;
     for (Index entry = source.points.row_start[row]; entry < source.points.row_start[row + 1];
          ++entry) {
-      const float weight = weights.of_source(
-          static_cast<SourceKind>(kind), row * weights.traits.points[0] + source.points.x[entry]);
+      const Index point =
+          row * weights.traits.points[0] + weights.traits.order.place(source.points.x[entry]);
+      const float weight = weights.of_source(static_cast<SourceKind>(kind), point);
       raise_to(reading.source_weights[kind], weight);
     }
   }
@@ -99,7 +108,9 @@ struct MeasureEnergy : Work<ReadingWork, EnergyJob> {
     for (Index point = number * share + lane; point < end; point += lanes) {
       const double density = slab.density[point];
       reading.energy += density * density * weights.of_density(point);
-      for (int axis = 0; axis < traits.dimensions; ++axis) {
+      SONOTILE_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        if (axis == traits.dimensions) break;
         const double velocity = slab.velocity[axis][point];
         reading.energy += velocity * velocity * weights.of_velocity(axis, point);
       }

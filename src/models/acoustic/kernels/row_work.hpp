@@ -64,7 +64,7 @@ template <typename Rows>
 SONOTILE_INLINE bool inject_points(const Rows& rows, const SourceView& source, SourceMode mode,
                                    float* field, float weight) {
   return rows.each_point_of(source.points, [&](int row, int x, Index entry) {
-    const Index point = Index{row} * rows.traits.points[0] + x;
+    const Index point = Index{row} * rows.traits.points[0] + rows.traits.order.place(x);
     field[point] = injected(mode, field[point], weight * signal_at(source, rows.frame, entry));
   });
 }
@@ -99,6 +99,33 @@ SONOTILE_INLINE void add_spreading(const Rows& rows, Tile& gradient) {
   }
 }
 
+/// The derivatives along x that the velocity stage applies to a work field on its way in and out.
+constexpr Factor gradient_factor(int field) { return field == 0 ? Factor::gradient : Factor::none; }
+constexpr Factor divergence_factor(int field) {
+  return field == 0 ? Factor::divergence : Factor::none;
+}
+
+/// dt over the staggered ambient density.
+template <typename Rows, typename At>
+SONOTILE_INLINE auto velocity_step(const Rows& rows, const At& at, int axis) {
+  if (!rows.traits.derives_steps) return at.coefficient(Coefficient::velocity_step_x, axis);
+  const View& slab = rows.slab;
+  const float* ambient = slab.maps[ordinal(Coefficient::ambient_density)].values;
+  return at.quotient(slab.dt, at.mean_with_next(axis, ambient, slab.faces[axis]));
+}
+
+template <typename Rows>
+SONOTILE_INLINE void prefetch_for_velocity(const Rows& rows, int axis) {
+  rows.prefetch(rows.slab.velocity[axis]);
+  if (!rows.traits.derives_steps) {
+    rows.prefetch_map(Coefficient::velocity_step_x, axis);
+  } else if (axis < 2) {
+    rows.prefetch_map(Coefficient::ambient_density);
+  } else {
+    rows.prefetch_next_plane(rows.slab.maps[ordinal(Coefficient::ambient_density)].values);
+  }
+}
+
 template <typename Rows>
 SONOTILE_INLINE void update_velocity(const Rows& rows, const RowJob& job, int axis) {
   const Traits& traits = rows.traits;
@@ -107,14 +134,12 @@ SONOTILE_INLINE void update_velocity(const Rows& rows, const RowJob& job, int ax
   const SourceView& source = rows.slab.sources[axis];
   const bool driven = traits.velocity_sources && job.driving[axis];
   const float* filtered = driven ? source.filtered : nullptr;
-  rows.prefetch(velocity);
-  rows.prefetch_map(Coefficient::velocity_step_x, axis);
 
   auto tile = rows.tile(0);
-  rows.inverse(tile, axis, axis == 0 ? Factor::gradient : Factor::none);
+  rows.inverse(tile, axis, gradient_factor(axis));
   const float* damping = job.damped ? along.velocity_damping : along.no_damping;
   rows.each([&](const auto& at) {
-    auto step = at.coefficient(Coefficient::velocity_step_x, axis);
+    auto step = velocity_step(rows, at, axis);
     if (traits.stretched) step = step * at.along(axis, along.staggered_stretch);
     tile[at] = next_velocity(at.load(velocity), at.along(axis, damping), step, tile[at]);
   });
@@ -134,7 +159,7 @@ SONOTILE_INLINE void update_velocity(const Rows& rows, const RowJob& job, int ax
 
   if (traits.velocity_extremes && job.sampled) track_extremes(rows, tile, velocity_along(axis));
   if (axis == 1 && traits.axisymmetric) publish_spreading(rows, tile);
-  rows.forward(tile, axis, axis == 0 ? Factor::divergence : Factor::none);
+  rows.forward(tile, axis, divergence_factor(axis));
 }
 
 /// Records the pressure, and leaves its spectrum for the next step.
@@ -150,6 +175,7 @@ SONOTILE_INLINE void publish_pressure(const Rows& rows, const RowJob& job, Tile&
 
 template <typename Rows>
 SONOTILE_INLINE void prefetch_for_pressure(const Rows& rows, const RowJob& job) {
+  if (job.kept_pressure == KeptRows::sensors) rows.prefetch_sensor_rows();
   rows.prefetch_map(Coefficient::speed);
   if (rows.traits.absorption != Absorption::none) rows.prefetch_map(Coefficient::tau);
   if (rows.traits.nonlinear) rows.prefetch_map(Coefficient::b_on_a);
@@ -200,20 +226,31 @@ SONOTILE_INLINE void inject_into_layers(const Rows& rows, const SourceView& sour
 }
 
 template <typename Rows>
+SONOTILE_INLINE bool drives_pressure(const Rows& rows, const RowJob& job) {
+  return rows.traits.pressure_source && job.driving[ordinal(SourceKind::pressure)];
+}
+
+template <typename Rows>
+SONOTILE_INLINE void prefetch_for_density(const Rows& rows, const RowJob& job) {
+  const float* filtered = rows.slab.sources[ordinal(SourceKind::pressure)].filtered;
+  rows.prefetch_layers(rows.slab.split_density);
+  for (int axis = 1; axis < rows.traits.dimensions; ++axis) rows.prefetch_spectrum(axis);
+  rows.prefetch(rows.slab.density);
+  rows.prefetch_map(Coefficient::ambient_density);
+  if (drives_pressure(rows, job) && filtered) rows.prefetch(filtered);
+  if (rows.traits.absorption != Absorption::power_law) prefetch_for_pressure(rows, job);
+}
+
+template <typename Rows>
 SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
   const Traits& traits = rows.traits;
   const View& slab = rows.slab;
   const SourceView& source = slab.sources[ordinal(SourceKind::pressure)];
-  const bool driven = traits.pressure_source && job.driving[ordinal(SourceKind::pressure)];
+  const bool driven = drives_pressure(rows, job);
   const float* filtered = driven ? source.filtered : nullptr;
   const float amplitude = filtered ? filtered_amplitude(source, rows.frame) : 0.0F;
   const auto parts = static_cast<float>(traits.dimensions);
   const bool forms_pressure = traits.absorption != Absorption::power_law;
-  for (int axis = 1; axis < traits.dimensions; ++axis) rows.prefetch_spectrum(axis);
-  rows.prefetch(slab.density);
-  rows.prefetch_map(Coefficient::ambient_density);
-  if (filtered) rows.prefetch(filtered);
-  if (forms_pressure) prefetch_for_pressure(rows, job);
 
   const auto weight = [&](const auto& at) {
     return compression_weight(traits.nonlinear, at.coefficient(Coefficient::ambient_density),
@@ -288,11 +325,6 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
 /// With power-law absorption, once the compression and the density have been filtered.
 template <typename Rows>
 SONOTILE_INLINE void update_pressure(const Rows& rows, const RowJob& job) {
-  rows.prefetch_spectrum(1);
-  rows.prefetch(rows.slab.density);
-  if (rows.traits.nonlinear) rows.prefetch_map(Coefficient::ambient_density);
-  prefetch_for_pressure(rows, job);
-
   auto tile = rows.tile(0);
   auto filtered_density = rows.tile(1);
   rows.inverse(tile, 0, Factor::none);
@@ -355,11 +387,6 @@ SONOTILE_INLINE void synthesise(const Rows& rows, const RowJob& job) {
   }
 }
 
-template <typename Rows>
-SONOTILE_INLINE void prefetch_sensor_rows(const Rows& rows, const RowJob& job) {
-  if (job.kept_pressure == KeptRows::sensors) rows.prefetch_sensor_rows();
-}
-
 }  // namespace sonotile::core::acoustic::row_work
 
 namespace sonotile::core::acoustic {
@@ -367,7 +394,14 @@ namespace sonotile::core::acoustic {
 struct UpdateVelocity : Work<RowWork, RowJob> {
   static constexpr bool by_axis = true;
   static constexpr bool branches = true;
+  static constexpr bool stays_on_chip = true;
+  static constexpr Factor inverse_factor(int field) { return row_work::gradient_factor(field); }
+  static constexpr Factor forward_factor(int field) { return row_work::divergence_factor(field); }
 
+  template <typename Rows>
+  static SONOTILE_INLINE void prefetch(const Rows& rows, const RowJob& /*job*/, int axis) {
+    row_work::prefetch_for_velocity(rows, axis);
+  }
   template <typename Rows>
   static SONOTILE_INLINE void run(const Rows& rows, const RowJob& job, int axis) {
     row_work::update_velocity(rows, job, axis);
@@ -376,18 +410,30 @@ struct UpdateVelocity : Work<RowWork, RowJob> {
 
 /// Also forms the pressure, unless power-law absorption has to come first.
 struct UpdateDensity : Work<RowWork, RowJob> {
+  static constexpr bool stays_on_chip = true;
+
+  template <typename Rows>
+  static SONOTILE_INLINE void prefetch(const Rows& rows, const RowJob& job, int /*axis*/) {
+    row_work::prefetch_for_density(rows, job);
+  }
   template <typename Rows>
   static SONOTILE_INLINE void run(const Rows& rows, const RowJob& job, int /*axis*/) {
-    rows.prefetch_layers(rows.slab.split_density);
-    row_work::prefetch_sensor_rows(rows, job);
     row_work::update_density(rows, job);
   }
 };
 
 struct UpdatePressure : Work<RowWork, RowJob> {
+  static constexpr bool stays_on_chip = true;
+
+  template <typename Rows>
+  static SONOTILE_INLINE void prefetch(const Rows& rows, const RowJob& job, int /*axis*/) {
+    rows.prefetch_spectrum(1);
+    rows.prefetch(rows.slab.density);
+    if (rows.traits.nonlinear) rows.prefetch_map(Coefficient::ambient_density);
+    row_work::prefetch_for_pressure(rows, job);
+  }
   template <typename Rows>
   static SONOTILE_INLINE void run(const Rows& rows, const RowJob& job, int /*axis*/) {
-    row_work::prefetch_sensor_rows(rows, job);
     row_work::update_pressure(rows, job);
   }
 };

@@ -15,8 +15,9 @@ SONOTILE_INLINE void record(const ChannelView& channel, const Frame& frame, Inde
 
 /// What a sensor gets of a field, whose value at a position is `at(position)`.
 template <typename At>
-SONOTILE_INLINE float sensed(const SensorView& sensors, Index sensor, const At& at) {
-  if (!sensors.weights) return at(sensors.positions[sensor]);
+SONOTILE_INLINE float sensed(const Traits& traits, const SensorView& sensors, Index sensor,
+                             const At& at) {
+  if (!traits.senses_elements) return at(sensors.positions[sensor]);
   float sum = 0;
   SONOTILE_UNROLL
   for (int term = 0; term < terms_per_part; ++term) {
@@ -44,19 +45,20 @@ SONOTILE_INLINE Midpoint remember(History& history, float value, const SampleJob
   return midpoint;
 }
 
-SONOTILE_INLINE float ambient_density(const View& slab, Index position) {
-  return slab.maps[ordinal(Coefficient::ambient_density)].at(slab.sensors.means.density_kind,
-                                                             position, slab.segments);
+SONOTILE_INLINE float ambient_density(const View& slab, Index place) {
+  return slab.maps[ordinal(Coefficient::ambient_density)].at(slab.sensors.means.density_kind, place,
+                                                             slab.segments);
 }
 
-SONOTILE_INLINE float speed_at(const View& slab, Index position) {
-  return slab.maps[ordinal(Coefficient::speed)].at(slab.sensors.means.speed_kind, position,
+SONOTILE_INLINE float speed_at(const View& slab, Index place) {
+  return slab.maps[ordinal(Coefficient::speed)].at(slab.sensors.means.speed_kind, place,
                                                    slab.segments);
 }
 
-/// `loss` is the part of the pressure that absorption adds.
+/// `place` is the sensor's in a real field, and `loss` the part of the pressure that absorption
+/// adds.
 SONOTILE_INLINE void average_pressure(const View& slab, const SampleJob& job, const Frame& frame,
-                                      Index sensor, float pressure, float loss) {
+                                      Index sensor, Index place, float pressure, float loss) {
   const MeansView& means = slab.sensors.means;
   float working_pressure = 0;
   if (History* history = means.histories[ordinal(Quantity::pressure)]) {
@@ -66,18 +68,17 @@ SONOTILE_INLINE void average_pressure(const View& slab, const SampleJob& job, co
     working_pressure = remember(means.loss_history[sensor], loss, job, false).value;
   }
   if (!means.heating) return;
-  const Index position = slab.sensors.positions[sensor];
-  const auto density = remember(means.density_history[sensor], slab.density[position], job, false);
+  const auto density = remember(means.density_history[sensor], slab.density[place], job, false);
   means.heating[sensor] += double{slab.mean_weight(frame)} *
-                           compression_power(means.nonlinear, ambient_density(slab, position),
-                                             means.reference_speed / speed_at(slab, position),
+                           compression_power(means.nonlinear, ambient_density(slab, place),
+                                             means.reference_speed / speed_at(slab, place),
                                              working_pressure, density, slab.dt);
 }
 
 /// After average_pressure. Velocities lag half a step, so their midpoint is at the oldest
 /// pressure's time.
 SONOTILE_INLINE void average_velocity(const View& slab, const SampleJob& job, const Frame& frame,
-                                      Index sensor, float value) {
+                                      Index sensor, Index place, float value) {
   const MeansView& means = slab.sensors.means;
   const int axis = job.unstaggered_axis;
   const auto velocity =
@@ -89,16 +90,16 @@ SONOTILE_INLINE void average_velocity(const View& slab, const SampleJob& job, co
   }
   if (means.heating && !means.loss_history) {
     means.heating[sensor] +=
-        weight * acceleration_power(ambient_density(slab, slab.sensors.positions[sensor]), velocity,
-                                    slab.dt);
+        weight * acceleration_power(ambient_density(slab, place), velocity, slab.dt);
   }
 }
 
 /// The density stands in for the pressure, which is not kept for most rows.
-SONOTILE_INLINE void sample_witness(const View& slab, const Frame& frame, Index witness) {
+SONOTILE_INLINE void sample_witness(const Traits& traits, const View& slab, const Frame& frame,
+                                    Index witness) {
   const WitnessView& witnesses = slab.witnesses;
-  const Index position = witnesses.positions[witness];
-  const double pressure = pressure_of(slab.density[position], speed_at(slab, position));
+  const Index place = traits.order.place(witnesses.positions[witness]);
+  const double pressure = pressure_of(slab.density[place], speed_at(slab, place));
   for (int sum = 0; sum < witnesses.sums_each; ++sum) {
     witnesses.sums[witness * witnesses.sums_each + sum] +=
         pressure * slab.witness_weight(frame, sum);
@@ -108,25 +109,27 @@ SONOTILE_INLINE void sample_witness(const View& slab, const Frame& frame, Index 
 SONOTILE_INLINE void sample(const Traits& traits, const View& slab, const SampleJob& job,
                             const Frame& frame, Index sensor) {
   if (job.of_witnesses) {
-    sample_witness(slab, frame, sensor);
+    sample_witness(traits, slab, frame, sensor);
     return;
   }
   const SensorView& sensors = slab.sensors;
   const auto kept_in = [&](int field) {
-    return sensed(sensors, sensor, [&](Index position) {
+    return sensed(traits, sensors, sensor, [&](Index position) {
       const Bin* row = slab.work[field] + traits.bins_before(position / traits.points[0]);
       return reinterpret_cast<const float*>(row)[position % traits.points[0]];
     });
   };
+  const Index place = job.averages ? traits.order.place(sensors.positions[sensor]) : 0;
   if (job.unstaggered_axis >= 0) {
     const float velocity = kept_in(scratch_field);
     if (job.records) record(sensors.unstaggered[job.unstaggered_axis], frame, sensor, velocity);
-    if (job.averages) average_velocity(slab, job, frame, sensor, velocity);
+    if (job.averages) average_velocity(slab, job, frame, sensor, place, velocity);
     return;
   }
   const float pressure = kept_in(pressure_field);
   if (job.averages) {
-    average_pressure(slab, job, frame, sensor, pressure, job.has_loss ? kept_in(loss_field) : 0);
+    average_pressure(slab, job, frame, sensor, place, pressure,
+                     job.has_loss ? kept_in(loss_field) : 0);
   }
   if (job.fits_tones) fit_tones(slab, frame, sensor, pressure);
   if (!job.records) return;
@@ -134,8 +137,9 @@ SONOTILE_INLINE void sample(const Traits& traits, const View& slab, const Sample
   for (int axis = 0; axis < traits.dimensions; ++axis) {
     const ChannelView& channel = sensors.channels[ordinal(velocity_along(axis))];
     if (!channel.wanted()) continue;
-    record(channel, frame, sensor,
-           sensed(sensors, sensor, [&](Index position) { return slab.velocity[axis][position]; }));
+    record(channel, frame, sensor, sensed(traits, sensors, sensor, [&](Index position) {
+             return slab.velocity[axis][traits.order.place(position)];
+           }));
   }
 }
 

@@ -32,11 +32,15 @@ struct Features {
   int angle_halvings = 0;
   /// The three velocity steps are of one kind.
   MapKind maps[coefficient_count] = {};
+  /// Whether they have no maps, and follow from the field of the ambient density and View::faces.
+  bool derives_steps = false;
   bool velocity_sources = false;
   bool pressure_source = false;
   bool velocity_extremes = false;
   bool pressure_extremes = false;
   bool whole_grid_tones = false;
+  /// Whether each sensor is a part of an element.
+  bool senses_elements = false;
   /// Whether the rows that have a sensor are to be kept in `loss_field`.
   bool keeps_loss = false;
 };
@@ -135,7 +139,7 @@ struct WitnessView {
 /// The energy in some of a slab's points. See energy_work.hpp.
 struct EnergyReading {
   double energy = 0;
-  /// The largest magnitude of the pressure, and its point.
+  /// The largest magnitude of the pressure, and its place in a real field.
   double peak = 0;
   Index peak_point = 0;
   /// By SourceKind: the most energy that a value of 1 amounts to at one of the source's points.
@@ -151,6 +155,8 @@ struct View : SlabView {
   float* split_density[3] = {};
   AxisView axes[3];
   Map maps[coefficient_count];
+  /// By axis: the staggered density on the slab's face, for Features::derives_steps.
+  const float* faces[3] = {};
   SourceView sources[source_kind_count];
   SensorView sensors;
   WitnessView witnesses;

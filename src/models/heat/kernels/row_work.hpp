@@ -9,16 +9,21 @@ namespace sonotile::core::heat {
 struct FormFlux : Work<RowWork, int> {
   static constexpr bool by_axis = true;
   static constexpr bool branches = true;
+  static constexpr bool stays_on_chip = true;
+  static constexpr Factor inverse_factor(int field) { return field == 0 ? Factor::gradient : Factor::none; }
+  static constexpr Factor forward_factor(int field) { return inverse_factor(field); }
 
   template <typename Rows>
-  static SONOTILE_INLINE void run(const Rows& rows, int /*job*/, int axis) {
-    const Factor factor = axis == 0 ? Factor::gradient : Factor::none;
+  static SONOTILE_INLINE void prefetch(const Rows& rows, int /*job*/, int /*axis*/) {
     rows.prefetch_map(Coefficient::conductivity);
+  }
+  template <typename Rows>
+  static SONOTILE_INLINE void run(const Rows& rows, int /*job*/, int axis) {
     auto tile = rows.tile(0);
-    rows.inverse(tile, axis, factor);
+    rows.inverse(tile, axis, inverse_factor(axis));
     rows.each(
         [&](const auto& at) { tile[at] = tile[at] * at.coefficient(Coefficient::conductivity); });
-    (void)rows.forward(tile, axis, factor);
+    (void)rows.forward(tile, axis, forward_factor(axis));
   }
 };
 

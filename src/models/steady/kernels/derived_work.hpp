@@ -37,9 +37,15 @@ struct Derive : ItemWork {
       const Bin value{real[start + x], imaginary[start + x]};
       const double amplitude2 = double{value.re} * value.re + double{value.im} * value.im;
       phasor[point] = value;
-      heat[point] = static_cast<float>(tuning.heat(map(0), map(1), map(2), amplitude2));
-      intensity[point] = static_cast<float>(amplitude2 / (2 * map(0) * map(1)));
+      heat[point] = narrowed(tuning.heat(map(0), map(1), map(2), amplitude2));
+      intensity[point] = narrowed(amplitude2 / (2 * map(0) * map(1)));
     }
+  }
+
+ private:
+  /// A GPU has no subnormal numbers here, so the host gives none either.
+  static SONOTILE_INLINE float narrowed(double value) {
+    return value < 0x1p-126 && value > -0x1p-126 ? 0 : static_cast<float>(value);
   }
 };
 
