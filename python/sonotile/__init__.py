@@ -96,7 +96,11 @@ def binary_path() -> Path:
 
 
 def matlab_folder() -> Path:
-    """The folder of `kspaceFirstOrder-CUDA` and `-OMP`, which insist on a GPU and on the CPU."""
+    """The folder for MATLAB.
+
+    It has `sonotileDiffusion.m`, and `kspaceFirstOrder-CUDA` and `-OMP`, which insist on a GPU and
+    on the CPU.
+    """
     return _installed("matlab")
 
 

@@ -6,6 +6,7 @@ import kwave_file as kw
 from heat_reference import BLOOD
 
 ALL_FLAGS = ("--T_final", "--T_max", "--cem43", "--T_raw")
+OF_TISSUE = ("thermal", "diffusion", "density", "specific", "perfusion", "blood")
 SOFT_TISSUE = {"thermal_conductivity": 0.5, "density": 1000.0, "specific_heat": 4000.0}
 # Water, skin, skull and brain.
 HEAD = {
@@ -126,9 +127,7 @@ def arguments(st, data):
     """The arguments of `st.heat` that give a file's problem, but for its sensors."""
     axes = kw.axes_of(data)
     tissue = {
-        name: from_file(values, data)
-        for name, values in data.items()
-        if name.startswith(("thermal", "diffusion", "density", "specific", "perfusion", "blood"))
+        name: from_file(values, data) for name, values in data.items() if name.startswith(OF_TISSUE)
     }
     rows = np.reshape(data.get("segment_repeats", []), (-1, 3)) - [1, 1, 0]
     steps, dt, scale = (data[f"segment_{name}"] for name in ("steps", "dt", "Q_scale"))

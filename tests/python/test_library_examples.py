@@ -28,6 +28,16 @@ def test_the_array_focuses_through_the_skull_on_each_target(python, tmp_path):
     assert (tmp_path / "therapy_1.png").exists()
 
 
+def test_the_skull_heats_more_than_the_tissues_beside_it(python, tmp_path):
+    figures = numbers_in(python(REPOSITORY / "examples/heating.py", "--small")).reshape(3, 2)
+    skin, skull, brain = figures
+    assert (skull > np.maximum(skin, brain)).all()
+    # The run lasts 50 s, and its dose is below that of the peak throughout.
+    assert 37.5 < skull[0] < 43
+    assert 4.0**-6 < skull[1] * 60 / 50 < 4 ** (skull[0] - 43)
+    assert (tmp_path / "heating.png").exists()
+
+
 def test_the_image_shows_a_wire_where_it_is(python, tmp_path):
     (millimetres,) = numbers_in(python(REPOSITORY / "examples/imaging.py", "--small"))
     assert millimetres < 0.75  # Half a wavelength.
