@@ -25,6 +25,9 @@ _NAMES = (
 
 def hardware_options(**given: Any) -> _core.HardwareOptions:
     """An argument beats its variable. `None` and a `backend` of "auto" count as not given."""
+    if unknown := given.keys() - _NAMES:
+        raise TypeError(f"there is no argument {min(unknown)!r}")
+    given = dict.fromkeys(_NAMES) | given
     if given["backend"] == "auto":
         given["backend"] = None
     values = {name: _variable(name) if given[name] is None else given[name] for name in _NAMES}

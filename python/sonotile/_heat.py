@@ -9,7 +9,6 @@ import numpy as np
 from sonotile import _arguments as argument
 from sonotile import _core
 from sonotile._errors import SonotileWarning
-from sonotile._files import FilePath
 from sonotile._grid import Grid
 from sonotile._hardware import communicator, hardware_options
 from sonotile._progress import ProgressBar
@@ -32,23 +31,15 @@ def heat(
     sensors: Any = None,
     cem43_initial: Any = None,
     jumps: bool | None = None,
-    backend: str = "auto",
-    gpus: str | int | Sequence[int] | None = None,
-    slabs: int | None = None,
-    threads: int | None = None,
     comm: Any = None,
-    max_gpu_memory: str | float | None = None,
-    cpu_isa: str | None = None,
-    kernel_cache: FilePath | None = None,
-    transport: str | None = None,
-    contexts: str | None = None,
     output: str = "host",
     progress: bool | None = None,
+    **hardware: Any,
 ) -> HeatResult:
     """Solves Pennes' bioheat equation, and sums the thermal dose.
 
-    The options from `backend` on are those of `Simulation`. A step that would be unstable raises
-    `DivergenceError`.
+    `comm`, `output`, `progress` and the hardware's options, such as `backend` and `gpus`, are those
+    of `Simulation`. A step that would be unstable raises `DivergenceError`.
 
     Args:
         grid: Its PML plays no part.
@@ -89,19 +80,7 @@ def heat(
         options.set_sensors(place("sensors", sensors))
     options.on_device = argument.choice("output", output, ("host", "device")) == 1
     options.mpi_communicator = communicator(comm)
-    options.hardware = hardware_options(
-        backend=backend,
-        gpus=gpus,
-        slabs=slabs,
-        threads=threads,
-        max_gpu_memory=max_gpu_memory,
-        cpu_isa=cpu_isa,
-        kernel_cache=kernel_cache,
-        transport=transport,
-        decomposition=None,
-        overlap=None,
-        contexts=contexts,
-    )
+    options.hardware = hardware_options(**hardware)
     sources = [_source(values, grid) for values in _listed_maps(Q, grid)]
     with ProgressBar(progress if comm is None or comm.rank == 0 else False) as bar:
         result = _core.heat(grid._core, tissue._core, sources, protocol._core, options, bar)

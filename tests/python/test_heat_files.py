@@ -48,6 +48,15 @@ def test_a_case_gives_them_on_two_ranks(solver, case, tmp_path):
     case.check(output)
 
 
+@pytest.mark.parametrize("backend", ["emulated", pytest.param("gpu", marks=pytest.mark.gpu)])
+def test_planes_that_stay_in_clusters_follow_the_reference(solver, tmp_path):
+    data = hp.head((16, 12, 5)) | hp.protocol((2, 0.05, 1), (1, 0.2, 0))
+    data |= {"perfusion_coeff": None, "blood_ambient_temperature": None}
+    found = run(solver, tmp_path, data, *hp.ALL_FLAGS, "--clusters", "on")
+    data = {name: values for name, values in data.items() if values is not None}
+    hp.assert_agree(found, heat_reference.solve(data), 37, 1e-5, 1e-4)
+
+
 @pytest.mark.parametrize("case", [FOCI, WALLS], ids=str)
 def test_the_reference_gives_the_results_of_the_class(case):
     data, expected = kw.read_datasets(case.input), kw.read_datasets(case.expected)

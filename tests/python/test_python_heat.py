@@ -246,6 +246,7 @@ FAULTS = {
     "record has 'T_min'": lambda: heat_with(record="T_min"),
     "needs sensors": lambda: heat_with(record="T"),
     "boundary is 'open'": lambda: heat_with(boundary="open"),
+    "no argument 'substep'": lambda: heat_with(substep=1),
     "substeps is 0": lambda: heat_with(substeps=0),
     "substeps is 'many'": lambda: heat_with(substeps="many"),
     "axisymmetric": lambda: heat_with(grid=st.Grid((8, 8), 1e-3, axisymmetric=True)),

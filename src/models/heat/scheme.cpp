@@ -73,17 +73,26 @@ ColumnJobs Scheme::columns(std::initializer_list<ColumnJob> jobs) const {
 
 PlaneStage flux_stage(int dimensions) {
   if (dimensions < 3) return {.call = {kernels.flux, 0}};
-  return {column_jobs({{.field = 0, .factor = Factor::gradient, .branch = 1}, {2}}), {kernels.flux, 0}, column_jobs({{0}, {1, Factor::gradient}, {2}})};
+  return {column_jobs({{.field = 0, .factor = Factor::gradient, .branch = 1}, {2}}),
+          {kernels.flux, 0},
+          column_jobs({{0}, {1, Factor::gradient}, {2}})};
+}
+
+PlaneStage update_stage(int dimensions, const UpdateJob& update) {
+  if (dimensions < 3) return {.call = {kernels.update, update}};
+  const ColumnJobs first = column_jobs({{temperature_spectrum}});
+  return {update.perfusion_field == no_field ? first : column_jobs({{0}, {update.perfusion_field}}),
+          {kernels.update, update},
+          first};
 }
 
 std::vector<Stage> Scheme::step(double dt, UpdateJob update) const {
   const Rate reference = rate_of(diffusion_reference_, perfusion_reference_, dt);
-  const ColumnJobs first = columns({{temperature_spectrum}});
   update.dt = static_cast<float>(dt);
   if (homogeneous_) {
     const Rate loss = rate_of(diffusivity_, perfusion_, -dt * normalisation_);
     return {PencilStage(kernels.filter, {reference, loss, temperature_spectrum}),
-            PlaneStage{first, {kernels.update, update}, first}};
+            update_stage(dimensions_, update)};
   }
   const int own_axis = dimensions_ - 1;
   update.needs_warming = conducts_;
@@ -92,9 +101,7 @@ std::vector<Stage> Scheme::step(double dt, UpdateJob update) const {
                       {reference, rate_of(0, 1, normalisation_), own_axis, update.perfusion_field}),
           flux_stage(dimensions_),
           PencilStage(kernels.divergence, {reference, rate_of(0, dt, normalisation_), own_axis}),
-          PlaneStage{is_perfused() ? columns({{0}, {update.perfusion_field}}) : first,
-                     {kernels.update, update},
-                     first}};
+          update_stage(dimensions_, update)};
 }
 
 std::vector<Stage> Scheme::filter(double dt, Array array) const {

@@ -56,5 +56,7 @@ class Scheme {
 
 /// From the gradient to the flux. It is the same in every step.
 [[nodiscard]] PlaneStage flux_stage(int dimensions);
+/// From the change to the new temperature.
+[[nodiscard]] PlaneStage update_stage(int dimensions, const UpdateJob& update);
 
 }  // namespace sonotile::core::heat

@@ -42,9 +42,12 @@ void Slab::anticipate(const Problem& problem) const {
   for (int which = 0; which < coefficient_count; ++which) {
     if (varies(problem, static_cast<Coefficient>(which))) likely.maps[which] = MapKind::segmented;
   }
-  backend().planner().anticipate(likely, static_cast<int>(rows().size()), false,
-                       std::array<Stage, 2>{PlaneStage{.call = {kernels.update, {}}},
-                                            flux_stage(traits_.dimensions)});
+  backend().planner().anticipate(
+      likely, static_cast<int>(rows().size()), false,
+      std::array<Stage, 2>{
+          update_stage(traits_.dimensions,
+                       {.perfusion_field = problem.is_perfused() ? traits_.dimensions : no_field}),
+          flux_stage(traits_.dimensions)});
 }
 
 void Slab::set_derivatives(const Grid& grid) {

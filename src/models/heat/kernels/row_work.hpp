@@ -10,7 +10,9 @@ struct FormFlux : Work<RowWork, int> {
   static constexpr bool by_axis = true;
   static constexpr bool branches = true;
   static constexpr bool stays_on_chip = true;
-  static constexpr Factor inverse_factor(int field) { return field == 0 ? Factor::gradient : Factor::none; }
+  static constexpr Factor inverse_factor(int field) {
+    return field == 0 ? Factor::gradient : Factor::none;
+  }
   static constexpr Factor forward_factor(int field) { return inverse_factor(field); }
 
   template <typename Rows>
@@ -52,11 +54,28 @@ struct UpdateJob {
 /// Adds a step's change to the temperature, gathers the peak and the dose, and begins the transform
 /// for the next step.
 struct Update : Work<RowWork, UpdateJob> {
+  static constexpr bool stays_on_chip = true;
+
+  template <typename Rows>
+  static SONOTILE_INLINE void prefetch(const Rows& rows, const UpdateJob& job, int /*axis*/) {
+    const auto fetch = [&](Array which) {
+      if (which != Array::none) rows.prefetch(rows.slab.array(which));
+    };
+    if (job.perfusion_field != no_field) rows.prefetch_spectrum(job.perfusion_field);
+    rows.prefetch_map(Coefficient::warming);
+    rows.prefetch_map(Coefficient::perfusion);
+    fetch(job.ambient.map);
+    fetch(job.source.map);
+    fetch(Array::rise);
+    fetch(job.carried);
+    fetch(job.peak);
+    fetch(job.dose);
+  }
+
   template <typename Rows>
   static SONOTILE_INLINE void run(const Rows& rows, const UpdateJob& job, int /*axis*/) {
     const View& slab = rows.slab;
     float* const rise = slab.arrays[ordinal(Array::rise)];
-    fetch_ahead(rows, job);
 
     auto tile = rows.tile(0);
     rows.inverse(tile, 0, Factor::none);
@@ -82,22 +101,6 @@ struct Update : Work<RowWork, UpdateJob> {
   }
 
  private:
-  template <typename Rows>
-  static SONOTILE_INLINE void fetch_ahead(const Rows& rows, const UpdateJob& job) {
-    const auto fetch = [&](Array which) {
-      if (which != Array::none) rows.prefetch(rows.slab.array(which));
-    };
-    if (job.perfusion_field != no_field) rows.prefetch_spectrum(job.perfusion_field);
-    rows.prefetch_map(Coefficient::warming);
-    rows.prefetch_map(Coefficient::perfusion);
-    fetch(job.ambient.map);
-    fetch(job.source.map);
-    fetch(Array::rise);
-    fetch(job.carried);
-    fetch(job.peak);
-    fetch(job.dose);
-  }
-
   template <typename Rows, typename Tile>
   static SONOTILE_INLINE void add(const Rows& rows, Tile& tile, const Forcing& forcing,
                                   Coefficient by) {
