@@ -166,7 +166,6 @@ def main() -> None:
             ("400 pulses at 5 Hz, compiling", 400, 0.2, ""),
             ("400 pulses at 5 Hz", 400, 0.2, ""),
             ("8,000 pulses at 100 Hz, with jumps", 8000, 0.01, "--jumps"),
-            ("400 pulses at 5 Hz, with jumps", 400, 0.2, "--jumps"),
         ):
             steps = set_protocol(source, pulses, interval, cooling=20)
             result.unlink(missing_ok=True)

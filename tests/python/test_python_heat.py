@@ -57,6 +57,25 @@ def hot_spot():
     return data | {"T0": start, "sensor_mask_index": [250]}
 
 
+def speckled():
+    """Its finest patterns hardly diffuse, and halving a long substep barely changes them."""
+    data = hp.grid((24, 20), 0.25e-3) | hp.protocol((11, 0.37, 1), (3, 2.0, 0))
+    labels = np.random.default_rng(1).integers(4, size=kw.field_shape(data))
+    data |= {name: np.array(values, float)[labels] for name, values in hp.HEAD.items()}
+    data["Q"] = 2e7 * (labels == 2) * np.exp(-hp.squared_distance(data) / (2 * 1e-3**2))
+    return data | {"T0": 37.0, "blood_ambient_temperature": 37.0, "sensor_mask_index": [250]}
+
+
+def one_cell():
+    """It cools well within a step, and much of its dose falls there."""
+    data = hp.grid((24, 20), 0.5e-3) | hp.SOFT_TISSUE | hp.protocol((4, 0.08, 1), (2, 1.0, 0))
+    return data | {
+        "Q": 6e7 * (hp.squared_distance(data) == 0),
+        "T0": 37.0,
+        "sensor_mask_index": [253],
+    }
+
+
 FLAT = hp.head((12, 20))
 LONG_STEPS = {
     "one step on and one off": FLAT | hp.protocol((1, 10.0, 0.1), (1, 20.0, 0)),
@@ -67,6 +86,8 @@ LONG_STEPS = {
     | hp.protocol((2, 5.0, 0.2)),
     "poor reference": FLAT | {"diffusion_coeff_ref": 2e-8} | hp.protocol((5, 1.0, 0.2)),
     "hot spot": hot_spot(),
+    "speckled": speckled(),
+    "one cell": one_cell(),
 }
 
 

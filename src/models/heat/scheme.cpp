@@ -51,6 +51,11 @@ double Scheme::largest_loss(double dt) const {
   return largest;
 }
 
+double Scheme::fastest_rate() const {
+  return std::max(diffusivity_, diffusion_reference_) * finest_ +
+         std::max(perfusion_, perfusion_reference_);
+}
+
 std::string Scheme::cause_of_limit(double dt) const {
   if (dt * correction(dt) * perfusion_ > 1) {
     return formatted(

@@ -24,8 +24,8 @@ class Scheme {
   /// that share is at most 2. The bound is reached in a homogeneous medium.
   [[nodiscard]] double largest_loss(double dt) const;
   [[nodiscard]] bool bound_is_exact() const { return homogeneous_; }
-  /// In 1/s: a bound on how fast the finest pattern decays.
-  [[nodiscard]] double fastest_rate() const { return diffusion_bound_ * finest_ + perfusion_; }
+  /// In 1/s: about how fast the finest pattern decays.
+  [[nodiscard]] double fastest_rate() const;
   /// What makes long steps unstable, for a message.
   [[nodiscard]] std::string cause_of_limit(double dt) const;
 

@@ -10,12 +10,15 @@ namespace sonotile::core::heat {
 namespace {
 
 constexpr Index most_substeps = 1000;
-/// Of the peak rise and of the peak dose. The promise is 2% and 5%, and an estimate needs a margin.
-constexpr double rise_tolerance = 0.7 * 0.02;
-constexpr double dose_tolerance = 0.7 * 0.05;
-/// Errors fall in proportion to the substep only once heat crosses no more than about a cell in it.
-/// The finest pattern then decays by so many nepers.
-constexpr double longest_decay = 30;
+/// Of the peak rise and of the peak dose, with a margin for the estimate.
+constexpr double margin = 0.8;
+constexpr double rise_tolerance = margin * 0.02;
+constexpr double dose_tolerance = margin * 0.05;
+/// The step is of first order, but beside a sharp contrast halving it divides the error only by
+/// this.
+constexpr double best_gain = 1.7;
+/// The nepers by which the finest pattern may decay in a substep of the first run.
+constexpr double longest_decay = 4.5;
 constexpr Index most_first_substeps = 125;
 
 /// How far two runs differ, in units of the tolerances.
@@ -37,30 +40,28 @@ class Refinement {
     return run(std::move(substeps), 0);
   }
 
-  /// The step is of first order. So of two runs whose substeps differ by a factor f, the finer errs
-  /// by their difference over f - 1, and the other by f times that.
+  /// If doubling the substeps divides the error by a gain, the finer of two runs errs by their
+  /// difference over that gain less 1.
   Finished refine() {
     Finished coarse = run(stable_substeps(), 1);
-    Index factor = 2;
     for (bool first = true;; first = false) {
       keep_results();
       std::vector<Index> substeps = coarse.substeps;
-      for (Index& count : substeps) count *= factor;
+      for (Index& count : substeps) count *= 2;
       Finished fine = run(std::move(substeps), 0);
       const Difference found = difference(coarse, fine);
-      const double error = std::max(found.rise, found.dose) / static_cast<double>(factor - 1);
-      if (first && 2 * error <= 1) {
+      const double gain = gain_of_doubling(coarse.substeps);
+      const double error = std::max(found.rise, found.dose) / (gain - 1);
+      if (first && gain * error <= 1) {
         take_kept_results();
         return coarse;
       }
       if (error <= 1) return fine;
-      factor = std::min(static_cast<Index>(std::clamp(std::ceil(1.2 * error), 2.0, 16.0)),
-                        most_substeps / std::ranges::max(fine.substeps));
-      if (factor < 2) {
+      // The estimate leans to the safe side, so the runs that confirm it may go past the limit.
+      if (std::ranges::max(coarse.substeps) > most_substeps) {
         refuse(fine.substeps, "accurate",
-               found.dose > found.rise
-                   ? "the dose changes too fast; give the protocol a shorter dt"
-                   : "the temperature changes too fast; give the protocol a shorter dt");
+               formatted("the {} changes too fast; give the protocol a shorter dt",
+                         found.dose > found.rise ? "dose" : "temperature"));
       }
       coarse = std::move(fine);
     }
@@ -70,6 +71,18 @@ class Refinement {
   [[nodiscard]] std::optional<double> first_unstable(const std::vector<Index>& substeps) const {
     return unstable_step(problem_.protocol, slabs_, substeps,
                          [&] { progress_(0, problem_.protocol.steps()); });
+  }
+
+  /// A long substep misses nearly all that the finest pattern does within it. So halving it changes
+  /// little, however wrong it is.
+  [[nodiscard]] double gain_of_doubling(const std::vector<Index>& substeps) const {
+    double decay = 1;
+    for (std::size_t i = 0; i < substeps.size(); ++i) {
+      decay = std::max(decay, slabs_.scheme().fastest_rate() * problem_.protocol.segments()[i].dt /
+                                  static_cast<double>(substeps[i]));
+    }
+    const auto missed = [](double x) { return 1 + std::expm1(-x) / x; };
+    return std::min(best_gain, missed(decay) / missed(decay / 2));
   }
 
   [[noreturn]] void refuse(const std::vector<Index>& substeps, std::string_view goal,
@@ -146,18 +159,32 @@ class Refinement {
                                  gap(Array::peak, Array::none, Array::scratch));
     constexpr double rounding = 1e-5;
     return {kelvin / (rise_tolerance * rise + rounding),
-            method_.outputs.need_dose() ? dose_difference() / dose_tolerance : 0};
+            method_.outputs.need_dose()
+                ? std::max(dose_difference(), rate_difference()) / dose_tolerance
+                : 0};
   }
 
-  /// Over the peak dose.
+  /// Over the smaller of the two peak doses.
   [[nodiscard]] double dose_difference() const {
     // Rounding decides whether tissue that rests at the threshold gathers this dose or none.
     const double resting =
         problem_.protocol.duration() / 60 * std::pow(4.0, dose_threshold - dose_reference);
     const double peak = gap(Array::dose, Array::carried_dose, Array::none);
-    const double of_peaks = std::abs(peak - gap(Array::earlier_dose, Array::none, Array::none));
+    const double earlier = gap(Array::earlier_dose, Array::none, Array::none);
     const double of_points = gap(Array::dose, Array::carried_dose, Array::earlier_dose) - resting;
-    return std::max(of_peaks, of_points) / std::max(peak, resting / 20);
+    return std::max(std::abs(peak - earlier), of_points) /
+           std::max(std::min(peak, earlier), resting / 20);
+  }
+
+  /// The errors of the temperature and of the sum over time can cancel in the dose of two runs
+  /// alike. This is the share by which the first alone changes the rate at the hottest point.
+  [[nodiscard]] double rate_difference() const {
+    const auto hottest = [&](Array peak) {
+      return slabs_.measure({{{peak}}, solver_.base()}).largest;
+    };
+    const double now = hottest(Array::peak);
+    if (now < dose_threshold) return 0;
+    return std::abs(now - hottest(Array::earlier_peak)) * std::log(now < dose_reference ? 4 : 2);
   }
 
   const Problem& problem_;
