@@ -140,7 +140,7 @@ std::string describe(const gpu::ClusterKernel& kernel, RowOrder order) {
   const gpu::ClusterShape& shape = tiling.shape;
   return formatted(
       "combs {}x{} strands {}x{} run {} cluster {} threads {} blocks {} loops {:d} resident {} "
-      "registers {} local {} cost {:.0f} variant {}",
+      "registers {} local {} cost {:.3f} variant {}",
       shape.combs, shape.comb_rows(), shape.strands, shape.strand_points(), order.run, shape.blocks,
       tiling.threads, tiling.blocks, tiling.loops, kernel.resident_clusters(),
       kernel.kernel().registers(), kernel.kernel().local_bytes(), tiling.cost, tiling.variant);
@@ -153,7 +153,10 @@ const gpu::ClusterKernel* cluster_of(const gpu::KernelSet& kernels, const Stage&
   return nullptr;
 }
 
-void print(const std::string& line) { std::puts(line.c_str()); }
+void print(const std::string& line) {
+  std::puts(line.c_str());
+  std::fflush(stdout);
+}
 
 /// The rule's choice, and then a random sample of its neighbours.
 std::vector<Tiling> alternatives(const Kernel& row, const gpu::Geometry& geometry,
@@ -264,7 +267,7 @@ std::vector<gpu::ClusterTiling> alternatives(const SlabShape& traits, int inputs
   tilings.push_back(all.front());
   static std::mt19937 random(1);
   const auto end =
-      std::ranges::find_if(all, [&](auto& t) { return t.cost > 1.3 * all.front().cost; }) -
+      std::ranges::find_if(all, [&](auto& t) { return t.cost > 1.15 * all.front().cost; }) -
       all.begin();
   for (int attempt = 0; attempt < 100 && tilings.size() < count; ++attempt) {
     auto t = all[std::min(random() % end, random() % end)];
@@ -390,7 +393,8 @@ void report(Replayer& replayer, const gpu::StagePlan& plan, const Problem* wave,
       const gpu::ClusterKernel* cluster = cluster_of(kernels, *launch.stage);
       const auto& stage = std::get<PlaneStage>(*launch.stage);
       line(formatted("{} planes", stage.call.kernel().work), bytes_of(stage),
-           cluster != nullptr ? describe(*cluster, geometry.traits->order) : describe(plan.planes.value()));
+           cluster != nullptr ? describe(*cluster, geometry.traits->order)
+                              : describe(plan.planes.value()));
     }
   }
 }
@@ -406,24 +410,25 @@ void measure(const std::string& path, std::size_t candidates) {
       .slabs = {[&](ThreadPool& threads) { return std::make_unique<Replayer>(device, threads); }}};
   const auto replay = [&](Backend& backend, const Problem* wave) {
     auto& replayer = dynamic_cast<Replayer&>(backend);
-  const gpu::Geometry& geometry = replayer.kernels().geometry();
-  const gpu::StagePlan plan = plan_stages(replayer.stages(), geometry, device.limits);
-  report(replayer, plan, wave, device, pool);
-  if (std::getenv("PEN")) sweep(replayer, device, pool, 14);
-  if (candidates > 0 && std::getenv("CL")) {
-    sweep_clusters(replayer, device, pool, candidates);
-    return;
-  }
-  if (std::getenv("CL")) return;
-  if (!plan.clusters.empty() && candidates > 0) sweep_clusters(replayer, device, pool, candidates);
-  const auto planes = choose_plane_tiling(geometry, device.limits);
-  if (planes && !plan.clusters.empty())
-    report(replayer, without_clusters(replayer, planes), wave, device, pool);
-  if (planes || !plan.clusters.empty())
-    report(replayer, without_clusters(replayer, std::nullopt), wave, device, pool);
-  if (candidates == 0) return;
-  sweep(replayer, device, pool, candidates);
-  sweep_planes(replayer, device, pool, candidates);
+    const gpu::Geometry& geometry = replayer.kernels().geometry();
+    const gpu::StagePlan plan = plan_stages(replayer.stages(), geometry, device.limits);
+    report(replayer, plan, wave, device, pool);
+    if (std::getenv("PEN")) sweep(replayer, device, pool, 14);
+    if (candidates > 0 && std::getenv("CL")) {
+      sweep_clusters(replayer, device, pool, candidates);
+      return;
+    }
+    if (std::getenv("CL")) return;
+    if (!plan.clusters.empty() && candidates > 0)
+      sweep_clusters(replayer, device, pool, candidates);
+    const auto planes = choose_plane_tiling(geometry, device.limits);
+    if (planes && !plan.clusters.empty())
+      report(replayer, without_clusters(replayer, planes), wave, device, pool);
+    if (planes || !plan.clusters.empty())
+      report(replayer, without_clusters(replayer, std::nullopt), wave, device, pool);
+    if (candidates == 0) return;
+    sweep(replayer, device, pool, candidates);
+    sweep_planes(replayer, device, pool, candidates);
   };
 
   if (is_heat_input(path)) {

@@ -129,8 +129,11 @@ struct SlabShape {
   /// has a value for each row along x, and otherwise whole rows. This gives the row there of one
   /// of the slab's `rows` rows along y or z, or a negative number.
   [[nodiscard]] constexpr int face_row(int axis, int row, int rows) const {
-    if (axis == dimensions - 1) return row + rows_to_next(axis) - rows;
-    return (row + 1) % points[1] == 0 ? row / points[1] : -1;
+    // Without a branch, which on a GPU would make each point's loads wait for the last one's.
+    const int is_cut = axis == dimensions - 1 ? 1 : 0;
+    const auto planes = static_cast<int>(static_cast<unsigned>(row + 1) / points[1]);
+    const int ends_plane = planes * points[1] == row + 1 ? 1 : 0;
+    return is_cut * (row + rows_to_next(axis) - rows) + (1 - is_cut) * (ends_plane * planes - 1);
   }
   [[nodiscard]] constexpr Index face_points(int axis, int rows) const {
     if (axis == 0) return rows;

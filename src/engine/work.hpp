@@ -24,6 +24,7 @@ enum class KernelKind : unsigned char { rows, columns, pencils, points, readings
 ///   inverse(tile, field, factor)    from a work field's spectrum
 ///   inverse_of_sum(tile)            from the sum of the first work fields, one for each axis
 ///   forward(tile, field, factor)    to a work field; spoils the tile; false if it was not finite
+///   forward_both(first, second)     two tiles to the first two work fields
 ///   convolve(tile, table)           applies a real operator, given its value for each bin
 ///   blend(tile, side)               moves the share `side` of each value to either neighbour
 ///   each(f)                         calls f(at) for groups of points

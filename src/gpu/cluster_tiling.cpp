@@ -7,6 +7,8 @@
 #include <numeric>
 #include <set>
 
+#include "gpu/plane_tiling.hpp"
+
 namespace sonotile::core::gpu {
 namespace {
 
@@ -15,6 +17,12 @@ constexpr int largest_round = 64;
 constexpr int longest_strand = 32;
 constexpr int largest_prime = 31;
 constexpr int most_threads = 640;
+/// On a multiprocessor, of a kernel with clusters.
+constexpr int most_resident_blocks = 8;
+
+double points_for_each_multiprocessor(const SlabShape& traits, const DeviceLimits& limits) {
+  return 1.0 * traits.points[0] * traits.points[1] * traits.points[2] / limits.multiprocessors;
+}
 
 std::vector<int> first_factors(int length, int most_first, int most_second) {
   std::vector<int> factors;
@@ -28,66 +36,97 @@ std::vector<int> first_factors(int length, int most_first, int most_second) {
 /// What the threads of a block do between two barriers.
 struct Round {
   int items;
-  /// For each item.
+  /// For each item, and all of a task's transforms.
   double instructions;
-  /// How often a task has such a round.
-  int repeats;
 };
 
-std::array<Round, 4> rounds_of(const ClusterShape& shape, int inputs, int run) {
-  const auto round = [](int radix, double moving) {
-    return radix * (fft::butterfly_cost(radix) + moving) + 20;
+int transforms_with(int inputs) { return inputs + std::max(1, inputs - 1); }
+
+std::array<Round, 4> rounds_of(const ClusterShape& shape, int inputs) {
+  const double transforms = transforms_with(inputs);
+  const auto round = [&](int radix, double moving) {
+    return transforms * radix * (fft::butterfly_cost(radix) + moving);
   };
-  const double access = 12.0 / run;
-  return {{{ceil_div(shape.comb_bins(), warp * shape.blocks) * warp, round(shape.combs, 10),
-            2 * inputs},
-           {inputs * shape.own_combs() * shape.row_bins(), round(shape.comb_rows(), 7), 2},
-           {shape.own_lines() * shape.strand_points(), round(shape.strands, 9), 2 * inputs},
-           {shape.own_strands(), round(shape.strand_points(), 10 + access), 2 * inputs}}};
+  return {{{ceil_div(shape.comb_bins(), shape.blocks), round(shape.combs, 12)},
+           {inputs * shape.own_combs() * shape.row_bins(), round(shape.comb_rows(), 7) / inputs},
+           {shape.own_lines() * shape.strand_points(), round(shape.strands, 9)},
+           {shape.own_strands(), round(shape.strand_points(), 14) + 40 * transforms}}};
 }
 
+/// With so many, a thread spills too little to matter.
 int registers_for(const ClusterShape& shape, int inputs, int threads) {
   const int turns = ceil_div(shape.own_lines() * shape.strand_points(), threads);
-  const int in_strand =
-      shape.strand_points() * (inputs == 1 ? 2 : inputs + 2) + (inputs == 1 ? 40 : 56);
-  return round_up(std::max({in_strand, 2 * shape.combs * std::min(inputs, 2) + 32,
-                            2 * shape.comb_rows() + 28, 2 * shape.strands * turns + 28}),
-                  8);
+  const int at_once = 2 * std::min(inputs, 2);
+  return round_up(
+      std::max({at_once * shape.strand_points() + 28 + 12 * inputs, at_once * shape.combs + 40,
+                2 * shape.comb_rows() + 28, 2 * shape.strands * turns + 28}),
+      8);
 }
 
 int blocks_that_fit(const ClusterShape& shape, int inputs, int threads,
                     const DeviceLimits& limits) {
   const int registers = registers_for(shape, inputs, threads);
   if (shape.shared_bytes(inputs) > limits.shared_bytes_per_block || registers > 256) return 0;
-  return blocks_within(limits, threads, registers, shape.shared_bytes(inputs));
+  return std::min(most_resident_blocks,
+                  blocks_within(limits, threads, registers, shape.shared_bytes(inputs)));
 }
 
-/// In cycles of a multiprocessor. Its blocks queue to issue instructions and to use the memory, and
-/// otherwise wait at barriers. This is the mean value analysis of that closed network.
-double cost_of(const ClusterTiling& tiling, int inputs, int run) {
+/// The mean over all multiprocessors. A cluster lies within a group of 16 or 18 of them, and a few
+/// are left over that hold no large one.
+double resident_blocks(const ClusterTiling& tiling) {
+  constexpr double group = 16.6;
+  const int size = tiling.shape.blocks;
+  return std::floor(group * tiling.blocks / size) * size / group * (size > 8 ? 0.88 : 0.94);
+}
+
+/// A fit to the times of some 300 shapes on an H100, which it matches to about 4%.
+double cost_of(const ClusterTiling& tiling, int inputs, const SlabShape& traits,
+               const DeviceLimits& limits) {
   const ClusterShape& shape = tiling.shape;
-  const double points =
-      static_cast<double>(shape.row_length) * shape.plane_rows * inputs / shape.blocks;
-  std::array<double, 2> demands{0, 0.9 * points};
-  double waiting = 5000;
-  for (const Round& round : rounds_of(shape, inputs, run)) {
-    demands[0] += round.repeats * round.instructions * ceil_div(round.items, warp) / 4;
-    waiting += round.repeats * round.instructions * ceil_div(round.items, tiling.threads);
+  double issued = 0;
+  double with_idle_warps = 0;
+  for (const Round& round : rounds_of(shape, inputs)) {
+    issued += round.instructions * round_up(round.items, warp);
+    with_idle_warps += round.instructions * round_up(round.items, tiling.threads);
   }
-  std::array<double, 2> queued{};
-  double interval = 0;
-  for (int blocks = 1; blocks <= tiling.blocks; ++blocks) {
-    const std::array stays{demands[0] * (1 + queued[0]), demands[1] * (1 + queued[1])};
-    interval = (waiting + stays[0] + stays[1]) / blocks;
-    queued = {stays[0] / interval, stays[1] / interval};
-  }
-  return 100 * interval / points;
+  const double values =
+      1.0 * shape.row_length * shape.plane_rows / shape.blocks * transforms_with(inputs);
+  const double blocks = resident_blocks(tiling);
+  const double warps = 1.0 * tiling.threads / warp;
+  const double waves = (inputs == 1 ? 3.0 : 1.0) * traits.points[2] * shape.blocks /
+                       (blocks * limits.multiprocessors);
+  const double waiting =
+      2.46 / (blocks * warps) + 0.2 / blocks + 0.22 / warps + 0.36 / std::max(waves, 0.5);
+  const double long_rounds =
+      0.003 * (std::max(0, shape.combs - 20) + std::max(0, shape.comb_rows() - 25));
+  const double access = 0.1 / traits.order.run + (shape.strand_points() % 16 == 0 ? 0 : 0.04);
+  return std::array{0.0107, 0.0097, 0.0111}.at(std::min(inputs, 3) - 1) *
+         std::pow(issued / values, 0.966) * std::pow(with_idle_warps / issued, 0.28) *
+         std::exp(waiting + long_rounds + access);
 }
 
-void add_candidates(const ClusterShape& shape, int inputs, int run, const DeviceLimits& limits,
-                    std::vector<ClusterTiling>& candidates) {
+/// On the scale of ClusterTiling::cost, and from the same measurements.
+double cost_without_clusters(const SlabShape& traits, const DeviceLimits& limits) {
+  const std::optional<PlaneTiling> planes = choose_plane_tiling({.traits = &traits}, limits);
+  return std::min(planes ? planes->cost / 196 : 1.06, 1.06) *
+         (1 + 5500 / points_for_each_multiprocessor(traits, limits));
+}
+
+std::optional<ClusterTiling> best_below(double cost, const SlabShape& traits, int inputs,
+                                        const DeviceLimits& limits) {
+  // So small a run gains less than the larger kernels take to compile.
+  if (!limits.insists_on_clusters && points_for_each_multiprocessor(traits, limits) < 12'000)
+    return std::nullopt;
+  const std::vector<ClusterTiling> candidates = cluster_candidates(traits, inputs, limits);
+  if (candidates.empty() || (!limits.insists_on_clusters && candidates.front().cost > cost))
+    return std::nullopt;
+  return candidates.front();
+}
+
+void add_candidates(const ClusterShape& shape, int inputs, const SlabShape& traits,
+                    const DeviceLimits& limits, std::vector<ClusterTiling>& candidates) {
   std::set<int> thread_counts;
-  for (const Round& round : rounds_of(shape, 1, run)) {
+  for (const Round& round : rounds_of(shape, 1)) {
     for (const int turns : {1, 2})
       thread_counts.insert(std::min(most_threads, round_up(ceil_div(round.items, turns), warp)));
   }
@@ -96,7 +135,7 @@ void add_candidates(const ClusterShape& shape, int inputs, int run, const Device
     if (tiling.blocks == 0) continue;
     // A cluster starts only once there is room for all its blocks, which leaves few others at work.
     tiling.loops = tiling.blocks <= 2;
-    tiling.cost = cost_of(tiling, inputs, run);
+    tiling.cost = cost_of(tiling, inputs, traits, limits);
     candidates.push_back(tiling);
   }
 }
@@ -131,7 +170,7 @@ std::vector<ClusterTiling> cluster_candidates(const SlabShape& traits, int input
       for (int blocks = 1; blocks <= limits.cluster_blocks; ++blocks) {
         if (combs % blocks != 0) continue;
         add_candidates({traits.points[0], traits.points[1], traits.pitch, combs, strands, blocks},
-                       inputs, traits.order.run, limits, candidates);
+                       inputs, traits, limits, candidates);
       }
     }
   }
@@ -141,14 +180,9 @@ std::vector<ClusterTiling> cluster_candidates(const SlabShape& traits, int input
 
 std::optional<ClusterTiling> choose_cluster_tiling(const SlabShape& traits, int inputs,
                                                    const DeviceLimits& limits) {
-  const std::vector<ClusterTiling> candidates = cluster_candidates(traits, inputs, limits);
-  if (candidates.empty()) return std::nullopt;
-  if (limits.insists_on_clusters) return candidates.front();
-  const Index share =
-      Index{traits.points[0]} * traits.points[1] * traits.points[2] / limits.multiprocessors;
-  if (share < 24'000 || (inputs > 1 && traits.points[0] * traits.points[1] > 200'000))
-    return std::nullopt;
-  return candidates.front();
+  // An order other than the plain one was chosen for clusters in every stage.
+  return best_below(traits.order.is_plain() ? cost_without_clusters(traits, limits) : HUGE_VAL,
+                    traits, inputs, limits);
 }
 
 RowOrder order_for(const ClusterShape& shape) {
@@ -157,21 +191,27 @@ RowOrder order_for(const ClusterShape& shape) {
 }
 
 RowOrder choose_row_order(const SlabShape& traits, const DeviceLimits& limits) {
-  RowOrder best;
-  double least = HUGE_VAL;
-  for (const int strands : first_factors(traits.points[0], largest_round, longest_strand)) {
+  if (traits.dimensions < 3 || limits.cluster_blocks == 0) return {};
+  const double without = cost_without_clusters(traits, limits);
+  const auto cost_with = [&](RowOrder order) {
     SlabShape ordered = traits;
-    ordered.order = order_for({.row_length = traits.points[0], .strands = strands});
-    double cost = 0;
-    for (int inputs = 1; inputs <= traits.work_fields; ++inputs) {
-      const std::optional<ClusterTiling> tiling = choose_cluster_tiling(ordered, inputs, limits);
-      cost += tiling ? tiling->cost : HUGE_VAL;
+    ordered.order = order;
+    double sum = 0;
+    for (int inputs = 1; inputs <= 3; ++inputs) {
+      const auto tiling =
+          best_below(order.is_plain() ? without : HUGE_VAL, ordered, inputs, limits);
+      // A stage with one input has three tasks for a plane.
+      const int transforms = inputs == 1 ? 6 : transforms_with(inputs);
+      sum += transforms * (tiling ? tiling->cost : order.is_plain() ? without : HUGE_VAL);
     }
-    if (cost >= least) continue;
-    least = cost;
-    best = ordered.order;
+    return sum;
+  };
+  std::vector<RowOrder> orders{{}};
+  for (const int strands : first_factors(traits.points[0], largest_round, longest_strand)) {
+    const RowOrder order = order_for({.row_length = traits.points[0], .strands = strands});
+    if (!order.is_plain()) orders.push_back(order);
   }
-  return best;
+  return std::ranges::min(orders, {}, cost_with);
 }
 
 std::vector<Bin> cluster_twiddles(const ClusterShape& shape) {

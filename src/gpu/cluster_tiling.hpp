@@ -19,7 +19,7 @@ struct ClusterTiling {
   int blocks = 1;
   /// Whether a cluster takes several tasks. Otherwise there is a cluster for each.
   bool loops = false;
-  /// A model of the time for a point and a buffer.
+  /// A model of the time, over that of a typical stage without clusters.
   double cost = 0;
   int variant = 0;
 };
@@ -40,7 +40,8 @@ struct ClusterTiling {
 /// The order in which a strand's points lie side by side.
 [[nodiscard]] RowOrder order_for(const ClusterShape& shape);
 
-/// Plain unless every stage stays in clusters, since another order slows the other kernels.
+/// The order with the least time for a step. Any but the plain one slows the other kernels, and so
+/// puts every stage in clusters.
 [[nodiscard]] RowOrder choose_row_order(const SlabShape& traits, const DeviceLimits& limits);
 
 [[nodiscard]] std::vector<Bin> cluster_twiddles(const ClusterShape& shape);

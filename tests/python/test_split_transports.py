@@ -94,10 +94,12 @@ def test_local_slabs_give_what_they_give_on_the_cpu(solver, backend, team, tmp_p
 @pytest.mark.parametrize("contexts", ["shared", "separate"])
 @pytest.mark.parametrize("direction", ["read", "written"])
 def test_fields_move_through_the_real_cufile(sonotile, direction, contexts, tmp_path, monkeypatch):
+    # cuFile gets only whole blocks of a file, of which a slab of a smaller grid has too few.
+    size = (48, 32, 24)
     if direction == "read":
-        data, flags = speckled(), ["--p_raw"]
+        data, flags = speckled(size), ["--p_raw"]
     else:
-        data = kw.problem((16, 12, 24)) | kw.pressure_source([2409], [1e-6, -1e-6])
+        data = kw.problem(size) | kw.pressure_source([2409], [1e-6, -1e-6])
         flags = ["--p_final", "--u_final", "--p_max_all"]
     source = kw.write_input(tmp_path / "in.h5", data)
     monkeypatch.chdir(tmp_path)

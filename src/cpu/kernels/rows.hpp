@@ -70,13 +70,11 @@ struct Points {
       return means;
     }
     if (axis == 0) return (load(field) + load(field + 1)) * 0.5F;
-    const bool within_plane = axis < traits.dimensions - 1;
-    // Most rows have a next one, and that shows without a division.
-    if (!within_plane || y + 1 == traits.points[1]) {
-      const Index on_face = traits.face_row(axis, row, slab.rows);
-      if (on_face >= 0) return read(face + on_face * length + x);
-    }
-    return (load(field) + load(field + Index{traits.rows_to_next(axis)} * length)) * 0.5F;
+    const int apart = traits.rows_to_next(axis);
+    const bool on_face =
+        axis < traits.dimensions - 1 ? y + 1 == traits.points[1] : row + apart >= slab.rows;
+    if (on_face) return read(face + Index{traits.face_row(axis, row, slab.rows)} * length + x);
+    return (load(field) + load(field + Index{apart} * length)) * 0.5F;
   }
 
   [[nodiscard]] SONOTILE_INLINE Floats load_layer() const { return read(layer); }
@@ -118,6 +116,10 @@ class Rows : public RowTransforms {
   const Frame& frame;
 
   void inverse_of_sum(Tile tile) const { inverse(tile, 0, traits.dimensions, Factor::none); }
+  void forward_both(Tile first, Tile second) const {
+    forward(first, 0, Factor::none);
+    forward(second, 1, Factor::none);
+  }
 
   template <typename F>
   [[gnu::flatten]] void each(const F& f) const {
@@ -162,8 +164,10 @@ class Rows : public RowTransforms {
 
   // There is little time to fetch these rows, so the hints are taken to be about the next.
   void prefetch(const float* field) const { prefetch_rows(field, length_); }
-  void prefetch_next_plane(const float* field) const {
-    if (first_ + traits.points[1] < slab.rows) prefetch(field + Index{traits.points[1]} * length_);
+  void prefetch_for_means(int axis, const float* field, const float* /*face*/) const {
+    if (axis == 0) prefetch(field);
+    if (axis == 2 && first_ + traits.points[1] < slab.rows)
+      prefetch(field + Index{traits.points[1]} * length_);
   }
   template <typename Coefficient>
   void prefetch_map(Coefficient which, int axis = 0) const {

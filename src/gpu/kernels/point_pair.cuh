@@ -91,12 +91,16 @@ struct RowPlace {
     return {axis, {start(0), start(1)}};
   }
 
-  /// Along y or z. On the face both are the row there, which is its own mean.
+  /// On the face both are the row there, which is its own mean. Along x they are one point apart.
   [[nodiscard]] SONOTILE_INLINE Neighbours neighbours(int axis, int which, const float* field,
                                                       const float* face) const {
-    const int on_face = slab_traits.face_row(axis, row + step(which), slab.rows);
-    const float* own = on_face < 0 ? field + start(which) : face + Index{on_face} * row_length;
-    return {own, own + (on_face < 0 ? Index{slab_traits.rows_to_next(axis)} * row_length : 0)};
+    const int across = slab_traits.face_row(axis, row + step(which), slab.rows);
+    const bool on_face = (axis != 0) & (across >= 0);
+    const float* own =
+        (on_face ? face : field) + Index{on_face ? across : row + step(which)} * row_length;
+    const Index apart =
+        (axis == 0) + Index{axis != 0} * slab_traits.rows_to_next(axis) * row_length;
+    return {own, own + !on_face * apart};
   }
 
   [[nodiscard]] SONOTILE_INLINE bool is_kept(KeptRows which) const {
@@ -178,15 +182,12 @@ struct PointPair {
                                                     const float* face) const {
     // The addresses are chosen, and not the loads, so that all of those can be under way at once.
     const auto mean = [&](int which) {
-      const auto [own, next] = place.neighbours(axis == 0 ? 1 : axis, which, field, face);
+      const auto [own, next] = place.neighbours(axis, which, field, face);
       const float* a = own + offset;
       const float* b = next + offset;
-      if (axis == 0) {
-        const float* row = field + place.start(which);
-        const bool inner = slot.below(row_length - 1);
-        a = inner ? row + offset : face + place.row + place.step(which);
-        b = inner ? row + slab_traits.order.place(slot.index + 1) : a;
-      }
+      if (axis == 0 && !slab_traits.order.is_plain())
+        b = own + slab_traits.order.place(slot.index + 1);
+      if (!slot.below(row_length - 1) && axis == 0) a = b = face + place.row + place.step(which);
       return (constant(a) + constant(b)) * 0.5F;
     };
     return {mean(0), mean(1)};

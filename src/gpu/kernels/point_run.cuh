@@ -87,10 +87,7 @@ struct PointRun {
 
   [[nodiscard]] SONOTILE_INLINE Pairs load(const float* field) const {
     return both([&](int which) {
-      if constexpr ((tiling::variant & 1) != 0)
-        return read_run(field + first.point(which), [](const auto* word) { return __ldcg(word); });
-      else
-        return *reinterpret_cast<const Run<float>*>(field + first.point(which));
+      return *reinterpret_cast<const Run<float>*>(field + first.point(which));
     });
   }
   SONOTILE_INLINE void store(float* field, const Pairs& values) const {
@@ -165,11 +162,7 @@ struct PointRun {
 #pragma unroll
     for (int i = 0; i < run_length; ++i)
       run.values[i] = which == 0 ? values[i].first : values[i].second;
-    if constexpr ((tiling::variant & 4) != 0 && run_length == 4) {
-      __stcs(reinterpret_cast<float4*>(field + first.point(which)),
-             make_float4(run[0], run[1], run[2], run[3]));
-    } else
-      *reinterpret_cast<Run<float>*>(field + first.point(which)) = run;
+    *reinterpret_cast<Run<float>*>(field + first.point(which)) = run;
   }
 
   /// The next points are the next strand's. Those of the last strand are the first strand's, one

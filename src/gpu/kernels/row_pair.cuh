@@ -72,6 +72,15 @@ class RowPair {
     return finite;
   }
 
+  /// One copy of the transform compiles sooner than two, and a first run waits for that.
+  SONOTILE_INLINE void forward_both(Tile& first, Tile& second) const {
+#pragma unroll 1
+    for (int field = 0; field < 2; ++field) {
+      forward(first, field, Factor::none);
+      first = second;
+    }
+  }
+
   SONOTILE_INLINE void convolve(Tile& tile, const Bin* table) const {
     const int thread = member_.thread;
     Registers<Line::Space> points;
@@ -163,9 +172,11 @@ class RowPair {
   SONOTILE_INLINE void prefetch(const float* field) const {
     prefetch_rows<row_length>(field + place_.start());
   }
-  SONOTILE_INLINE void prefetch_next_plane(const float* field) const {
-    if (place_.row + traits.points[1] < slab.rows)
-      prefetch(field + Index{traits.points[1]} * row_length);
+  SONOTILE_INLINE void prefetch_for_means(int axis, const float* field, const float* face) const {
+    const auto [own, next] = place_.neighbours(axis, 0, field, face);
+    prefetch_run<2 * row_length>(axis == 2 ? next : own,
+                                 place_.has_second ? 2 * row_length : row_length);
+    if (axis == 0) prefetch_entry(face);
   }
   template <typename Coefficient>
   SONOTILE_INLINE void prefetch_map(Coefficient which, int axis = 0) const {

@@ -60,6 +60,11 @@ class Strand {
     return (v[0].re + v[0].im) * 0.0F == 0;
   }
 
+  SONOTILE_INLINE void forward_both(Tile& first, Tile& second) const {
+    forward(first, 0, Factor::none);
+    forward(second, 1, Factor::none);
+  }
+
   template <typename F>
   SONOTILE_INLINE void each(const F& f) const {
 #pragma unroll
@@ -121,9 +126,13 @@ class Strand {
   }
 
   SONOTILE_INLINE void prefetch(const float* field) const { prefetch_rows(field); }
-  SONOTILE_INLINE void prefetch_next_plane(const float* field) const {
-    if (place_.row + cluster.plane_rows < slab.rows)
-      prefetch(field + cluster.plane_rows * row_length);
+  SONOTILE_INLINE void prefetch_for_means(int axis, const float* field, const float* face) const {
+#pragma unroll
+    for (int which = 0; which < 2; ++which) {
+      const auto [own, next] = place_.neighbours(axis, which, field, face);
+      prefetch_row(axis == 2 ? next : own, row_length);
+      if (axis == 0 && x_ == 0) prefetch_to_l2(face + place_.row + place_.step(which));
+    }
   }
   template <typename Coefficient>
   SONOTILE_INLINE void prefetch_map(Coefficient which, int axis = 0) const {

@@ -117,12 +117,11 @@ SONOTILE_INLINE auto velocity_step(const Rows& rows, const At& at, int axis) {
 template <typename Rows>
 SONOTILE_INLINE void prefetch_for_velocity(const Rows& rows, int axis) {
   rows.prefetch(rows.slab.velocity[axis]);
-  if (!rows.traits.derives_steps) {
-    rows.prefetch_map(Coefficient::velocity_step_x, axis);
-  } else if (axis < 2) {
-    rows.prefetch_map(Coefficient::ambient_density);
+  if (rows.traits.derives_steps) {
+    rows.prefetch_for_means(axis, rows.slab.maps[ordinal(Coefficient::ambient_density)].values,
+                            rows.slab.faces[axis]);
   } else {
-    rows.prefetch_next_plane(rows.slab.maps[ordinal(Coefficient::ambient_density)].values);
+    rows.prefetch_map(Coefficient::velocity_step_x, axis);
   }
 }
 
@@ -307,8 +306,7 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
   }
 
   if (!forms_pressure) {
-    rows.forward(compression, 0, Factor::none);
-    rows.forward(density, 1, Factor::none);
+    rows.forward_both(compression, density);
     return;
   }
   rows.each([&](const auto& at) {
