@@ -40,18 +40,20 @@ COMPARED_PULSES = 10
 def write_head(path: Path, grid: workloads.Grid) -> None:
     """Water around shells of skin and skull, and a beam along z that narrows in the brain."""
     x, y, z = workloads.axes(grid)
-    radius = np.sqrt((x / grid[0]) ** 2 + (y / grid[1]) ** 2 + (z / grid[2]) ** 2)
-    labels = sum((radius < limit).view(np.uint8) for limit in (0.45, 0.42, 0.385))
-    width = 4 + 12 * np.abs(z) / grid[2]
-    beam = (4 / width) ** 2 * np.exp(-np.minimum((x * x + y * y) / (2 * width**2), 60))
     with h5py.File(path, "w") as file:
         for name, text in (("file_type", "input"), ("major_version", "1"), ("minor_version", "2")):
             file.attrs[name] = np.bytes_(text)
         for axis, points in zip("xyz", grid, strict=True):
             file[f"N{axis}"], file[f"d{axis}"] = np.uint64(points), np.float32(SPACING)
         file["T0"] = file["blood_ambient_temperature"] = np.float32(BODY)
-        for name, column in zip(MAPS, TISSUES.T, strict=True):
-            file[name] = column[labels] * beam if name == "Q" else column[labels]
+        maps = [file.create_dataset(name, grid[::-1], "f4") for name in MAPS]
+        for plane, height in enumerate(z.ravel() / grid[2]):
+            radius = np.sqrt((x / grid[0]) ** 2 + (y / grid[1]) ** 2 + height**2)[0]
+            labels = np.digitize(-radius, [-0.45, -0.42, -0.385])
+            width = 4 + 12 * abs(height)
+            beam = (4 / width) ** 2 * np.exp(-np.minimum((x * x + y * y)[0] / (2 * width**2), 60))
+            for name, dataset, column in zip(MAPS, maps, TISSUES.T, strict=True):
+                dataset[plane] = column[labels] * beam if name == "Q" else column[labels]
 
 
 def set_protocol(path: Path, pulses: int, interval: float, cooling: int) -> int:

@@ -59,11 +59,11 @@ def hot_spot():
 
 def speckled():
     """Its finest patterns hardly diffuse, and halving a long substep barely changes them."""
-    data = hp.grid((24, 20), 0.25e-3) | hp.protocol((11, 0.37, 1), (3, 2.0, 0))
+    data = hp.grid((16, 12), 0.25e-3) | hp.protocol((4, 0.37, 1), (1, 2.0, 0))
     labels = np.random.default_rng(1).integers(4, size=kw.field_shape(data))
     data |= {name: np.array(values, float)[labels] for name, values in hp.HEAD.items()}
     data["Q"] = 2e7 * (labels == 2) * np.exp(-hp.squared_distance(data) / (2 * 1e-3**2))
-    return data | {"T0": 37.0, "blood_ambient_temperature": 37.0, "sensor_mask_index": [250]}
+    return data | {"T0": 37.0, "blood_ambient_temperature": 37.0, "sensor_mask_index": [105]}
 
 
 def one_cell():

@@ -23,6 +23,7 @@ Scheme::Scheme(const Problem& problem, const Grid& grid, const Survey& survey)
       conducts_(problem.has(conductivity_map)),
       diffusion_bound_(double{survey.of(Coefficient::conductivity).highest} *
                        (conducts_ ? survey.of(Coefficient::warming).highest : 1)),
+      warming_(survey.of(Coefficient::warming).highest),
       diffusivity_(survey.diffusivity.highest),
       perfusion_(survey.of(Coefficient::perfusion).highest),
       diffusion_reference_(problem.diffusion_reference.value_or(diffusivity_)),

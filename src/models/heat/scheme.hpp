@@ -16,6 +16,7 @@ class Scheme {
   /// The diffusivity and the perfusion for which the k-space correction is exact.
   [[nodiscard]] double diffusion_reference() const { return diffusion_reference_; }
   [[nodiscard]] double perfusion_reference() const { return perfusion_reference_; }
+  [[nodiscard]] double largest_warming() const { return warming_; }
   [[nodiscard]] bool is_perfused() const { return perfusion_ > 0; }
 
   /// The k-space correction at a squared wavenumber.
@@ -47,7 +48,8 @@ class Scheme {
   double finest_ = 0;
   /// The largest mobility times the largest conductivity.
   double diffusion_bound_;
-  /// These two are the largest in the medium.
+  /// These three are the largest in the medium.
+  double warming_;
   double diffusivity_;
   double perfusion_;
   double diffusion_reference_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/error.hpp"
 #include "models/heat/stability.hpp"
@@ -19,6 +20,8 @@ constexpr double dose_tolerance = margin * 0.05;
 constexpr double best_gain = 1.7;
 /// The nepers by which the finest pattern may decay in a substep of the first run.
 constexpr double longest_decay = 4.5;
+/// If a substep heats by more kelvins, the dose of two runs may agree by chance.
+constexpr double largest_trusted_rise = 0.3;
 constexpr Index most_first_substeps = 125;
 
 /// How far two runs differ, in units of the tolerances.
@@ -44,6 +47,7 @@ class Refinement {
   /// difference over that gain less 1.
   Finished refine() {
     Finished coarse = run(stable_substeps(), 1);
+    bool agreed = false;
     for (bool first = true;; first = false) {
       keep_results();
       std::vector<Index> substeps = coarse.substeps;
@@ -52,13 +56,15 @@ class Refinement {
       const Difference found = difference(coarse, fine);
       const double gain = gain_of_doubling(coarse.substeps);
       const double error = std::max(found.rise, found.dose) / (gain - 1);
-      if (first && gain * error <= 1) {
+      const bool is_trusted = std::exchange(agreed, error <= 1) || !method_.outputs.need_dose() ||
+                              largest_heating(coarse.substeps) <= largest_trusted_rise;
+      if (is_trusted && first && gain * error <= 1) {
         take_kept_results();
         return coarse;
       }
-      if (error <= 1) return fine;
+      if (is_trusted && error <= 1) return fine;
       // The estimate leans to the safe side, so the runs that confirm it may go past the limit.
-      if (std::ranges::max(coarse.substeps) > most_substeps) {
+      if (error > 1 && std::ranges::max(coarse.substeps) > most_substeps) {
         refuse(fine.substeps, "accurate",
                formatted("the {} changes too fast; give the protocol a shorter dt",
                          found.dose > found.rise ? "dose" : "temperature"));
@@ -83,6 +89,25 @@ class Refinement {
     }
     const auto missed = [](double x) { return 1 + std::expm1(-x) / x; };
     return std::min(best_gain, missed(decay) / missed(decay / 2));
+  }
+
+  /// About the most kelvins that the source adds in one substep.
+  [[nodiscard]] double largest_heating(const std::vector<Index>& substeps) const {
+    std::map<Index, double> strongest;
+    for (const Index source : problem_.sources()) {
+      const std::string map = source_name(source);
+      const auto filtered = slabs_.layout().filtered.find(map);
+      strongest[source] =
+          filtered == slabs_.layout().filtered.end()
+              ? std::abs(*problem_.maps.at(map))
+              : gap(slot_array(filtered->second.first_slot), Array::none, Array::none);
+    }
+    double heat = 0;
+    for (std::size_t i = 0; const Segment& segment : problem_.protocol.segments()) {
+      const double dt = segment.dt / static_cast<double>(substeps[i++]);
+      heat = std::max(heat, dt * std::abs(segment.scale) * strongest[segment.source]);
+    }
+    return heat * slabs_.scheme().largest_warming();
   }
 
   [[noreturn]] void refuse(const std::vector<Index>& substeps, std::string_view goal,
