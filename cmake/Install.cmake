@@ -70,6 +70,10 @@ install(TARGETS sonotile_library DESTINATION sonotile/lib COMPONENT wheel EXCLUD
 install(PROGRAMS cmake/launchers/sonotile DESTINATION sonotile/bin COMPONENT wheel EXCLUDE_FROM_ALL)
 sonotile_install_kwave_names(wheel sonotile/matlab sonotile/bin EXCLUDE_FROM_ALL)
 install(FILES matlab/sonotileDiffusion.m DESTINATION sonotile/matlab COMPONENT wheel EXCLUDE_FROM_ALL)
+# The package in the build folder has those launchers too.
+file(COPY ${PROJECT_BINARY_DIR}/launchers/wheel/ DESTINATION ${PROJECT_BINARY_DIR}/python/sonotile/matlab)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/matlab/sonotileDiffusion.m
+     ${PROJECT_BINARY_DIR}/python/sonotile/matlab/sonotileDiffusion.m SYMBOLIC)
 install(DIRECTORY ${notices} DESTINATION sonotile COMPONENT wheel EXCLUDE_FROM_ALL)
 if(TARGET ferry_tool)
   install(TARGETS ferry_tool DESTINATION sonotile/bin COMPONENT wheel EXCLUDE_FROM_ALL)

@@ -84,7 +84,7 @@ __all__ = [
 
 
 def _installed(name: str) -> Path:
-    path = Path(__file__).resolve().parent / name
+    path = Path(__file__).parent / name
     if not path.exists():
         raise FileNotFoundError(f"{path} is missing: install sonotile with pip or with CMake")
     return path.resolve()

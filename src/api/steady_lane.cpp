@@ -42,6 +42,20 @@ Phasors received(const SteadyField& field, const core::SparseRows& rows) {
   return phasors;
 }
 
+void require_in_grid(const Grid& grid, const Coordinates& target) {
+  if (std::ssize(target) != grid.dimensions()) {
+    refuse("target has {} coordinates, but the grid is {}D", target.size(), grid.dimensions());
+  }
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    const double first = grid.coordinate(axis, 0);
+    const double last = grid.coordinate(axis, grid.shape()[axis] - 1);
+    const double margin = grid.spacing()[axis] / 2;
+    if (target[axis] >= first - margin && target[axis] <= last + margin) continue;
+    refuse("target has {} = {:.4g} m; the grid spans {:.4g} to {:.4g}", "xyz"[axis], target[axis],
+           first, last);
+  }
+}
+
 /// The points that carry most of each element's weight.
 std::vector<Index> heavy_points(const core::SparseRows& rows) {
   std::vector<Index> positions;
@@ -212,12 +226,18 @@ Phasors SteadyLane::focus(const Where& elements, const Coordinates& target, doub
   core::SparseRows rows;
   std::vector<PhasorSource> sources;
   on_every_rank(hardware_.ranks(), [&] {
+    require_in_grid(scene_.grid(), target);
     rows = receiving_weights(scene_.grid(), elements, pool_);
     goal.positions = heavy_points(rows);
     sources.push_back({Array({point(target)}), {1}});
   });
   Phasors phasors = received(solve(sources, frequency, goal, false, progress), rows);
-  for (std::complex<double>& phasor : phasors) phasor = std::polar(1.0, -std::arg(phasor));
+  for (Index element = 0; std::complex<double>& phasor : phasors) {
+    if (phasor == 0.0)
+      refuse("element {} hears nothing from the target; one of them lies in air", element);
+    phasor = std::polar(1.0, -std::arg(phasor));
+    ++element;
+  }
   return phasors;
 }
 

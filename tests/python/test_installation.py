@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import cases
+import sonotile as st
 from harness import EMULATOR, REPOSITORY
 from installation import BUILD, call, check_licences, install, require_build, stage_wheel
 from kwave_file import problem, write_input
@@ -29,8 +30,10 @@ def moved_prefix(tmp_path_factory):
     return install(folder / "first").rename(folder / "moved here")
 
 
-@pytest.fixture(params=["prefix", "wheel"])
+@pytest.fixture(params=["prefix", "wheel", "build"])
 def matlab_folder(request):
+    if request.param == "build":
+        return st.matlab_folder()
     if request.param == "prefix":
         return request.getfixturevalue("moved_prefix") / "share/sonotile/matlab"
     return request.getfixturevalue("site_packages") / "sonotile/matlab"

@@ -253,6 +253,21 @@ def test_focus_brings_the_elements_into_phase_behind_bone():
 
 
 @on_the_cpu
+def test_focus_refuses_a_target_off_the_grid_and_an_element_in_air():
+    grid = st.Grid((40, 40), 0.5e-3)
+    air = np.broadcast_to(grid.axes[0][:, None] < -5e-3, grid.shape)
+    sim = st.Simulation(grid, st.Medium(np.where(air, 343, 1500), np.where(air, 1.2, 1000)))
+    array = st.Array([st.Point((0, 2e-3)), st.Point((-9e-3, 0))])
+    for target, message in (
+        ((0.02, 0), "target has x = 0.02 m"),
+        ((0, 0, 0), "target has 3 coordinates"),
+        ((5e-3, 0), "element 1 hears nothing"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            sim.focus(array, target, FREQUENCY)
+
+
+@on_the_cpu
 def test_delays_and_weights_act_as_phasors_and_a_drive_leaves_no_trace():
     grid, medium, _ = head(40)
     sim = st.Simulation(grid, medium, threads=1)

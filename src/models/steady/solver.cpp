@@ -158,7 +158,12 @@ std::optional<Outcome> Solver::iterate(const Goal& goal, const Observer& observe
   Outcome outcome;
   Outcome last_halved{.error = HUGE_VAL};
   for (Range span{0, scheme_.ramp_periods};; span = next_span(span.end)) {
-    // The last span is never much shorter than the one before.
+    // A span ends where the field may first count as settled, and where it has to stop. Neither is
+    // much shorter than the one before.
+    if (span.begin < scheme_.crossed_periods &&
+        span.end + span.size() / 2 >= scheme_.crossed_periods && span.begin > 0) {
+      span.end = scheme_.crossed_periods;
+    }
     const bool is_last = goal.max_periods && span.end + span.size() / 2 >= *goal.max_periods;
     if (is_last) span.end = *goal.max_periods;
     const Index period = span.end;
