@@ -26,7 +26,7 @@ struct Medium {
   Field alpha_coeff = 0.0;
   double alpha_power = 2;
   AlphaMode alpha_mode = AlphaMode::no_dispersion;
-  /// B/A. Empty for the linear equations.
+  /// B/A. Empty, or 0 everywhere, for the linear equations.
   std::optional<Field> b_on_a = std::nullopt;
 };
 

@@ -28,7 +28,7 @@ class Medium:
         alpha_mode: `"no_dispersion"` gives the speed and the loss as stated. `"full"` adds k-Wave's
             dispersion, which can make bone a third faster. `"checked"` does too, but refuses a shot
             whose loss would be more than a quarter off. `"no_absorption"` is the dispersion alone.
-        BonA: The parameter of nonlinearity. `None` solves the linear equations.
+        BonA: The parameter of nonlinearity. `None`, or 0 everywhere, solves the linear equations.
     """
 
     def __init__(

@@ -123,6 +123,13 @@ TEST_F(EmulatorDeathTest, ABarrierThatSomeThreadsMissIsFatal) {
   EXPECT_DEATH(run("diverge", one, {64, 1, 1}, 1), "not all lanes reach");
 }
 
+TEST_F(Emulator, TheBlocksOfAClusterShareTheirMemoryWhileAllOfThemLast) {
+  const std::vector<float> turned{1, 2, 0, 4, 5, 3};
+  EXPECT_EQ(run("read_next_block", {6, 1, 1}, one), turned);
+  EXPECT_NE(run("read_next_block", {6, 1, 1}, one, 1), turned);
+  EXPECT_NE(run("read_next_block", {6, 1, 1}, one, 2), turned);
+}
+
 TEST_F(EmulatorDeathTest, AMisalignedAccessIsFatal) {
   EXPECT_THAT(run("store_pair", one, {4, 1, 1}, 2), ::testing::ElementsAre(0, 0, 1, 2));
   EXPECT_DEATH(run("store_pair", one, {4, 1, 1}, 1), "");

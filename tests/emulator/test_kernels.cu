@@ -68,3 +68,15 @@ extern "C" __global__ void use_intrinsics(float* data, unsigned* count, long lon
 }
 
 }  // namespace example
+
+#ifndef __CUDA_ARCH__
+/// Fault 1 leaves out the barrier before the read, and fault 2 the one after it.
+extern "C" __global__ void __cluster_dims__(3) read_next_block(float* data, int fault) {
+  using namespace sonotile::core::gpu;
+  auto* own = reinterpret_cast<float*>(shared_memory);
+  *own = static_cast<float>(blockIdx.x);
+  if (fault != 1) meet_cluster();
+  data[blockIdx.x] = read_from((blockIdx.x + 1) % 3, own);
+  if (fault != 2) meet_cluster();
+}
+#endif

@@ -13,6 +13,7 @@
 #include "gpu/gpu_backend.hpp"
 #include "models/acoustic/kernel_table.hpp"
 #include "models/acoustic/layout.hpp"
+#include "models/acoustic/schedule.hpp"
 #include "models/steady/kernel_table.hpp"
 #include "models/steady/layout.hpp"
 
@@ -30,7 +31,7 @@ constexpr Architecture volta{70, {80, 2048, 32, 96 << 10, 96 << 10, 6 << 20}};
 constexpr Architecture turing{75, {40, 1024, 16, 64 << 10, 64 << 10, 4 << 20}};
 constexpr Architecture ampere{80, {108, 2048, 32, 163 << 10, 164 << 10, 40 << 20}};
 constexpr Architecture ada{89, {128, 1536, 16, 99 << 10, 100 << 10, 72 << 20}};
-constexpr Architecture hopper{90, {132, 2048, 32, 227 << 10, 228 << 10, 50 << 20}};
+constexpr Architecture hopper{90, {132, 2048, 32, 227 << 10, 228 << 10, 50 << 20, 16}};
 constexpr Architecture blackwell{120, {170, 1536, 16, 99 << 10, 100 << 10, 96 << 20}};
 
 /// With every feature that has code of its own in the kernels.
@@ -74,7 +75,7 @@ void expect_compiles(const jit::Compiler& compiler, const jit::Program& program)
 
 void expect_all_compile(const Architecture& architecture, const Geometry& geometry) {
   const jit::Compiler compiler = compiler_for(architecture);
-  std::vector<jit::Program> programs{field_program()};
+  std::vector<jit::Program> programs{field_program(), import_program()};
   for (const Kernel* kernel : std::initializer_list<const Kernel*>{
            &forward_y, &inverse_y, &branching_inverse_y, &kernels.velocity, &kernels.density,
            &kernels.pressure, &kernels.analyse, &kernels.synthesise, &kernels.pencils,
@@ -105,6 +106,28 @@ TEST(Programs, CompileForVoltaWithNvrtc12) {
 TEST(Programs, WholePlaneStagesCompileWhereTheCacheIsLarge) {
   expect_planes_compile(ampere, kernels.velocity);
   expect_planes_compile(blackwell, kernels.pressure);
+}
+
+std::vector<Stage> stages_of_a_step() {
+  Problem problem{
+      .dt = 1,
+      .medium = {.reference_speed = 1, .absorption = Absorption::power_law, .alpha_power = 1.5}};
+  for (Axis& axis : problem.grid.axes) axis.points = 2;
+  return acoustic::free_step_stages(problem);
+}
+
+TEST(Programs, ClusterStagesCompileWithDerivedStepsAndOrderedRows) {
+  const Geometry geometry = geometry_of({288, 320, 432}, Absorption::power_law, MapKind::field);
+  auto& traits =
+      const_cast<acoustic::Traits&>(static_cast<const acoustic::Traits&>(*geometry.traits));
+  traits.order = choose_row_order(traits, hopper.limits);
+  traits.derives_steps = true;
+  ASSERT_FALSE(traits.order.is_plain());
+  const StagePlan plan = plan_stages(stages_of_a_step(), geometry, hopper.limits);
+  ASSERT_EQ(plan.clusters.size(), 3U);
+  const jit::Compiler compiler = compiler_for(hopper);
+  for (const ClusterStage& stage : plan.clusters)
+    expect_compiles(compiler, program_of(stage, geometry));
 }
 
 TEST(Programs, CompileForTuring) {
@@ -227,6 +250,52 @@ TEST(PlaneTiling, EveryCandidateFitsItsDevice) {
       EXPECT_LE(tiling.exchange_bytes(), limits.shared_bytes_per_block);
       EXPECT_LE(tiling.blocks, limits.blocks_per_multiprocessor);
       EXPECT_LE(tiling.rows.block_threads(), tiling.block_threads());
+    }
+  }
+}
+
+std::size_t stages_in_clusters(std::array<Index, 3> points, const Architecture& architecture) {
+  const Geometry geometry = geometry_of(points, Absorption::power_law, MapKind::field);
+  return plan_stages(stages_of_a_step(), geometry, architecture.limits).clusters.size();
+}
+
+TEST(ClusterTiling, NeedsClustersAPlaneThatFitsSmallPrimesAndEnoughWork) {
+  EXPECT_EQ(stages_in_clusters({256, 256, 256}, hopper), 3U);
+  EXPECT_EQ(stages_in_clusters({315, 175, 175}, hopper), 3U);
+  EXPECT_EQ(stages_in_clusters({256, 256, 256}, ada), 0U);
+  EXPECT_EQ(stages_in_clusters({1024, 1024, 256}, hopper), 0U);
+  EXPECT_EQ(stages_in_clusters({256, 254, 256}, hopper), 0U);
+  EXPECT_EQ(stages_in_clusters({64, 64, 64}, hopper), 0U);
+  EXPECT_EQ(stages_in_clusters({4096, 4096, 1}, hopper), 0U);
+}
+
+TEST(ClusterTiling, TakesEveryLengthThatOneKernelTakesWithoutClusters) {
+  int taken = 0;
+  for (Index length = 32; length <= 1024; ++length) {
+    if (fft::largest_prime_factor(static_cast<int>(length)) > 31) continue;
+    for (const std::array<Index, 3> points :
+         {std::array<Index, 3>{length, 128, 512}, {128, length, 512}}) {
+      const Geometry geometry = geometry_of(points, Absorption::none, MapKind::field);
+      if (!choose_plane_tiling(geometry, hopper.limits)) continue;
+      ++taken;
+      const std::vector<ClusterTiling> tilings =
+          cluster_candidates(*geometry.traits, 3, hopper.limits);
+      ASSERT_FALSE(tilings.empty()) << points[0] << " by " << points[1];
+      const ClusterTiling& best = tilings.front();
+      EXPECT_LE(best.blocks * best.shape.shared_bytes(3),
+                hopper.limits.shared_bytes_per_multiprocessor);
+      EXPECT_GT(best.cost, 0);
+    }
+  }
+  EXPECT_GT(taken, 100);
+}
+
+TEST(RowOrder, PutsAStrandsPointsSideBySideAndCanBeUndone) {
+  constexpr RowOrder order{.stride = 18, .run = 4};
+  for (Index point = 0; point < 600; ++point) {
+    EXPECT_EQ(order.inverse().place(order.place(point)), point);
+    if (point % 72 < 54) {
+      EXPECT_EQ(order.place(point + 18), order.place(point) + 1);
     }
   }
 }

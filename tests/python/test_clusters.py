@@ -16,8 +16,9 @@ from split import speckled
 from test_plane_kernels import FLAGS, PHYSICS, driven, kernels_named
 
 TOLERANCE = 2e-5
-# Runs of four, two and one point; odd rows in a comb; odd lengths; a radix of 49.
-SIZES = [(288, 320, 21), (180, 175, 30), (315, 243, 17), (343, 490, 9), (512, 384, 12)]
+# Runs of four, two and one point; odd rows in a comb; odd lengths; a radix of 49; combs that
+# do not divide evenly among the blocks.
+SIZES = [(288, 320, 21), (180, 175, 30), (315, 243, 17), (343, 490, 9), (512, 384, 12), (128, 323, 9)]
 CASES_IN_3D = [case for case in cases.ALL if str(case).startswith("3d")]
 
 
@@ -30,7 +31,7 @@ def clustered(solver, tmp_path):
 @pytest.mark.parametrize(
     ("backend", "case"),
     runs_on(
-        emulated=[((48, 45, 10), PHYSICS[0], 3), ((45, 40, 9), PHYSICS[1], 2)],
+        emulated=[((48, 45, 10), PHYSICS[0], 3), ((45, 323, 9), PHYSICS[1], 2)],
         gpu=[(size, PHYSICS[(i + j) % 3], 10) for i, size in enumerate(SIZES) for j in range(2)],
     ),
     ids=str,

@@ -42,13 +42,15 @@ class ClusterTask {
 
   template <typename F>
   SONOTILE_INLINE void each_strand(const F& f) const {
-    share_out<cluster.own_strands()>(
-        [&](unsigned number) { f(Strand(slab_, args_.frame, plane_, block_, number)); });
+    share_out<cluster.own_strands()>([&](unsigned number) {
+      if (number < cluster.combs_of(block_) * cluster.comb_lines() * cluster.strands)
+        f(Strand(slab_, args_.frame, plane_, block_, number));
+    });
   }
 
   SONOTILE_INLINE void invert(unsigned parity) const {
     if (threadIdx.x == 0)
-      arrivals().announce(sizeof(Bin) * inputs * cluster.own_combs() * cluster.comb_bins());
+      arrivals().announce(sizeof(Bin) * inputs * cluster.combs_of(block_) * cluster.comb_bins());
     arrivals().wait(parity);
     // Each thread that reads sends to every block, so the whole plane has been read by now.
     if (threadIdx.x == 0 && block_ == 0 && is_branch()) *branch_read() = args_.launch;

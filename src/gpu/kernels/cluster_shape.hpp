@@ -18,7 +18,7 @@ struct ClusterShape {
   /// R and P.
   int combs = 1;
   int strands = 1;
-  /// In the cluster. It divides R.
+  /// In the cluster. The last may own fewer combs than the others, but at least one.
   int blocks = 1;
 
   /// M and Q.
@@ -29,7 +29,10 @@ struct ClusterShape {
   [[nodiscard]] constexpr int comb_bins() const { return comb_rows() * pitch; }
   [[nodiscard]] constexpr int comb_lines() const { return ceil_div(comb_rows(), 2); }
 
-  [[nodiscard]] constexpr int own_combs() const { return combs / blocks; }
+  [[nodiscard]] constexpr int own_combs() const { return ceil_div(combs, blocks); }
+  [[nodiscard]] constexpr int combs_of(int block) const {
+    return block < blocks - 1 ? own_combs() : combs - (blocks - 1) * own_combs();
+  }
   [[nodiscard]] constexpr int own_lines() const { return own_combs() * comb_lines(); }
   [[nodiscard]] constexpr int own_strands() const { return own_lines() * strands; }
 
