@@ -193,7 +193,7 @@ TRAINS = {
 }
 
 
-@pytest.mark.parametrize(("backend", "name"), runs_on(cpu=TRAINS, gpu=TRAINS, emulated=[]))
+@pytest.mark.parametrize(("backend", "name"), runs_on(cpu=TRAINS, gpu=TRAINS))
 def test_jumps_give_the_results_of_plain_steps_for_a_part_of_the_work(solver, name, tmp_path):
     data, share = TRAINS[name]
     plain = run(solver, tmp_path, data, *hp.ALL_FLAGS)

@@ -50,7 +50,9 @@ def test_the_reconstruction_has_the_true_scale(python, tmp_path):
     assert (tmp_path / "reconstruction.png").exists()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/steady-solver.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tutorial.md", "docs/steady-solver.md", "docs/heat.md"]
+)
 def test_a_pages_listings_run_one_after_another(python, page):
     listings = re.findall(r"```python\n(.*?)```", (REPOSITORY / page).read_text(), re.DOTALL)
     assert listings

@@ -225,10 +225,10 @@ def test_ranks_share_a_run(solver):
         data = hp.head((12, 20)) | hp.protocol((1, 0.02, 1), (1, 0.18, 0), repeats=[(1, 2, 150)])
         arguments = hp.arguments(st, data | {"boundary_condition": 1})
         mask = hp.from_file(data["Q"], data) > 1e7
-        shared, alone = (
-            st.heat(**arguments, sensors=mask, comm=comm, threads=1) for comm in (MPI.COMM_WORLD, None)
-        )
-        print("ranks" in shared.hardware and all(np.allclose(shared[n], alone[n], 1e-4) for n in alone))
+        shared = st.heat(**arguments, sensors=mask, threads=1, comm=MPI.COMM_WORLD)
+        alone = st.heat(**arguments, sensors=mask, threads=1)
+        agree = all(np.allclose(shared[name], alone[name], 1e-4) for name in alone)
+        print("ranks" in shared.hardware and agree)
     """
     folders = PACKAGES, os.path.dirname(hp.__file__), os.path.dirname(kw.__file__)
     env = solver.with_env(PYTHONPATH=os.pathsep.join(map(str, folders)), **MPI_SETTINGS).env

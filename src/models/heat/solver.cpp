@@ -58,8 +58,10 @@ void Solver::load_start() {
     }
     slabs_.copy(Array::peak, Array::carried_rise);
   }
-  if (problem_.has(first_dose_map) && slabs_.layout().has(Array::carried_dose))
-    slabs_.load(first_dose_map.dataset, Array::carried_dose, even);
+  if (!problem_.has(first_dose_map)) return;
+  // A dose that no result needs is still read, and so checked.
+  slabs_.load(first_dose_map.dataset,
+              slabs_.layout().has(Array::carried_dose) ? Array::carried_dose : Array::dose, even);
 }
 
 void Solver::load_filtered_maps() {
