@@ -11,7 +11,9 @@ namespace {
 /// Patterns that decay within a jump have all but gone by the time that it starts, if it spans at
 /// most this share of the repeats so far. A cubic then follows the rest.
 constexpr double longest_share = 1.0 / 3;
-constexpr Index earliest_node = 12;
+/// Early on, the course of the temperature within a repeat still changes fast. So the share is also
+/// at most this times the root of the repeats so far.
+constexpr double early_share = 0.028;
 /// The cubic multiplies the rounding of a repeat's change by the jump's length times the width of
 /// the spectrum.
 constexpr double longest_reach = 4096;
@@ -46,10 +48,12 @@ double place_nodes(Train& train, Index repeats, double repeat_work) {
   train.nodes = {repeats - 1};
   for (;;) {
     const Index node = train.nodes.back();
-    const auto length = static_cast<Index>(
-        std::min(static_cast<double>(node) * longest_share, longest_reach / (1 - train.lowest)));
+    const auto so_far = static_cast<double>(node);
+    const double share = std::min(longest_share, early_share * std::sqrt(so_far));
+    const auto length =
+        static_cast<Index>(std::min(so_far * share, longest_reach / (1 - train.lowest)));
     const double jump = jump_cost(length, train.lowest, repeat_work);
-    if (node - length < earliest_node || jump >= static_cast<double>(length)) break;
+    if (jump >= static_cast<double>(length)) break;
     cost += jump;
     train.nodes.push_back(node - length);
   }
