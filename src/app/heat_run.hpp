@@ -13,13 +13,14 @@ class HeatRun final : public Run {
 
   void execute() override;
 
- private:
+ protected:
   [[nodiscard]] const Grid& output_grid() const override { return request_->problem().grid; }
   [[nodiscard]] std::vector<std::string> output_fields() const override {
     return request_->field_names();
   }
   void drop_output() noexcept override { output_.reset(); }
 
+ private:
   [[nodiscard]] Index steps() const { return request_->problem().protocol.steps(); }
   [[nodiscard]] SavedState state();
   void open_input();

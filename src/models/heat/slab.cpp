@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/spectrum.hpp"
+#include "models/heat/scheme.hpp"
 
 namespace sonotile::core::heat {
 

@@ -120,17 +120,19 @@ class Refinement {
   [[nodiscard]] std::vector<Index> stable_substeps() const {
     const std::vector<Segment>& segments = problem_.protocol.segments();
     std::vector<Index> substeps(segments.size(), 1);
-    const auto shorten_to = [&](double longest, Index most) {
+    const auto shortened = [&](double longest, Index most) {
+      std::vector<Index> more = substeps;
       for (std::size_t i = 0; i < segments.size(); ++i) {
         const double count = std::ceil(segments[i].dt / longest * (1 - 1e-9));
-        substeps[i] = std::max(substeps[i], static_cast<Index>(std::min<double>(count, most)));
+        more[i] = std::max(more[i], static_cast<Index>(std::min<double>(count, most)));
       }
+      return more;
     };
-    shorten_to(longest_decay / slabs_.scheme().fastest_rate(), most_first_substeps);
+    substeps = shortened(longest_decay / slabs_.scheme().fastest_rate(), most_first_substeps);
     while (const std::optional<double> dt = first_unstable(substeps)) {
-      const std::vector<Index> before = substeps;
-      shorten_to(*dt / 2, most_substeps);
-      if (substeps == before) refuse(substeps, "stable", slabs_.scheme().cause_of_limit(*dt));
+      std::vector<Index> more = shortened(*dt / 2, most_substeps);
+      if (more == substeps) refuse(substeps, "stable", slabs_.scheme().cause_of_limit(*dt));
+      substeps = std::move(more);
     }
     return substeps;
   }
