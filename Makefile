@@ -1,5 +1,5 @@
 # make               build build/bin/sonotile, build/lib/libsonotile.so and the package in build/python
-# make demo          simulate a focused beam through a skull, and draw it
+# make demo          plan a sonication of a synthetic head, from its CT to a report
 # make release       build a wheel and a tarball for glibc 2.28 in dist; needs micromamba or conda
 # make test          run every test that needs no GPU
 # make test-gpu      run those that do; fails if there is no GPU
@@ -58,7 +58,10 @@ all:
 	$(compile)
 
 demo: all
-	PYTHONPATH=tools python3 examples/demo/focus_through_skull.py $(BUILD)/bin/sonotile $(BUILD)/demo
+	mkdir -p $(BUILD)/demo
+	python3 examples/demo/synthetic_head.py $(BUILD)/demo/head.nii.gz
+	cp examples/demo/plan.toml $(BUILD)/demo
+	$(BUILD)/bin/sonotile plan $(BUILD)/demo/plan.toml
 
 build-tests:
 	$(call setup,test)

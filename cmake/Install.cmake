@@ -60,9 +60,9 @@ foreach(module IN LISTS python_modules)
   install(TARGETS ${module} DESTINATION ${data}/python/sonotile COMPONENT sonotile)
   install(TARGETS ${module} DESTINATION sonotile COMPONENT wheel EXCLUDE_FROM_ALL)
 endforeach()
-# The binary runs that package for `sonotile plot`, in the build folder too.
+# The binary runs that package for `sonotile plot` and `plan`, in the build folder too.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/sonotile)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python ${PROJECT_BINARY_DIR}/share/sonotile/python SYMBOLIC)
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/python ${PROJECT_BINARY_DIR}/share/sonotile/python SYMBOLIC)
 
 # The part of the Python package that is not Python, below site-packages.
 install(TARGETS sonotile DESTINATION sonotile/libexec COMPONENT wheel EXCLUDE_FROM_ALL)

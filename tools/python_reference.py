@@ -18,6 +18,7 @@ GROUPS = {
         *("Array", "Element", "Point", "Disc", "Rectangle", "Bowl", "Annulus", "Line", "Arc"),
     ),
     "Heat": ("heat", "Tissue", "Protocol", "HeatResult"),
+    "Planning": ("plan",),
     "Exceptions": ("DivergenceError", "ConvergenceError", "SonotileWarning"),
     "The binary": ("binary_path", "matlab_folder", "use_in_k_wave_python"),
 }

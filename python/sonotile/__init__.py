@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sonotile._grid import Grid
     from sonotile._heat import heat
     from sonotile._medium import Medium
+    from sonotile._plan import plan
     from sonotile._protocol import Protocol
     from sonotile._results import DeviceArray, HeatResult, Result, SteadyField
     from sonotile._simulation import Simulation
@@ -37,7 +38,10 @@ if TYPE_CHECKING:
         tone_burst,
     )
 else:
-    _PARTS = ("errors", "grid", "medium", "transducers", "sources", "results", "simulation", "heat")
+    _PARTS = (
+        *("errors", "plan", "grid", "medium", "transducers", "sources", "results", "simulation"),
+        "heat",
+    )
 
     def __getattr__(name: str) -> object:
         # The commands import this package too, and should start without NumPy and the solver.
@@ -49,6 +53,8 @@ else:
     def __dir__() -> list[str]:
         return __all__
 
+
+__version__ = "0.1.0"
 
 __all__ = [
     "Annulus",
@@ -78,6 +84,7 @@ __all__ = [
     "binary_path",
     "heat",
     "matlab_folder",
+    "plan",
     "tone_burst",
     "use_in_k_wave_python",
 ]

@@ -30,6 +30,10 @@ def sonotile() -> NoReturn:
                 f"{error.name}; install them with pip"
             )
         sys.exit(main(sys.argv[2:]))
+    if sys.argv[1:2] == ["plan"]:
+        from sonotile._plan import command
+
+        sys.exit(command.main(sys.argv[2:]))
     _become("sonotile")
 
 

@@ -11,7 +11,7 @@ add_library(sonotile_app STATIC
   host_need.cpp
   k_wave_run.cpp
   launched_task.cpp
-  plot.cpp
+  python_command.cpp
   rank_process.cpp
   ranks.cpp
   rendezvous.cpp

@@ -8,7 +8,7 @@
 #include "app/check.hpp"
 #include "app/destinations.hpp"
 #include "app/heat_run.hpp"
-#include "app/plot.hpp"
+#include "app/python_command.hpp"
 #include "app/ranks.hpp"
 #include "app/settled_run.hpp"
 #include "app/stepped_run.hpp"
@@ -116,7 +116,7 @@ int main(int argc, char** argv) {
   try {
     if (line.options.action == Action::show_help) console.print(help_text());
     if (line.options.action == Action::show_version) console.print(version_text());
-    if (line.options.action == Action::plot) become_plotter(arguments);
+    if (line.options.action == Action::python_command) become_python(arguments);
     if (line.options.action == Action::check) show_check(line, console);
     if (line.options.action == Action::run) simulate(line, console);
     return EXIT_SUCCESS;

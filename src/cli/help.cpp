@@ -25,11 +25,13 @@ constexpr std::array headings{"Files",
 
 constexpr std::string_view introduction = R"(Usage: sonotile -i INPUT.h5 -o OUTPUT.h5 [options]
        sonotile heat -i INPUT.h5 -o OUTPUT.h5 [options]
+       sonotile plan PLAN.toml [-o DIR] [--check]
        sonotile check INPUT.h5 [options] [--json]
        sonotile plot FILE [-o PICTURE.png]
 
 Runs a k-Wave acoustic simulation, with the files and flags of kspaceFirstOrder.
 heat computes temperature and thermal dose, as k-Wave's kWaveDiffusion does.
+plan turns a scan of a head into maps and a safety report; see plan --help.
 check validates a run and shows what it needs; plot draws an input or an output.
 )";
 

@@ -104,7 +104,8 @@ std::string explain_stray(std::string_view argument, bool first) {
     return formatted("'{}' is not a flag; type it again with a plain hyphen", argument);
   }
   if (first) {
-    return formatted("'{}' is no command and no flag; give -i FILE, heat, check or plot", argument);
+    return formatted("'{}' is no command and no flag; give -i FILE, heat, plan, check or plot",
+                     argument);
   }
   return formatted("'{}' belongs to no flag; drop it, or quote a path that has spaces", argument);
 }
@@ -122,8 +123,8 @@ class Parser {
                   const std::vector<std::string>& names) && {
     Options& options = line_.options;
     const std::string_view command = arguments.empty() ? "" : std::string_view(arguments.front());
-    if (command == "plot") {
-      options.action = Action::plot;
+    if (command == "plot" || command == "plan") {
+      options.action = Action::python_command;
       return line_;
     }
     if (command == "check") options.action = Action::check;

@@ -15,7 +15,7 @@
 
 namespace sonotile::core {
 
-enum class Action : std::uint8_t { run, check, plot, show_help, show_version };
+enum class Action : std::uint8_t { run, check, python_command, show_help, show_version };
 
 struct Options : HardwareRequest {
   Options() {

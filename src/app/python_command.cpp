@@ -1,4 +1,4 @@
-#include "app/plot.hpp"
+#include "app/python_command.hpp"
 
 #include <unistd.h>
 
@@ -10,7 +10,7 @@
 
 namespace sonotile::core {
 
-void become_plotter(std::span<const std::string> arguments) {
+void become_python(std::span<const std::string> arguments) {
   std::error_code error;
   const std::filesystem::path package =
       std::filesystem::read_symlink("/proc/self/exe", error).parent_path() /
@@ -26,8 +26,7 @@ void become_plotter(std::span<const std::string> arguments) {
   for (std::string& word : words) argv.push_back(word.data());
   argv.push_back(nullptr);
   execvp(argv.front(), argv.data());
-  throw Error("plot needs python3, with h5py and matplotlib: {}",
-              std::generic_category().message(errno));
+  throw Error("{} needs python3: {}", arguments.front(), std::generic_category().message(errno));
 }
 
 }  // namespace sonotile::core

@@ -1,0 +1,129 @@
+"""The one heat run of all targets."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import fft
+
+import sonotile as st
+from sonotile._plan.elements import MM
+from sonotile._plan.focus import index_of_largest
+from sonotile._plan.frames import Box
+from sonotile._plan.head import Head
+from sonotile._plan.medium import BODY_C, SampledHead, largest_diffusivity
+from sonotile._plan.memory import require_memory
+from sonotile._plan.schedule import schedule_of
+from sonotile._plan.schema import Protocol
+from sonotile._plan.tissues import HEAD_KINDS
+from sonotile._plan.volumes import Floats, Volume, Window
+
+# The tissue's maps and the results, and then each target's heat, with the solver's copies.
+HEAT_BYTES_A_POINT, BYTES_A_TARGET = 44, 8
+# A drawn curve cannot show more pulses than this.
+MOST_DRAWN_PULSES = 2000
+# Heat from further than this many diffusion lengths does not change a curve.
+CURVE_REACH = 5
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """A target's squared amplitude, in Pa²."""
+
+    box: Box
+    squared: Floats
+    frequency: float
+    protocol: Protocol
+
+
+@dataclass(frozen=True)
+class Heating:
+    """`tissues` is the report's `thermal`. `curves` are the temperatures at their hottest points."""
+
+    temperature: Volume
+    dose: Volume
+    tissues: dict[str, dict[str, Any] | None]
+    times: Floats
+    curves: dict[str, Floats]
+
+
+def _diffusion_length_mm(head: Head, protocols: Sequence[Protocol]) -> float:
+    return math.sqrt(largest_diffusivity(head) * sum(each.total_s for each in protocols)) / MM
+
+
+def _fast_length(points: int) -> int:
+    return 2 * int(fft.next_fast_len(math.ceil(points / 2), real=True))
+
+
+def heat_box(boxes: Sequence[Box], protocols: Sequence[Protocol], head: Head) -> Box:
+    """Holds all boxes, at the finest of their spacings, and keeps heat off its periodic faces."""
+    frame, spacing = boxes[0].frame, min(box.spacing for box in boxes)
+    held = frame.local(np.concatenate([box.lattice.corners for box in boxes]))
+    padding = 2 * _diffusion_length_mm(head, protocols)
+    box = Box.holding(frame, spacing, [held.min(axis=0) - padding, held.max(axis=0) + padding])
+    remedy = "shorten the protocol, plan fewer targets at once, or lower points_per_wavelength"
+    each = HEAT_BYTES_A_POINT + BYTES_A_TARGET * len(protocols)
+    require_memory("the heat's grid", box.shape, each, remedy)
+    more = np.array([_fast_length(n) - n for n in box.shape])
+    return box.grown(more // 2, more - more // 2)
+
+
+def _squared_on(box: Box, exposure: Exposure) -> Floats:
+    own = exposure.box
+    if own.frame is box.frame and own.spacing == box.spacing:
+        return np.pad(exposure.squared, np.transpose([own.first - box.first, box.last - own.last]))
+    return Volume(exposure.squared, own.lattice.affine).on(box.lattice, outside=0)
+
+
+def solve_heat(
+    box: Box, head: Head, exposures: Sequence[Exposure], hardware: Mapping[str, Any]
+) -> Heating:
+    sampled = SampledHead.on(head, box.lattice)
+    sources = [_squared_on(box, each) * sampled.heating(each.frequency) for each in exposures]
+    protocols = [exposure.protocol for exposure in exposures]
+
+    def heat(part: SampledHead, maps: list[Floats], most_pulses: float, **options: Any) -> Any:
+        grid = st.Grid(part.regions.shape, MM * box.spacing, pml=0)
+        protocol = schedule_of(protocols, most_pulses).protocol()
+        options |= {"T0": BODY_C, "boundary": "periodic", **hardware}
+        return st.heat(grid, part.tissue(), maps, protocol, **options)
+
+    result = heat(sampled, sources, math.inf, record=("T_max", "cem43"))
+    temperature, dose = np.ascontiguousarray(result.T_max), np.ascontiguousarray(result.cem43)
+    del result
+    tissues: dict[str, dict[str, Any] | None] = dict.fromkeys(HEAD_KINDS)
+    hottest = {}
+    for kind in HEAD_KINDS:
+        if (inside := head.is_kind(sampled.regions, kind)).any():
+            hottest[kind] = index = index_of_largest(temperature, inside)
+            tissues[kind] = {
+                "max_temperature_c": float(temperature[index]),
+                "max_rise_c": float(temperature[index]) - BODY_C,
+                "max_cem43_min": float(dose[inside].max()),
+                "hottest_mm": box.lattice.world(index).tolist(),
+            }
+
+    # The hottest points are known only now, so a second, smaller run follows them in time.
+    reach = 4 + math.ceil(CURVE_REACH * _diffusion_length_mm(head, protocols) / box.spacing)
+    window = _window_around(list(hottest.values()), reach, box.shape)
+    sensors = np.zeros(box.shape, bool)
+    sensors[tuple(np.transpose(list(hottest.values())))] = True
+    maps = [source[window] for source in sources]
+    series = heat(
+        sampled.part(window), maps, MOST_DRAWN_PULSES, record="T", sensors=sensors[window]
+    )
+    order = sorted(hottest.values())
+    curves = {kind: np.append(BODY_C, series.T[order.index(at)]) for kind, at in hottest.items()}
+    affine, times = box.lattice.affine, np.append(0, series.t)
+    return Heating(Volume(temperature, affine), Volume(dose, affine), tissues, times, curves)
+
+
+def _window_around(points: Sequence[tuple[int, ...]], reach: int, shape: tuple[int, ...]) -> Window:
+    spans = []
+    for indices, size in zip(zip(*points, strict=True), shape, strict=True):
+        length = min(size, _fast_length(max(indices) - min(indices) + 2 * reach + 1))
+        start = min(max(0, min(indices) - reach), size - length)
+        spans.append(slice(start, start + length))
+    return tuple(spans)
