@@ -75,6 +75,8 @@ case $goal in
   test | lint)
     mapfile -t packages < <(listed scripts/apt-packages.txt scripts/apt-packages-test.txt)
     install_system "${packages[@]}"
+    # The tests open a report in Chromium. Ubuntu has it only as a snap, so there they skip that.
+    if [[ $goal == test ]] && grep -qx ID=debian /etc/os-release; then install_system chromium; fi
     install_python -r scripts/requirements.txt -r "scripts/requirements-$goal.txt"
     install_nvrtc
     ;;

@@ -18,7 +18,14 @@ from test_plane_kernels import FLAGS, PHYSICS, driven, kernels_named
 TOLERANCE = 2e-5
 # Runs of four, two and one point; odd rows in a comb; odd lengths; a radix of 49; combs that
 # do not divide evenly among the blocks.
-SIZES = [(288, 320, 21), (180, 175, 30), (315, 243, 17), (343, 490, 9), (512, 384, 12), (128, 323, 9)]
+SIZES = [
+    (288, 320, 21),
+    (180, 175, 30),
+    (315, 243, 17),
+    (343, 490, 9),
+    (512, 384, 12),
+    (128, 323, 9),
+]
 CASES_IN_3D = [case for case in cases.ALL if str(case).startswith("3d")]
 
 

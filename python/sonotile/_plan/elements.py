@@ -17,7 +17,7 @@ FLAT_RADIUS_MM = 1e6
 def _midpoints(length: float, step: float) -> Floats:
     """Shares from 0 to 1, which lie at most `step` apart along `length`."""
     count = max(4, math.ceil(length / step))
-    return (np.arange(count, dtype=float) + 0.5) / count
+    return np.linspace(0.5 / count, 1 - 0.5 / count, count)
 
 
 def _circles(radii: Floats, step: float) -> tuple[Floats, Floats, Floats]:
@@ -138,13 +138,3 @@ def bounds_of(elements: Elements) -> Floats:
 
 def surface_of(elements: Elements, step: float) -> Floats:
     return np.concatenate([element.surface(step)[0] for element in elements])
-
-
-def geometric_phases(elements: Elements, target: Floats, wavelength: float) -> Floats:
-    """In radians: the negated phase of each element's mean field from a point source, in water."""
-    heard = []
-    for element in elements:
-        points, shares = element.surface(wavelength / 16)
-        distance = np.linalg.norm(points - target, axis=1)
-        heard.append(np.sum(shares * np.exp(-2j * np.pi * distance / wavelength) / distance))
-    return -np.angle(heard)

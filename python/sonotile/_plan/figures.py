@@ -64,7 +64,7 @@ def _sections(
 
 def _overlay(axes: Axes, section: Section, values: Floats, norm: Normalize) -> AxesImage:
     """Low values fade, so that the scan shows through."""
-    opacity = np.clip(4 * np.ma.filled(norm(values), 0), 0, 0.85)
+    opacity = np.clip(4 * np.asarray(norm(np.maximum(values, norm.vmin or 0))), 0, 0.85)
     return axes.imshow(
         values, "inferno", norm, alpha=opacity, origin="lower", extent=section.extent
     )

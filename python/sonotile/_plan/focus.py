@@ -45,7 +45,7 @@ class Beam:
 
     def focus(self, share: float) -> Mask:
         """The part of the region that is joined to the peak, and holds `share` of it or more."""
-        strong = self.region & (self.amplitude >= share * self.amplitude[self.peak])
+        strong: Mask = self.region & (self.amplitude >= share * self.amplitude[self.peak])
         window = window_of(strong)
         parts = parts_of(strong[window])
         seed = tuple(i - span.start for i, span in zip(self.peak, window, strict=True))

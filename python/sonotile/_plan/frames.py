@@ -77,7 +77,7 @@ class Box:
         return Lattice(self.shape, affine)
 
     def coordinates(self, axis: int) -> Floats:
-        return self.spacing * np.arange(self.first[axis], self.last[axis] + 1, dtype=float)
+        return np.asarray(self.spacing * np.arange(self.first[axis], self.last[axis] + 1))
 
     def grown(self, before: ArrayLike, after: ArrayLike) -> "Box":
         """A copy with more points before the first and after the last."""

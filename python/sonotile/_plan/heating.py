@@ -40,7 +40,7 @@ class Exposure:
 
 @dataclass(frozen=True)
 class Heating:
-    """`tissues` is the report's `thermal`. `curves` are the temperatures at their hottest points."""
+    """`tissues` is the report's `thermal`. `curves` follow their hottest points in time."""
 
     temperature: Volume
     dose: Volume
@@ -84,7 +84,7 @@ def solve_heat(
     sources = [_squared_on(box, each) * sampled.heating(each.frequency) for each in exposures]
     protocols = [exposure.protocol for exposure in exposures]
 
-    def heat(part: SampledHead, maps: list[Floats], most_pulses: float, **options: Any) -> Any:
+    def heat(part: SampledHead, maps: Sequence[Floats], most_pulses: float, **options: Any) -> Any:
         grid = st.Grid(part.regions.shape, MM * box.spacing, pml=0)
         protocol = schedule_of(protocols, most_pulses).protocol()
         options |= {"T0": BODY_C, "boundary": "periodic", **hardware}
@@ -94,7 +94,7 @@ def solve_heat(
     temperature, dose = np.ascontiguousarray(result.T_max), np.ascontiguousarray(result.cem43)
     del result
     tissues: dict[str, dict[str, Any] | None] = dict.fromkeys(HEAD_KINDS)
-    hottest = {}
+    hottest: dict[str, tuple[int, ...]] = {}
     for kind in HEAD_KINDS:
         if (inside := head.is_kind(sampled.regions, kind)).any():
             hottest[kind] = index = index_of_largest(temperature, inside)

@@ -1,4 +1,4 @@
-"""Finds the regions of a head on a scan's voxels. A region holds its tissue's place in the table."""
+"""Finds the regions of a head on a scan's voxels. Each holds its tissue's place in the table."""
 
 from collections.abc import Sequence
 

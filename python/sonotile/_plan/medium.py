@@ -22,7 +22,7 @@ def solver_terms(speed: Any, loss: Any, frequency: float) -> tuple[Any, Any]:
     eta = loss * speed / omega
     if np.any(eta >= 1):
         raise ValueError(
-            f"a loss of {np.max(loss) / NEPERS_M_PER_DB_CM:.4g} dB/cm is too large: it leaves no wave"
+            f"a loss of {np.max(loss) / NEPERS_M_PER_DB_CM:.4g} dB/cm is too large for a wave"
         )
     slower = speed * np.sqrt(1 - eta**2) / (1 + eta**2)
     stronger = eta * omega / (slower * (1 - eta**2))
@@ -38,7 +38,7 @@ def water_medium(water: Tissue, frequency: float) -> "st.Medium":
 class SampledHead:
     """A head on a grid. A property is a list: a value for each tissue, then each point of `bone`.
 
-    `bone` marks the points whose density, speed and loss come from the CT, and `hu` has their values.
+    `bone` marks the points whose density, speed and loss come from the CT. `hu` is the CT there.
     """
 
     head: Head

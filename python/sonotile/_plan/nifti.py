@@ -85,7 +85,7 @@ def _space_of(header: Any, transform: str | None) -> Space:
 
 
 def _scaled(affine: Floats, factor: float) -> Floats:
-    return np.diag([factor, factor, factor, 1]) @ affine
+    return np.vstack([factor * affine[:3], affine[3]])
 
 
 def write_map(path: Path, values: NDArray[Any], space: Space) -> None:

@@ -8,7 +8,7 @@ from sonotile._plan.elements import Elements, bounds_of, surface_of
 from sonotile._plan.frames import Box, Frame
 from sonotile._plan.head import Head
 from sonotile._plan.memory import require_memory
-from sonotile._plan.schema import Drive, Grid, Protocol
+from sonotile._plan.schema import Drive, Grid, Kind, Protocol
 from sonotile._plan.tissues import Tissue
 from sonotile._plan.volumes import Floats, Volume
 
@@ -16,6 +16,7 @@ DEFAULT_MARGIN_MM = 10.0
 PAST_HEAD_MM, BEYOND_IN_WATER_MM = 10.0, 40.0
 # The medium, the solver's results and two amplitudes, on the host.
 WAVE_BYTES_A_POINT = 56
+_BARRED_KINDS: tuple[Kind, ...] = ("skull", "brain", "air")
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def check_placement(sonication: Sonication, elements: Elements, head: Head, step
             found = f"in {kind}" + (f", at {head.ct.at(target)[0]:.0f} HU" if head.ct else "")
         raise ValueError(f"target_mm, {spelled(target)}, is not in the brain, but {found}")
     regions = head.region_map.at(surface)
-    for kind in ("skull", "brain", "air"):
+    for kind in _BARRED_KINDS:
         if (inside := head.is_kind(regions, kind)).any():
             raise ValueError(
                 f"the transducer cuts the {kind} at {spelled(surface[inside][0])}; move "

@@ -5,7 +5,7 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from sonotile._plan.exposure import describe_in_situ, describe_target
 from sonotile._plan.focus import Beam
 from sonotile._plan.folder import ResultFolder
 from sonotile._plan.frames import Box
-from sonotile._plan.heating import Exposure, heat_box, solve_heat
+from sonotile._plan.heating import Exposure, Heating, heat_box, solve_heat
 from sonotile._plan.inputs import (
     Inputs,
     Source,
@@ -116,18 +116,27 @@ class Planner:
         return report
 
     def solve(self, folder: Path) -> dict[str, Any]:
-        targets, pictures = [], []
-        with warnings.catch_warnings(record=True) as caught:
+        targets = []
+        drawings: list[Future[figures.Pictures]] = []
+        # A target's pictures are drawn while the next part is solved.
+        with ThreadPoolExecutor(1) as painter, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", st.SonotileWarning)
             for number, sonication in enumerate(self._inputs.sonications):
                 with about(f"target {sonication.name!r}"):
-                    figures_of_target, drawn = self._solve_target(number, folder / sonication.name)
-                targets.append(figures_of_target)
-                pictures.append(drawn)
-            thermal, heat_pictures = self._solve_heat(folder) if self._exposures else (None, {})
-        doubts = {str(each.message) for each in caught if each.category is st.SonotileWarning}
-        gaps = self._gaps + [f"the solver warns that {doubt}" for doubt in sorted(doubts)]
-        verdict, reasons = judge(targets, thermal, gaps)
+                    described, beam, free = self._solve_target(number, folder / sonication.name)
+                targets.append(described)
+                wait(drawings)  # Or the fields of many targets could pile up.
+                drawings.append(painter.submit(self._draw_target, sonication, beam, free))
+            heating = self._solve_heat(folder) if self._exposures else None
+            pictures = [drawing.result() for drawing in drawings]
+        thermal, heat_pictures = None, {}
+        if heating and self._head:
+            thermal, protocols = heating.tissues, [each.protocol for each in self._exposures]
+            heat_pictures = figures.heat(heating, protocols, self._head)
+        # The solvers warn only of the hardware here, and do so for each grid anew.
+        ours = {str(each.message) for each in caught if each.category is st.SonotileWarning}
+        self._warnings += sorted(ours)
+        verdict, reasons = judge(targets, thermal, self._gaps)
         report = {
             "version": st.__version__,
             "plan": with_defaults(self._inputs),
@@ -141,10 +150,11 @@ class Planner:
         text = json.dumps(report, indent=2, ensure_ascii=False, allow_nan=False)
         (folder / "report.json").write_text(text + "\n", encoding="utf-8")
         self._write_page(folder / "report.html", report, pictures, heat_pictures)
-        self._ended("labels and reports")
+        self._ended("pictures and reports")
         return report
 
-    def _solve_target(self, number: int, folder: Path) -> tuple[dict[str, Any], figures.Pictures]:
+    def _solve_target(self, number: int, folder: Path) -> tuple[dict[str, Any], Beam, Beam]:
+        """Writes its maps, and gives its part of the report, its beam and its free field."""
         sonication, elements = self._inputs.sonications[number], self._inputs.elements
         drive, name, head = sonication.drive, sonication.name, self._head
         grid = self._inputs.plan.grid
@@ -187,22 +197,23 @@ class Planner:
         folder.mkdir()
         maps = {"pressure": (beam.volume, 0.0), "pressure_free_field": (free.beam.volume, 0.0)}
         self._write_maps(folder, maps)
-        self._ended(f"{name}: figures and maps")
-        pictures = figures.placement(sonication, elements, box, head)
-        pictures |= figures.pressure(sonication, elements, beam, free.beam, head)
-        self._ended(f"{name}: pictures")
-        return described, pictures
+        self._ended(f"{name}: measures and maps")
+        return described, beam, free.beam
 
-    def _solve_heat(self, folder: Path) -> tuple[dict[str, Any], figures.Pictures]:
+    def _draw_target(self, sonication: Sonication, beam: Beam, free: Beam) -> figures.Pictures:
+        elements, head = self._inputs.elements, self._head
+        placement = figures.placement(sonication, elements, beam.box, head)
+        return placement | figures.pressure(sonication, elements, beam, free, head)
+
+    def _solve_heat(self, folder: Path) -> Heating:
         assert self._head
         box = heat_box(self._boxes, [each.protocol for each in self._exposures], self._head)
         heating = solve_heat(box, self._head, self._exposures, self._hardware)
         self._ended("heat", box)
         maps = {"temperature_max": (heating.temperature, BODY_C), "cem43": (heating.dose, 0.0)}
         self._write_maps(folder, maps)
-        pictures = figures.heat(heating, [each.protocol for each in self._exposures], self._head)
-        self._ended("heat: maps and pictures")
-        return heating.tissues, pictures
+        self._ended("heat: maps")
+        return heating
 
     def _write_maps(self, folder: Path, maps: Mapping[str, tuple[Volume, float]]) -> None:
         """Each map comes with its value outside the grid. They are compressed side by side."""

@@ -74,8 +74,9 @@ def tissue_table(changes: Mapping[str, TissueChanges]) -> dict[str, Tissue]:
                 f"'tissues.{name}.{'labels' if change.kind else 'kind'}' is missing; a tissue that "
                 f"is none of {', '.join(DEFAULTS)} needs a kind and labels"
             )
-        own = {"labels": tuple(sorted(label for label, owner in owners.items() if owner == name))}
-        table[name] = dataclasses.replace(base, **change.model_dump(exclude_none=True) | own)
+        values = change.model_dump(exclude_none=True)
+        values["labels"] = tuple(sorted(label for label, owner in owners.items() if owner == name))
+        table[name] = dataclasses.replace(base, **values)
     return table
 
 

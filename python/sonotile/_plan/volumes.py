@@ -18,7 +18,7 @@ Window = tuple[slice, ...]
 
 def unit(vector: ArrayLike) -> Floats:
     values = np.asarray(vector, float)
-    return values / math.hypot(*values)
+    return np.asarray(values / math.hypot(*values))
 
 
 def transformed(affine: Floats, points: ArrayLike) -> Floats:
