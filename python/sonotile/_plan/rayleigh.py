@@ -18,7 +18,9 @@ def geometric_phases(elements: Elements, target: Floats, wavelength: float) -> F
     return -np.angle(heard)
 
 
-def amplitudes_at(places: Floats, elements: Elements, drive: Phasors, wavenumber: complex) -> Floats:
+def amplitudes_at(
+    places: Floats, elements: Elements, drive: Phasors, wavenumber: complex
+) -> Floats:
     """`wavenumber` is in 1/mm, and a loss makes its imaginary part negative."""
     surfaces = [element.surface(np.pi / 2 / wavenumber.real) for element in elements]
     points = np.concatenate([points for points, _ in surfaces])
