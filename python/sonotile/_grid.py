@@ -1,5 +1,8 @@
 """The grid."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -34,6 +37,7 @@ class Grid:
         pml_inside: bool = False,
     ) -> None:
         self._axisymmetric, self._pml_inside = bool(axisymmetric), bool(pml_inside)
+        self._chose_pml = pml is None
         self._core = _core.Grid(
             argument.wholes("shape", shape),
             argument.reals("spacing", spacing),
@@ -90,6 +94,15 @@ class Grid:
         return tuple(
             (np.arange(n) + round(self._core.coordinate(axis, 0) / step)) * step
             for axis, (n, step) in enumerate(zip(self.shape, self.spacing, strict=True))
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        make = partial(Grid, axisymmetric=self._axisymmetric, pml_inside=self._pml_inside)
+        return make, (
+            self.shape,
+            self.spacing,
+            None if self._chose_pml else self.pml,
+            self.pml_alpha,
         )
 
     def __repr__(self) -> str:

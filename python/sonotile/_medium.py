@@ -92,6 +92,10 @@ class Medium:
             arguments[name] = theirs.pop() if value is None else value
         return cls(**arguments)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        absorption = (self.alpha_coeff, self.alpha_power, self.alpha_mode)
+        return Medium, (self.sound_speed, self.density, *absorption, self.BonA)
+
     def _map(self, name: str) -> Map:
         values = np.asarray(self._maps[name].to_numpy())
         values.flags.writeable = False

@@ -45,6 +45,9 @@ class DeviceArray:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self._to_numpy(), dtype)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.asarray, (np.asarray(self),)
+
     def __repr__(self) -> str:
         return f"DeviceArray(shape={self.shape}, gpu={self._field.gpu})"
 
@@ -111,6 +114,9 @@ class Result(_Arrays):
     each sensor, and `p_final` and `p_max_all` the grid's shape. A velocity gives `ux`, `uy` and
     `uz`, as in `ux_max`. These lie half a cell further along their axes and half a step earlier,
     as in k-Wave; `ux_non_staggered` lies at the sensors.
+
+    A result can be pickled, as can a `Grid` and a `Medium`, so a worker process may return it.
+    Other objects cannot; build them in the process that uses them.
 
     Attributes:
         t: The times of the samples, in seconds.

@@ -214,9 +214,10 @@ class Simulation:
         """Estimates the initial pressure, in Pa, from `data` of shape (sensors, samples).
 
         An `Array` plays the data back additively, and weights each element for the part of the
-        surface that it stands for, so a closed ring gives the true scale, and 0 outside it. A mask
-        holds its points at the data. `iterations` of conjugate gradients then fit the estimate to
-        the data, with two runs each.
+        surface that it stands for, so one closed ring in a lossless medium gives the true scale,
+        and 0 outside it. A mask holds its points at the data. `iterations` of conjugate gradients
+        then fit the estimate to the data, with two runs each. With absorption, or elements in
+        several layers, the scale is true only after a few of them.
         """
         where, series = place("sensors", sensors), argument.field("data", data)
         count = argument.small_whole("iterations", iterations)

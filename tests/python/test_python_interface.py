@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 
@@ -365,3 +366,18 @@ def test_the_stub_of_the_extension_module_is_current(solver):
         print(stub.get(), end="")
     """
     assert python(solver, script) == (REPOSITORY / "python/sonotile/_core.pyi").read_text()
+
+
+@pytest.mark.parametrize("pml", [None, (3, 0)])
+def test_a_result_can_be_pickled_with_its_grid_and_its_medium(pml):
+    grid = st.Grid((17, 20), (1e-3, 2e-3), pml=pml)
+    p0 = np.random.default_rng(0).normal(size=grid.shape)
+    medium = st.Medium(1500 + 10 * p0, alpha_coeff=0.5, alpha_power=1.5, BonA=6)
+
+    def run(grid, medium):
+        return st.Simulation(grid, medium).run(st.InitialPressure(p0), 30, record="p_final")
+
+    result = run(grid, medium)
+    copied = pickle.loads(pickle.dumps(result))
+    np.testing.assert_array_equal(copied.p_final, result.p_final)
+    np.testing.assert_array_equal(run(copied.grid, copied.medium).p_final, result.p_final)

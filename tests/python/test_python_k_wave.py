@@ -290,6 +290,27 @@ def test_a_distributed_signal_takes_no_dense_matrix_until_it_is_looked_into():
     assert error_of(run(signal), 3 * sparse) < 1e-5
 
 
+def test_a_kwavearrays_default_order_never_scrambles_its_points():
+    kgrid, array = grid_of((23, 19)), array_in(2, ours.kWaveArray)
+    mask, signals = array.get_array_binary_mask(kgrid), np.outer([1, 2, 3], tone(4e-8, 40))
+
+    def run(signal, solver=ours.kspaceFirstOrder):
+        source, sensor = source_of(p_mask=mask, p=signal), kSensor(mask, ["p"])
+        return solver(kgrid, kWaveMedium(1500), source, sensor, pml_size=3, backend="python")["p"]
+
+    theirs = array_in(2, kWaveArray)
+    traces = run(theirs.get_distributed_source_signal(kgrid, signals, order="C"), kspaceFirstOrder)
+    signal = array.get_distributed_source_signal(kgrid, signals)
+    assert error_of(run(signal), traces) < 1e-4
+    assert signal.max() > 0
+    assert error_of(run(signal), traces) < 1e-4
+    with pytest.raises(ValueError, match='order="C"'):
+        run(np.array(signal))
+    dense = np.array(array.get_distributed_source_signal(kgrid, signals, order="C"))
+    combined = array.combine_sensor_data(kgrid, run(dense))
+    assert error_of(combined, theirs.combine_sensor_data(kgrid, traces, order="C")) < 1e-4
+
+
 def test_the_tone_burst_and_the_smoothing_are_k_waves():
     for cycles in (3, 4.5):
         assert (

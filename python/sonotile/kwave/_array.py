@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from sonotile import _core
 from sonotile._grid import Grid
-from sonotile.kwave._distributed import DistributedSignal, Order, SparseWeights
+from sonotile.kwave._distributed import DistributedSignal, SparseWeights
 from sonotile.kwave._objects import shape_of, spacing_of
+from sonotile.kwave._orders import Order, orders_differ, trace_orders
 
 Row = tuple[NDArray[np.int64], NDArray[Any]]
 
@@ -32,6 +33,16 @@ _their_method = _TheirArray.get_off_grid_points
 _integration_of = types.FunctionType(
     _their_method.__code__, _their_method.__globals__ | {"off_grid_points": _Integration}
 )
+
+
+def _recorded_order(weights: SparseWeights) -> Order:
+    seen = trace_orders.of(weights.shape, weights.points)
+    if len(seen) > 1 and orders_differ(weights.shape, weights.points):
+        raise ValueError(
+            'combine_sensor_data needs order="C" for the traces of kspaceFirstOrder, or order="F" '
+            "for those of a legacy function, since both have recorded on this mask"
+        )
+    return next(iter(seen), "F")
 
 
 class kWaveArray(_TheirArray):  # type: ignore[misc]
@@ -95,15 +106,21 @@ class kWaveArray(_TheirArray):  # type: ignore[misc]
         return DistributedSignal(weights, signals[: self.number_elements], order)
 
     def combine_sensor_data(
-        self, kgrid: Any, sensor_data: Any, *, order: Order = "F"
+        self, kgrid: Any, sensor_data: Any, *, order: Order | None = None
     ) -> NDArray[Any]:
+        """Without `order`, takes that of the function which recorded on the array's mask."""
         weights, data = self._weights(kgrid), np.asarray(sensor_data)
         if data.ndim != 2 or len(data) != len(weights.points):
             raise ValueError(
                 f"sensor_data has the shape {data.shape}; it must have a row for each of the "
                 f"{len(weights.points)} points of the array's mask"
             )
-        parts = zip(self.elements, weights.rows, weights.places(order), strict=True)
+        parts = zip(
+            self.elements,
+            weights.rows,
+            weights.places(order or _recorded_order(weights)),
+            strict=True,
+        )
         return np.array(
             [
                 values @ data[places] * (kgrid.dx**element.dim / element.measure)

@@ -2,21 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sonotile import _core
-
-Order = Literal["C", "F"]
-
-
-def points_of(mask: Any, order: Order) -> NDArray[np.int64]:
-    """A mask's points, numbered in C order and listed in `order`."""
-    if order == "C":
-        return np.flatnonzero(mask)
-    return np.ravel_multi_index(np.nonzero(mask.T)[::-1], mask.shape).astype(np.int64)
+from sonotile.kwave._orders import Order, signal_orders
 
 
 @dataclass(frozen=True)
@@ -29,6 +21,10 @@ class SparseWeights:
     @cached_property
     def points(self) -> NDArray[np.int64]:
         return np.asarray(np.unique(np.concatenate([points for points, _ in self.rows])))
+
+    def covers(self, shape: tuple[int, ...], points: NDArray[np.int64]) -> bool:
+        """Whether these are exactly its points, in any order."""
+        return self.shape == shape and np.array_equal(self.points, np.sort(points))
 
     def places(self, order: Order) -> list[NDArray[np.intp]]:
         """Where each element's points come in the list of all."""
@@ -50,7 +46,7 @@ class DistributedSignal(np.lib.mixins.NDArrayOperatorsMixin):
     ndim = 2
 
     def __init__(self, weights: SparseWeights, signals: NDArray[Any], order: Order) -> None:
-        self.weights, self.signals, self._order = weights, signals, order
+        self.weights, self.signals, self.order = weights, signals, order
         self.shape = (len(weights.points), signals.shape[1])
         self.size = self.shape[0] * self.shape[1]
         self.dtype = signals.dtype
@@ -64,12 +60,13 @@ class DistributedSignal(np.lib.mixins.NDArrayOperatorsMixin):
     def _opened(self) -> NDArray[Any]:
         if self._dense is None:
             dense = np.zeros(self.shape, self.dtype)
-            places = self.weights.places(self._order)
+            places = self.weights.places(self.order)
             for rows, (_, values), signal in zip(
                 places, self.weights.rows, self.signals, strict=True
             ):
                 dense[rows] += np.outer(values, signal)
             self._dense = dense
+            signal_orders.of(self.weights.shape, self.weights.points).add(self.order)
         return self._dense
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
@@ -81,7 +78,7 @@ class DistributedSignal(np.lib.mixins.NDArrayOperatorsMixin):
         plain = method == "__call__" and not options and len(others) == len(inputs) - 1
         if self.is_unopened and scales and plain and all(map(np.isscalar, others)):
             signals = ufunc(*(self.signals if value is self else value for value in inputs))
-            return DistributedSignal(self.weights, signals, self._order)
+            return DistributedSignal(self.weights, signals, self.order)
 
         def dense(value: Any) -> Any:
             return value._opened() if isinstance(value, DistributedSignal) else value

@@ -9,8 +9,18 @@ from sonotile import _core
 from sonotile._grid import Grid
 from sonotile._medium import Medium
 from sonotile._sources import PressureSource, Source, VelocitySource
-from sonotile.kwave._distributed import DistributedSignal, Order, SparseWeights, points_of
+from sonotile.kwave._distributed import DistributedSignal, SparseWeights
 from sonotile.kwave._objects import mask_on_grid, on_grid, refuse_if_set, unsupported
+from sonotile.kwave._orders import Order, orders_differ, points_of, signal_orders
+
+
+def _refuse_other_order(name: str, grid: Grid, points: Any, order: Order) -> None:
+    seen = signal_orders.of(grid.shape, points)
+    if seen and order not in seen and orders_differ(grid.shape, points):
+        raise ValueError(
+            f"source.{name} seems to come from get_distributed_source_signal, whose rows were not "
+            f'in the order that this function reads; give that method order="{order}"'
+        )
 
 
 def _drive(source: Any, name: str, grid: Grid, dt: float, order: Order) -> tuple[Any, Any, str]:
@@ -20,15 +30,18 @@ def _drive(source: Any, name: str, grid: Grid, dt: float, order: Order) -> tuple
         raise ValueError(f"source.{name} needs source.{mask_name}")
     mask = mask_on_grid(f"source.{mask_name}", getattr(source, mask_name), grid)
     mode = getattr(source, f"{name[0]}_mode") or "additive"
+    scale = 1.0
     if (frequency := getattr(source, f"{name[0]}_frequency_ref", None)) is not None:
-        signal, mode = signal * float(np.cos(np.pi * frequency * dt)), "additive-no-correction"
+        scale, mode = float(np.cos(np.pi * frequency * dt)), "additive-no-correction"
 
     points = points_of(mask, order)
-    if isinstance(signal, DistributedSignal) and signal.is_unopened and mode != "dirichlet":
-        weights = signal.weights
-        if weights.shape == grid.shape and np.array_equal(weights.points, np.sort(points)):
-            return weights.place(), signal.signals, mode
-    signal = np.asarray(signal)
+    if isinstance(signal, DistributedSignal) and signal.weights.covers(grid.shape, points):
+        if signal.is_unopened and mode != "dirichlet":
+            return signal.weights.place(), scale * signal.signals, mode
+        points = points_of(mask, signal.order)
+    elif np.ndim(signal) == 2 and len(signal) == len(points):
+        _refuse_other_order(name, grid, points, order)
+    signal = np.asarray(signal) if scale == 1 else scale * np.asarray(signal)
     signal = signal.reshape(-1, signal.shape[-1]) if signal.ndim else signal
     if signal.ndim == 2 and len(signal) not in (1, len(points)):
         if np.max(getattr(source, mask_name)) == len(signal):

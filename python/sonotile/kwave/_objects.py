@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sonotile import _core
 from sonotile._grid import Grid
 from sonotile._medium import Medium
-from sonotile.kwave._distributed import Order, points_of
+from sonotile.kwave._orders import Order, points_of, trace_orders
 
 
 def unsupported(what: str) -> NoReturn:
@@ -139,6 +139,6 @@ def sensors_of(sensor: Any, grid: Grid, order: Order, interpolate: bool) -> _cor
             return (_interpolated if interpolate else _nearest)(mask, grid)
         if len(mask) == 2 * grid.ndim and mask.size != np.prod(grid.shape):
             unsupported("a sensor.mask of cuboids")
-    return _core.Place.of_mask(
-        grid.shape, points_of(mask_on_grid("sensor.mask", mask, grid), order)
-    )
+    points = points_of(mask_on_grid("sensor.mask", mask, grid), order)
+    trace_orders.of(grid.shape, points).add(order)
+    return _core.Place.of_mask(grid.shape, points)
