@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +26,8 @@ struct RegisterNeed {
   int base = 32;
   /// For each value of a line that the thread holds.
   int per_value = 2;
+  /// Enough for a line of two rounds with up to 24 values a thread, if that is known to be less.
+  int for_two_rounds = 255;
 };
 
 /// A row of a model's table of kernels: all that the back ends know of one.
@@ -43,8 +44,6 @@ struct Kernel {
   /// Whether these rows compile first, and may be one kernel with their y transforms. That suits
   /// rows that run in every step, and follow no ColumnWork.
   bool joins_plane = false;
-  /// For pencils that set a line aside: what they need if shared memory has room for it.
-  std::optional<RegisterNeed> registers_with_spare{};
 
   // The rest follows from the struct; see table_row().
   KernelKind kind = KernelKind::rows;

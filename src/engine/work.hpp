@@ -75,7 +75,6 @@ struct RowWork {
 ///   write(line, field)                transforms it back into a work field, and spoils it
 ///   filter(line, f)                   multiplies each bin by f(its squared wavenumber)
 ///   multiply(to, from, table)         `to` may be `from`; factors() has the engine's tables
-///   set_aside(line), take_back(line)  enclose work that does not use `line`, to free its registers
 ///   Math                              log2 and exp2
 ///
 /// If work fields hold real rows, two neighbouring lines travel as one complex line. With exact

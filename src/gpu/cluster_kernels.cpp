@@ -22,20 +22,17 @@ ClusterKernel::ClusterKernel(const ferry::Stream& stream, const ClusterStage& st
 
 ferry::Launch ClusterKernel::shape_of(int clusters) const {
   const ClusterTiling& tiling = stage_.tiling;
-  return {.grid = {static_cast<unsigned>(clusters * tiling.shape.blocks)},
-          .block = {static_cast<unsigned>(tiling.threads)},
-          .shared_bytes = static_cast<std::size_t>(tiling.shape.shared_bytes(stage_.jobs.inputs())),
-          .overlap_previous = true};
+  return {
+      .grid = {static_cast<unsigned>(clusters * tiling.shape.blocks)},
+      .block = {static_cast<unsigned>(tiling.threads)},
+      .shared_bytes = static_cast<std::size_t>(tiling.shape.shared_bytes(stage_.jobs.inputs())),
+      // Clusters that are placed among another kernel's blocks pack badly, and these would stay so.
+      .overlap_previous = !tiling.loops};
 }
 
 void ClusterKernel::run(const ferry::Stream& stream, const Call& call, const Frame& frame,
                         const SlabView& slab) {
-  // A task may wait for an earlier one of its plane. That must be an earlier cluster's, since a
-  // later one may not start until this one has ended.
-  const int together = stage_.jobs.plane_tasks();
-  const int clusters = stage_.tiling.loops && resident_ >= together
-                           ? std::min(tasks_, resident_ / together * together)
-                           : tasks_;
+  const int clusters = stage_.tiling.loops ? std::min(tasks_, resident_) : tasks_;
   const ClusterArguments arguments{.frame = frame,
                                    .twiddles = twiddles_.as<Bin>(),
                                    .tasks = tasks_,

@@ -53,12 +53,15 @@ std::array<Round, 4> rounds_of(const ClusterShape& shape, int inputs) {
            {shape.own_strands(), round(shape.strand_points(), 14) + 40 * transforms}}};
 }
 
+int registers_for_strand(const ClusterShape& shape, int inputs) {
+  return 2 * std::min(inputs, 2) * shape.strand_points() + 28 + 12 * inputs;
+}
+
 /// With so many, a thread spills too little to matter.
 int registers_for(const ClusterShape& shape, int inputs, int threads) {
   const int turns = ceil_div(shape.own_lines() * shape.strand_points(), threads);
-  const int at_once = 2 * std::min(inputs, 2);
   return round_up(
-      std::max({at_once * shape.strand_points() + 28 + 12 * inputs, at_once * shape.combs + 40,
+      std::max({registers_for_strand(shape, inputs), 2 * std::min(inputs, 2) * shape.combs + 40,
                 2 * shape.comb_rows() + 28, 2 * shape.strands * turns + 28}),
       8);
 }
@@ -79,7 +82,7 @@ double resident_blocks(const ClusterTiling& tiling) {
   return std::floor(group * tiling.blocks / size) * size / group * (size > 8 ? 0.88 : 0.94);
 }
 
-/// A fit to the times of some 300 shapes on an H100, which it matches to about 4%.
+/// A fit to the times of some 350 shapes on an H100, which it matches to about 4%.
 double cost_of(const ClusterTiling& tiling, int inputs, const SlabShape& traits,
                const DeviceLimits& limits) {
   const ClusterShape& shape = tiling.shape;
@@ -96,19 +99,23 @@ double cost_of(const ClusterTiling& tiling, int inputs, const SlabShape& traits,
   const double waves = (inputs == 1 ? 3.0 : 1.0) * traits.points[2] * shape.blocks /
                        (blocks * limits.multiprocessors);
   const double waiting =
-      2.46 / (blocks * warps) + 0.2 / blocks + 0.22 / warps + 0.36 / std::max(waves, 0.5);
+      2.41 / (blocks * warps) + 0.22 / blocks + 0.25 / warps + 0.39 / std::max(waves, 0.5);
   const double long_rounds =
-      0.003 * (std::max(0, shape.combs - 20) + std::max(0, shape.comb_rows() - 25));
-  const double access = 0.1 / traits.order.run + (shape.strand_points() % 16 == 0 ? 0 : 0.04);
-  return std::array{0.0107, 0.0097, 0.0111}.at(std::min(inputs, 3) - 1) *
-         std::pow(issued / values, 0.966) * std::pow(with_idle_warps / issued, 0.28) *
-         std::exp(waiting + long_rounds + access);
+      0.004 * (std::max(0, shape.combs - 20) + std::max(0, shape.comb_rows() - 25)) +
+      (inputs == 1 ? 0.006 * std::max(0, shape.strand_points() - 16) : 0);
+  const double access = 0.075 / traits.order.run + (shape.strand_points() % 16 == 0 ? 0 : 0.053);
+  const int registers = 512 / ceil_div(tiling.blocks * tiling.threads, 4 * warp) / 8 * 8;
+  const double spills =
+      0.27 * std::max(0.0, 1.0 * registers_for_strand(shape, inputs) / registers - 0.8);
+  return std::array{0.00602, 0.00550, 0.00634}.at(std::min(inputs, 3) - 1) *
+         std::pow(issued / values, 1.104) * std::pow(with_idle_warps / issued, 0.37) *
+         std::exp(waiting + long_rounds + access + spills);
 }
 
 /// On the scale of ClusterTiling::cost, and from the same measurements.
 double cost_without_clusters(const SlabShape& traits, const DeviceLimits& limits) {
   const std::optional<PlaneTiling> planes = choose_plane_tiling({.traits = &traits}, limits);
-  return std::min(planes ? planes->cost / 196 : 1.06, 1.06) *
+  return std::min(planes ? planes->cost / 210 : 1, 1.0) *
          (1 + 5500 / points_for_each_multiprocessor(traits, limits));
 }
 
@@ -131,12 +138,14 @@ void add_candidates(const ClusterShape& shape, int inputs, const SlabShape& trai
       thread_counts.insert(std::min(most_threads, round_up(ceil_div(round.items, turns), warp)));
   }
   for (const int threads : thread_counts) {
-    ClusterTiling tiling{shape, threads, blocks_that_fit(shape, inputs, threads, limits)};
-    if (tiling.blocks == 0) continue;
-    // A cluster starts only once there is room for all its blocks, which leaves few others at work.
-    tiling.loops = tiling.blocks <= 2;
-    tiling.cost = cost_of(tiling, inputs, traits, limits);
-    candidates.push_back(tiling);
+    const int most = blocks_that_fit(shape, inputs, threads, limits);
+    for (int blocks = std::max(1, most - 1); blocks <= most; ++blocks) {
+      // A cluster starts only once there is room for all its blocks, which leaves few others at
+      // work. Tasks with one input may wait for each other, and are faster in any order.
+      ClusterTiling& tiling =
+          candidates.emplace_back(ClusterTiling{shape, threads, blocks, blocks <= 2 && inputs > 1});
+      tiling.cost = cost_of(tiling, inputs, traits, limits);
+    }
   }
 }
 

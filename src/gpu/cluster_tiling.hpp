@@ -17,11 +17,11 @@ struct ClusterTiling {
   int threads = warp;
   /// On a multiprocessor.
   int blocks = 1;
-  /// Whether a cluster takes several tasks. Otherwise there is a cluster for each.
+  /// Whether a cluster takes several tasks. Otherwise there is a cluster for each, as there must be
+  /// if a task waits for another.
   bool loops = false;
   /// A model of the time, over that of a typical stage without clusters.
   double cost = 0;
-  int variant = 0;
 };
 
 /// Nothing if the stage's work or its transforms do not suit a cluster.

@@ -61,8 +61,7 @@ std::string define_tiling(const Tiling& tiling, const Block& block) {
          define("bool", "idle_threads", block.idle_threads) +
          define("int", "exchange_bins", tiling.exchange_bins) +
          define("bool", "exchange_in_global", tiling.exchange_in_global) +
-         define("int", "lookahead", tiling.lookahead) +
-         define("bool", "has_spare", tiling.has_spare) + define("int", "row_step", 1) + "}\n";
+         define("int", "lookahead", tiling.lookahead) + define("int", "row_step", 1) + "}\n";
 }
 
 /// Only what a kernel depends on, so that others' changes do not evict it from the cache.
@@ -178,8 +177,7 @@ jit::Program program_of(const ClusterStage& stage, const Geometry& geometry) {
                 initialiser(spelt_jobs(before), spelt_jobs(after), by_axis)) +
           "namespace tiling {\n" + define("int", "block_threads", tiling.threads) +
           define("int", "least_blocks", tiling.blocks) + define("bool", "loops", tiling.loops) +
-          define("int", "variant", tiling.variant) + define("bool", "whole_stage", false) +
-          define("int", "row_step", combs) + "}\n");
+          define("bool", "whole_stage", false) + define("int", "row_step", combs) + "}\n");
 }
 
 jit::Program field_program() { return program_in("gpu/kernels/fields.cu"); }

@@ -53,10 +53,12 @@ int registers_for(const Kernel& kernel, const Tiling& tiling) {
   // The branch's spill is small, and with long lines not worth narrower tiles.
   const bool holds_more =
       tiling.plan.convolves() || (&kernel == &branching_inverse_y && tiling.threads <= 16);
-  const RegisterNeed need =
-      tiling.has_spare ? kernel.registers_with_spare.value_or(kernel.registers) : kernel.registers;
-  const int per_value = std::max(need.per_value, holds_more ? 3 : 0);
-  return std::min(most_registers, round_up(need.base + per_value * tiling.values_per_thread(), 8));
+  const RegisterNeed& need = kernel.registers;
+  const int values = tiling.values_per_thread();
+  const int registers =
+      round_up(need.base + std::max(need.per_value, holds_more ? 3 : 0) * values, 8);
+  const bool is_light = tiling.plan.radices.size() == 2 && values <= 24 && !tiling.plan.convolves();
+  return std::min(registers, is_light ? need.for_two_rounds : most_registers);
 }
 
 /// The fewest rows that leave few of their warps' threads idle. Small blocks wait least at
@@ -122,9 +124,14 @@ double line_cost(KernelKind kind, const Tiling& tiling) {
 }
 
 double crowding(KernelKind kind, const Tiling& tiling) {
-  double comfortable_values = kind == KernelKind::pencils ? 16 : 20;
-  if (kind == KernelKind::rows) comfortable_values = 9;
-  return std::max(1.0, tiling.values_per_thread() / comfortable_values);
+  const auto beyond = [&](double comfortable_values) {
+    return std::max(1.0, tiling.values_per_thread() / comfortable_values);
+  };
+  if (kind != KernelKind::pencils) return beyond(kind == KernelKind::rows ? 9 : 20);
+  // A third round costs a pencil more than the larger butterflies of two.
+  const bool has_two_rounds = tiling.plan.radices.size() <= 2 && tiling.values_per_thread() <= 24 &&
+                              !tiling.plan.convolves();
+  return has_two_rounds ? 1 : 1.05 * beyond(16);
 }
 
 std::vector<Tiling> line_candidates(KernelKind kind, int length) {
@@ -144,7 +151,6 @@ Tiling with_lines(const Kernel& kernel, Tiling tiling, int lines, const Geometry
                   const DeviceLimits& limits) {
   const KernelKind kind = kernel.kind;
   tiling.lines = lines;
-  tiling.has_spare = false;
   tiling.exchange_bins = exchange_bins_of(kind, tiling);
   tiling.exchange_in_global = tiling.exchange_bytes() > limits.shared_bytes_per_block;
   const bool many_blocks = geometry.line_count(kind) > Index{8} * limits.multiprocessors * lines;
@@ -152,16 +158,9 @@ Tiling with_lines(const Kernel& kernel, Tiling tiling, int lines, const Geometry
                          ? limits.multiprocessors
                          : 0;
 
-  const auto blocks = [&](const Tiling& tried) {
-    return blocks_within(limits, tried.block_threads(), registers_for(kernel, tried),
-                         tried.exchange_in_global ? 0 : tried.exchange_bytes());
-  };
-  Tiling spared = tiling;
-  spared.has_spare = true;
-  // That costs instructions, which pay only where a block would have no other beside it.
-  tiling.has_spare = kernel.registers_with_spare && !tiling.exchange_in_global &&
-                     blocks(tiling) < 2 && blocks(spared) >= 2;
-  tiling.least_blocks = std::max(1, blocks(tiling));
+  const Index shared = tiling.exchange_in_global ? 0 : tiling.exchange_bytes();
+  tiling.least_blocks = std::max(
+      1, blocks_within(limits, tiling.block_threads(), registers_for(kernel, tiling), shared));
   return tiling;
 }
 
@@ -174,9 +173,10 @@ Tiling choose_tiling(const Kernel& kernel, const Geometry& geometry, const Devic
   const auto too_many = [&] {
     const Tiling tiling = with_lines(kernel, line, lines, geometry, limits);
     const bool starved = geometry.line_count(kind) < Index{2} * limits.multiprocessors * lines;
+    const bool is_wide = kind == KernelKind::pencils && tiling.block_threads() > 10 * warp;
     return !fits(tiling, kernel) ||
            (kind != KernelKind::rows && tiling.block_threads() > 2 * warp &&
-            (starved ? lines > 4 : lines > 8 && tiling.least_blocks < 2));
+            (starved ? lines > 4 : lines > 8 && (tiling.least_blocks < 2 || is_wide)));
   };
   while (lines > 1 && too_many()) lines /= 2;
   return with_lines(kernel, line, lines, geometry, limits);

@@ -72,13 +72,9 @@ struct Tiling {
   bool exchange_in_global = false;
   /// For pencils: how many blocks ahead to prefetch.
   int lookahead = 0;
-  /// Whether a line can be set aside in shared memory.
-  bool has_spare = false;
 
   [[nodiscard]] int block_threads() const { return threads * lines; }
-  [[nodiscard]] Index exchange_bytes() const {
-    return Index{sizeof(Bin)} * (exchange_bins + (has_spare ? plan.length : 0)) * lines;
-  }
+  [[nodiscard]] Index exchange_bytes() const { return Index{sizeof(Bin)} * exchange_bins * lines; }
   /// The most that a thread holds in any round.
   [[nodiscard]] int values_per_thread() const;
 };

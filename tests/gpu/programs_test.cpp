@@ -255,7 +255,10 @@ TEST(PlaneTiling, EveryCandidateFitsItsDevice) {
 }
 
 std::size_t stages_in_clusters(std::array<Index, 3> points, const Architecture& architecture) {
-  const Geometry geometry = geometry_of(points, Absorption::power_law, MapKind::field);
+  Geometry geometry = geometry_of(points, Absorption::power_law, MapKind::field);
+  auto traits = static_cast<const acoustic::Traits&>(*geometry.traits);
+  traits.order = choose_row_order(traits, architecture.limits);
+  geometry.traits = &traits;
   return plan_stages(stages_of_a_step(), geometry, architecture.limits).clusters.size();
 }
 

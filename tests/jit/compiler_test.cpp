@@ -82,12 +82,10 @@ TEST_F(CompilerTest, NvrtcRunsBesideTheHostDriver) {
   EXPECT_EXIT(compile(), ::testing::ExitedWithCode(0), "");
 }
 
-TEST_F(CompilerTest, WithOurCacheOffNvrtcKeepsNoneOfItsOwn) {
+TEST_F(CompilerTest, NvrtcKeepsNoCacheOfItsOwn) {
   const Program probe{.name = "probe.cu", .source = "#ifdef EMULATOR_NO_CACHE\n#error off\n#endif"};
-  EXPECT_THAT([&] { Compiler(hopper, {{EMULATOR_FOLDER}, {}}).compile(probe); },
+  EXPECT_THAT([&] { Compiler(hopper, {{EMULATOR_FOLDER}, settings.cache_folder}).compile(probe); },
               ThrowsMessage<Error>(HasSubstr("#error off")));
-  EXPECT_NO_THROW(Compiler(hopper, {{EMULATOR_FOLDER}, settings.cache_folder}).compile(probe));
-  EXPECT_NO_THROW(Compiler(hopper, {settings.nvrtc_folders, {}}).compile(scaling()));
 }
 
 TEST_F(CompilerTest, AHitDoesNotLoadNvrtc) {

@@ -147,9 +147,6 @@ class Lines {
     }
   }
 
-  static void set_aside(const Line& /*line*/) {}
-  static void take_back(const Line& /*line*/) {}
-
   static void to_points(const Line& line) { line.inverse_to(Strided(line.line())); }
   static void to_bins(const Line& line) { line.forward_from(Strided(line.line())); }
 

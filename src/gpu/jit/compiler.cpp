@@ -138,7 +138,7 @@ void Compiler::anticipate(Program program) const {
 
 Binary Compiler::load_or_compile(const std::string& key, const Program& program) const {
   if (const auto known = cache_.load(key)) return decode_binary(*known);
-  Binary binary = nvrtc().compile(program, chosen_.output, cache_.is_on());
+  Binary binary = nvrtc().compile(program, chosen_.output);
   cache_.store(key, encode(binary));
   return binary;
 }

@@ -15,8 +15,6 @@ class DiskCache {
   /// An empty `folder` turns the cache off. Beyond `max_bytes`, the entries used longest ago go.
   DiskCache(std::filesystem::path folder, std::uintmax_t max_bytes);
 
-  bool is_on() const { return !folder_.empty(); }
-
   /// Keys may be of any length: entries are named by their hash.
   std::optional<std::string> load(std::string_view key) const;
   void store(std::string_view key, std::string_view value) const;

@@ -51,7 +51,7 @@ Nvrtc::Nvrtc(const std::filesystem::path& library)
   if (std::filesystem::exists(builtins)) builtins_.emplace(std::vector{builtins.string()});
 }
 
-Binary Nvrtc::compile(const Program& program, Output output, bool may_cache) const {
+Binary Nvrtc::compile(const Program& program, Output output) const {
   std::vector<const char*> names, texts;
   for (const SourceFile& header : program.headers) {
     names.push_back(header.name.c_str());
@@ -69,8 +69,9 @@ Binary Nvrtc::compile(const Program& program, Output output, bool may_cache) con
   for (const std::string& option : program.options) options.push_back(option.c_str());
   // That leaves out textures and the device's runtime, which take a while to parse.
   if (std::pair(release_.major, release_.minor) >= std::pair(12, 4)) options.push_back("--minimal");
-  const bool has_cache = std::pair(release_.major, release_.minor) >= std::pair(12, 9);
-  if (has_cache && !may_cache) options.push_back("--no-cache");
+  // NVRTC's own cache on disk would only repeat ours, and it starts the driver.
+  if (std::pair(release_.major, release_.minor) >= std::pair(12, 9))
+    options.push_back("--no-cache");
   const int result = NVRTC_FUNCTION(library_, nvrtcCompileProgram)(
       handle, static_cast<int>(options.size()), options.data());
 

@@ -17,9 +17,8 @@ class Nvrtc {
 
   const Release& release() const { return release_; }
 
-  /// Thread-safe. Throws an Error with the log if the program does not compile. From
-  /// release 12.9 NVRTC has a cache of its own on disk, which `may_cache` allows it to use.
-  Binary compile(const Program& program, Output output, bool may_cache) const;
+  /// Thread-safe. Throws an Error with the log if the program does not compile.
+  Binary compile(const Program& program, Output output) const;
 
  private:
   ferry::SharedLibrary library_;

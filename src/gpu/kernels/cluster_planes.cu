@@ -133,6 +133,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   }
   meet_cluster();
   follow_previous_kernel();
+  static_assert(!tiling::loops || !Work::by_axis);
   unsigned parity = 0;
   for (unsigned task = blockIdx.x / cluster.blocks; task < args.tasks;
        task += gridDim.x / cluster.blocks) {

@@ -116,13 +116,6 @@ class Lines {
     gpu::multiply(at_.member.thread, to.bins, table);
   }
 
-  SONOTILE_INLINE void set_aside(Line& line) const {
-    each_spare([&](const Slot& slot, Bin& spare) { spare = line.bins[slot]; });
-  }
-  SONOTILE_INLINE void take_back(Line& line) const {
-    each_spare([&](const Slot& slot, const Bin& spare) { line.bins[slot] = spare; });
-  }
-
   SONOTILE_INLINE void to_points(Line& line) const {
     Transform::inverse(at_.member, line.bins, line.points);
   }
@@ -184,16 +177,6 @@ class Lines {
     } else {
       const auto* plane = reinterpret_cast<const unsigned long long*>(view_.planes[field]);
       return reinterpret_cast<Bin*>(constant(plane + position))[column];
-    }
-  }
-
-  /// Without room after the exchange, a line that is set aside stays in its registers.
-  template <typename F>
-  SONOTILE_INLINE void each_spare(const F& f) const {
-    if constexpr (tiling::has_spare) {
-      Bin* spare = at_.member.exchange + tiling::lines * tiling::exchange_bins;
-      Transform::Spectrum::each(
-          at_.member.thread, [&](const Slot& slot) { f(slot, spare[slot.index * tiling::lines]); });
     }
   }
 

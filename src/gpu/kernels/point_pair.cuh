@@ -41,6 +41,12 @@ SONOTILE_INLINE float quotient(float a, float b) {
 
 inline constexpr int row_length = slab_traits.points[0];
 
+/// An axis as a type. Code for it folds before it is inlined, and so compiles sooner.
+template <int Number>
+struct FixedAxis {
+  constexpr operator int() const { return Number; }
+};
+
 /// Two rows' starts in the array of an axis's layers, or null outside the layers.
 struct LayerRows {
   int axis = 0;

@@ -117,9 +117,13 @@ class RowPair {
   /// x has code of its own, most of which falls away; y and z share theirs.
   template <typename F>
   SONOTILE_INLINE void each_axis(const F& f) const {
-    f(0);
+    f(FixedAxis<0>{});
+    if constexpr (traits.dimensions == 2) {
+      f(FixedAxis<1>{});
+    } else {
 #pragma unroll 1
-    for (int axis = 1; axis < traits.dimensions; ++axis) f(axis);
+      for (int axis = 1; axis < 3; ++axis) f(axis);
+    }
   }
 
   /// The answer is the same for all threads that meet at a transform's barriers.
@@ -136,7 +140,7 @@ class RowPair {
   }
 
   template <typename F>
-  SONOTILE_INLINE void each_in_layer(int axis, float* array, const F& f) const {
+  SONOTILE_INLINE void each_in_layer(auto axis, float* array, const F& f) const {
     if (idle()) return;
     const LayerRows rows = place_.layer_rows(axis, array);
     Line::Space::each(member_.thread, [&](const Slot& slot) {

@@ -80,7 +80,7 @@ class Strand {
   /// x has code of its own, most of which falls away; y and z share theirs.
   template <typename F>
   SONOTILE_INLINE void each_axis(const F& f) const {
-    f(0);
+    f(FixedAxis<0>{});
 #pragma unroll 1
     for (int axis = 1; axis < traits.dimensions; ++axis) f(axis);
   }
@@ -91,7 +91,7 @@ class Strand {
   }
 
   template <typename F>
-  SONOTILE_INLINE void each_in_layer(int axis, float* array, const F& f) const {
+  SONOTILE_INLINE void each_in_layer(auto axis, float* array, const F& f) const {
     const LayerRows rows = place_.layer_rows(axis, array);
 #pragma unroll
     for (int i = 0; i < points; ++i) {
@@ -194,15 +194,6 @@ class Strand {
 
   template <typename T>
   SONOTILE_INLINE void prefetch_rows(const T* field) const {
-#ifdef __CUDA_ARCH__
-    if constexpr ((tiling::variant & 2) != 0 && row_length * sizeof(T) % 16 == 0) {
-      if (x_ < 2)
-        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(field + place_.start(x_)),
-                     "r"(unsigned(row_length * sizeof(T))));
-      return;
-    }
-#endif
-    if constexpr ((tiling::variant & 8) != 0) return;
     prefetch_row(field + place_.start(0), row_length);
     prefetch_row(field + place_.start(1), row_length);
   }

@@ -28,9 +28,7 @@ struct FilterPencils : Work<PencilWork, LineJobs> {
     if constexpr (Branches) {
       typename Lines::Line branch(lines, 1);
       lines.multiply(branch, line, lines.factors()[job.factor]);
-      lines.set_aside(line);
       lines.write(branch, job.branch);
-      lines.take_back(line);
     } else {
       lines.multiply(line, line, lines.factors()[job.factor]);
     }

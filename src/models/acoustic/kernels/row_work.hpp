@@ -7,6 +7,26 @@
 
 namespace sonotile::core::acoustic::row_work {
 
+// These are constants, which spare NVRTC the code that never runs. A first run waits for it.
+
+template <typename Rows>
+constexpr bool may_have(bool Features::* feature) {
+  if constexpr (Rows::fixed_traits) {
+    return Rows::traits.*feature;
+  } else {
+    return true;
+  }
+}
+
+template <typename Rows>
+constexpr bool may_lack_power_law() {
+  if constexpr (Rows::fixed_traits) {
+    return Rows::traits.absorption != Absorption::power_law;
+  } else {
+    return true;
+  }
+}
+
 /// The value by which a corrected source's filtered field is multiplied in this step.
 SONOTILE_INLINE float filtered_amplitude(const SourceView& source, const Frame& frame) {
   return source.signal_per_point ? 1.0F : frame.signals[source.first_signal];
@@ -69,20 +89,10 @@ SONOTILE_INLINE bool inject_points(const Rows& rows, const SourceView& source, S
   });
 }
 
-/// A constant, which spares NVRTC the transforms that never run.
-template <typename Rows>
-constexpr bool may_be_axisymmetric() {
-  if constexpr (Rows::fixed_traits) {
-    return Rows::traits.axisymmetric;
-  } else {
-    return true;
-  }
-}
-
 /// In an axisymmetric run, the radial velocity over the radius is a part of the divergence.
 template <typename Rows, typename Tile>
 SONOTILE_INLINE void publish_spreading(const Rows& rows, Tile& velocity) {
-  if constexpr (may_be_axisymmetric<Rows>()) {
+  if constexpr (may_have<Rows>(&Features::axisymmetric)) {
     const float* inverse_radii = rows.slab.axes[1].inverse_radii;
     auto spreading = rows.tile(1);
     rows.each([&](const auto& at) { spreading[at] = velocity[at] * at.along(1, inverse_radii); });
@@ -92,7 +102,7 @@ SONOTILE_INLINE void publish_spreading(const Rows& rows, Tile& velocity) {
 
 template <typename Rows, typename Tile>
 SONOTILE_INLINE void add_spreading(const Rows& rows, Tile& gradient) {
-  if constexpr (may_be_axisymmetric<Rows>()) {
+  if constexpr (may_have<Rows>(&Features::axisymmetric)) {
     auto spreading = rows.tile(2);
     rows.inverse(spreading, spreading_field, Factor::none);
     rows.each([&](const auto& at) { gradient[at] = gradient[at] + spreading[at]; });
@@ -224,6 +234,21 @@ SONOTILE_INLINE void inject_into_layers(const Rows& rows, const SourceView& sour
   });
 }
 
+/// Without power-law absorption. The density's tile becomes the pressure's.
+template <typename Rows, typename Tile>
+SONOTILE_INLINE void form_pressure(const Rows& rows, const RowJob& job, Tile& compression,
+                                   Tile& density) {
+  rows.each([&](const auto& at) {
+    auto sum = with_nonlinearity(rows.traits, at, density[at]);
+    if (rows.traits.absorption == Absorption::stokes) {
+      sum = sum + stokes_term(at.coefficient(Coefficient::tau), compression[at]);
+    }
+    density[at] = pressure_of(sum, at.coefficient(Coefficient::speed));
+  });
+  keep_loss(rows, job, compression);
+  publish_pressure(rows, job, density);
+}
+
 template <typename Rows>
 SONOTILE_INLINE bool drives_pressure(const Rows& rows, const RowJob& job) {
   return rows.traits.pressure_source && job.driving[ordinal(SourceKind::pressure)];
@@ -248,8 +273,7 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
   const bool driven = drives_pressure(rows, job);
   const float* filtered = driven ? source.filtered : nullptr;
   const float amplitude = filtered ? filtered_amplitude(source, rows.frame) : 0.0F;
-  const auto parts = static_cast<float>(traits.dimensions);
-  const bool forms_pressure = traits.absorption != Absorption::power_law;
+  [[maybe_unused]] const auto parts = static_cast<float>(traits.dimensions);
 
   const auto weight = [&](const auto& at) {
     return compression_weight(traits.nonlinear, at.coefficient(Coefficient::ambient_density),
@@ -263,16 +287,18 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
   clear(rows, density);
   if (traits.stretched) clear(rows, stretched_sum);
 
-  const auto damp_layers = [&](int axis) {
+  const auto damp_layers = [&](auto axis) {
     if (!traits.stretched && !rows.touches_layer(axis, slab.split_density[axis])) return;
     const AxisView& along = slab.axes[axis];
     rows.inverse(gradient, axis, Factor::none);
     if (axis == 1 && traits.axisymmetric) add_spreading(rows, gradient);
-    if (traits.stretched) {
-      rows.each([&](const auto& at) {
-        gradient[at] = gradient[at] * at.along(axis, along.stretch);
-        stretched_sum[at] = stretched_sum[at] + gradient[at];
-      });
+    if constexpr (may_have<Rows>(&Features::stretched)) {
+      if (traits.stretched) {
+        rows.each([&](const auto& at) {
+          gradient[at] = gradient[at] * at.along(axis, along.stretch);
+          stretched_sum[at] = stretched_sum[at] + gradient[at];
+        });
+      }
     }
     rows.each_in_layer(axis, slab.split_density[axis], [&](const auto& at) {
       const auto part = at.load_layer();
@@ -294,30 +320,26 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
     density[at] = next_density(at.load(slab.density), weight(at) * compression[at], density[at]);
     compression[at] = compression[at] * at.coefficient(Coefficient::ambient_density);
   });
-  if (filtered) {
-    rows.each([&](const auto& at) {
-      density[at] = density[at] + at.load(filtered) * (parts * amplitude);
-    });
+  if constexpr (may_have<Rows>(&Features::pressure_source)) {
+    if (filtered) {
+      rows.each([&](const auto& at) {
+        density[at] = density[at] + at.load(filtered) * (parts * amplitude);
+      });
+    }
   }
   store(rows, density, slab.density);
-  if (driven && !filtered && inject_points(rows, source, source.mode, slab.density, parts)) {
-    inject_into_layers(rows, source);
-    load(rows, density, slab.density);
+  if constexpr (may_have<Rows>(&Features::pressure_source)) {
+    if (driven && !filtered && inject_points(rows, source, source.mode, slab.density, parts)) {
+      inject_into_layers(rows, source);
+      load(rows, density, slab.density);
+    }
   }
 
-  if (!forms_pressure) {
+  if (traits.absorption == Absorption::power_law) {
     rows.forward_both(compression, density);
-    return;
+  } else if constexpr (may_lack_power_law<Rows>()) {
+    form_pressure(rows, job, compression, density);
   }
-  rows.each([&](const auto& at) {
-    auto sum = with_nonlinearity(traits, at, density[at]);
-    if (traits.absorption == Absorption::stokes) {
-      sum = sum + stokes_term(at.coefficient(Coefficient::tau), compression[at]);
-    }
-    density[at] = pressure_of(sum, at.coefficient(Coefficient::speed));
-  });
-  keep_loss(rows, job, compression);
-  publish_pressure(rows, job, density);
 }
 
 /// With power-law absorption, once the compression and the density have been filtered.

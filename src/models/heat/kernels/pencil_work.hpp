@@ -74,15 +74,11 @@ struct GradientPencils : Pencils {
     lines.read(line, temperature_spectrum);
     apply_root(lines, line, job, job.factor.constant);
     lines.multiply(copy, line, lines.slab.pencil_derivative);
-    lines.set_aside(line);
     lines.write(copy, job.field);
-    lines.take_back(line);
     if (job.perfusion_field != no_field) {
       lines.multiply(copy, line, nullptr);
-      lines.set_aside(line);
       apply_root(lines, copy, job, 1);
       lines.write(copy, job.perfusion_field);
-      lines.take_back(line);
     }
     lines.write(line, temperature_spectrum);
   }
@@ -105,10 +101,8 @@ struct DivergencePencils : Pencils {
     } else {
       lines.read(sum, 0);
     }
-    lines.set_aside(sum);
     lines.read(own, job.field);
     lines.multiply(own, own, lines.slab.pencil_derivative);
-    lines.take_back(sum);
     lines.add(sum, own);
     apply_root(lines, sum, job, job.factor.constant);
     lines.write(sum, 0);
