@@ -337,6 +337,25 @@ def test_part_of_the_evidence_gives_no_verdict(end, changes, reason, tmp_path):
     assert "No verdict" in page
 
 
+def test_a_dose_that_comes_after_the_run_withholds_the_verdict(tmp_path):
+    """One pulse takes this bone to 54 °C, and most of its dose comes as it cools."""
+    bone = {"alpha_db_cm_mhz": 60, "specific_heat_j_kg_k": 340, "conductivity_w_m_k": 0.07}
+    tables = small_plan(
+        scan={"labels": save(tmp_path / "slabs.nii", *slabs(HEAD_SLABS))},
+        tissues={"skull": bone},
+        drive={"frequency_hz": 150e3, "surface_pressure_pa": 9.3e4},
+    )
+    reports = [
+        run(tables | {"protocol": dict.fromkeys(PULSES, 2) | {"cooling_s": s}}, tmp_path / "out")
+        for s in (0, 8)
+    ]
+    assert [list(report["verdict"].values()) for report in reports] == [
+        [True, False, True, None],
+        [True, False, False, False],
+    ]
+    assert "dose passes its level after the run" in reports[0]["warnings"][0]
+
+
 def played(schedule):
     """The start and the end of each stretch in which a schedule heats, and its length."""
     spans = [[(steps * dt, scale)] for steps, dt, scale, _ in schedule.segments]

@@ -209,6 +209,7 @@ class Planner:
         assert self._head
         box = heat_box(self._boxes, [each.protocol for each in self._exposures], self._head)
         heating = solve_heat(box, self._head, self._exposures, self._hardware)
+        self._gaps += heating.gaps
         self._ended("heat", box)
         maps = {"temperature_max": (heating.temperature, BODY_C), "cem43": (heating.dose, 0.0)}
         self._write_maps(folder, maps)

@@ -71,9 +71,13 @@ def _add_trains(schedule: Schedule, protocol: Protocol, source: int, averaged: b
 
 
 def schedule_of(protocols: Sequence[Protocol], most_pulses: float = math.inf) -> Schedule:
-    """Protocol i heats with map i. One with over `most_pulses` heats with each train's mean."""
+    """Protocol i heats with map i. One with over `most_pulses` heats with its mean power."""
     schedule = Schedule()
     for source, protocol in enumerate(protocols):
-        _add_trains(schedule, protocol, source, protocol.pulses * protocol.repeats > most_pulses)
+        pulses, active = protocol.pulses * protocol.repeats, protocol.total_s - protocol.cooling_s
+        if protocol.repeats > most_pulses:
+            schedule.span(active, pulses * protocol.pulse_duration_s / active, source)
+        else:
+            _add_trains(schedule, protocol, source, averaged=pulses > most_pulses)
         schedule.span(protocol.cooling_s, 0, source)
     return schedule
