@@ -126,6 +126,13 @@ def test_a_python_without_the_libraries_is_told_what_to_install():
         call(*command, env={"PYTHONPATH": REPOSITORY / "python"})
 
 
+def test_a_package_without_the_solver_says_so():
+    with pytest.raises(AssertionError, match=r"error: plan needs .* not built for this Python"):
+        call(
+            sys.executable, "-m", "sonotile", "plan", "p", env={"PYTHONPATH": REPOSITORY / "python"}
+        )
+
+
 def test_the_python_call_warns_of_a_verdict_that_will_be_withheld(tmp_path):
     scan = {"ct": save(tmp_path / "ct.nii", *small_head())}
     with pytest.warns(st.SonotileWarning, match="no verdict: target 'b' has no protocol"):

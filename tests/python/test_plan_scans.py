@@ -94,6 +94,22 @@ def test_labels_on_other_voxels_give_the_regions_and_the_ct_its_air(tmp_path):
     assert regions_at(points, scan=scan) == [AIR, SKULL, BRAIN, SKULL]
 
 
+def test_labels_meet_a_finer_ct_alike_however_that_is_stored(tmp_path):
+    """Half of the CT's voxels lie midway between two of the labels'."""
+    hu, affine = small_head()
+    scan = {
+        "labels": save(tmp_path / "labels.nii", np.select([hu == 35, hu > 0], [2, 7], 0), affine)
+    }
+    fine = ndimage.zoom(hu, 2 - 1 / np.array(hu.shape), order=1)
+    ct, found = nibabel.Nifti1Image(fine, affine @ np.diag([0.5, 0.5, 0.5, 1])), []
+    for order in ([[0, 1], [1, 1], [2, 1]], [[2, -1], [0, 1], [1, -1]]):
+        nibabel.save(ct.as_reoriented(order), tmp_path / "ct.nii")
+        points = ct.affine[:3, 3] + np.indices(fine.shape).reshape(3, -1).T[::7]
+        found.append(regions_at(points, scan=scan | {"ct": str(tmp_path / "ct.nii")}))
+    assert SKULL in found[0]
+    assert found[0] == found[1]
+
+
 def test_a_sheared_map_has_no_qform(tmp_path):
     affine = np.array([[-0.5, 0, 0, 10], [0, -0.5, 0.6, 20], [0, 0, 2, -5], [0, 0, 0, 1]])
     scan, space = read_scan(tmp_path / save(tmp_path / "ct.nii", np.ones((4, 5, 6)), affine), None)

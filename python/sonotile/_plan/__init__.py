@@ -31,7 +31,7 @@ def plan(
     """
     try:
         from sonotile._plan.run import run
-    except ModuleNotFoundError as error:
+    except ImportError as error:
         raise ModuleNotFoundError(missing_library(error), name=error.name) from None
     report = run(source, output, check, log or (lambda _: None), hardware)
     for message in report["warnings"]:
@@ -39,8 +39,8 @@ def plan(
     return report
 
 
-def missing_library(error: ModuleNotFoundError) -> str:
-    if error.name == "sonotile._core":
+def missing_library(error: ImportError) -> str:
+    if error.name == "sonotile":
         return "plan needs Sonotile's Python interface, which was not built for this Python"
     return (
         f"plan needs {error.name}, which this Python lacks; install the extra sonotile[plan], or "

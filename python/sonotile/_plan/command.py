@@ -54,7 +54,7 @@ def main(arguments: list[str]) -> int:
     logging.getLogger("nibabel.global").disabled = True
     try:
         from sonotile._plan.run import run
-    except ModuleNotFoundError as error:
+    except ImportError as error:
         _tell("error", missing_library(error))
         return 1
     log = functools.partial(print, flush=True)

@@ -12,7 +12,7 @@ from sonotile._plan.masks import Regions
 from sonotile._plan.nifti import Space
 from sonotile._plan.schema import Kind, Scan
 from sonotile._plan.tissues import DEFAULTS, KIND_LABELS, WATER, Tissue
-from sonotile._plan.volumes import Floats, Lattice, Mask, Volume, Window
+from sonotile._plan.volumes import Floats, Lattice, Mask, Volume, Window, unit
 
 # A point on an interface belongs to the layer that begins there along the beam, so that a layer
 # keeps its thickness. Any other tie goes to the later kind in DEFAULTS, and bone is the last.
@@ -49,10 +49,10 @@ class RegionMap:
             indicators[rows, corner] += weights[i, :, 0] * weights[j, :, 1] * weights[k, :, 2]
         return np.asarray(indicators.argmax(axis=1), np.uint8)
 
-    def on(self, lattice: Lattice) -> Regions:
-        """The lattice's last axis is taken for the beam's."""
+    def on(self, lattice: Lattice, beam: Floats | None = None) -> Regions:
+        """`beam` is a world direction, and by default that of the lattice's last axis."""
         affine = lattice.affine.copy()
-        affine[:3, 3] += _NUDGE_MM * affine[:3, 2] / np.linalg.norm(affine[:3, 2])
+        affine[:3, 3] += _NUDGE_MM * unit(affine[:3, 2] if beam is None else beam)
         nudged = Lattice(lattice.shape, affine)
         regions: Regions = self._interiors.on(nudged, WATER, order=0)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from sonotile._plan.element_file import read_elements
 from sonotile._plan.elements import FLAT_RADIUS_MM, Elements, Ring
-from sonotile._plan.frames import Frame, directions_of, frame_of
+from sonotile._plan.frames import directions_of, frame_of
 from sonotile._plan.head import Head, RegionMap
 from sonotile._plan.masks import air_in_ct, head_in_ct, regions_from_ct, regions_from_labels
 from sonotile._plan.nifti import read_scan
@@ -20,7 +20,7 @@ from sonotile._plan.placement import DEFAULT_MARGIN_MM, Sonication
 from sonotile._plan.plan_file import read_tables, validate
 from sonotile._plan.schema import Drive, Plan, Scan
 from sonotile._plan.tissues import AIR, DEFAULTS, Tissue, tissue_table
-from sonotile._plan.volumes import Volume
+from sonotile._plan.volumes import Mask, Volume
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -75,7 +75,7 @@ def read_inputs(source: Source) -> Inputs:
             assert drive
             _check_counts(f"targets[{number}].drive", drive, len(elements))
             with about(f"target {target.name!r}"):
-                frame: Frame = frame_of(target)
+                frame = frame_of(target)
             protocol = target.protocol or plan.protocol
             place = np.array(target.target_mm)
             sonications.append(Sonication(target.name, frame, place, drive, protocol))
@@ -93,7 +93,7 @@ def _check_counts(key: str, drive: Drive, elements: int) -> None:
 def read_head(inputs: Inputs, scan: Scan) -> Head:
     tissues = list(inputs.tissues.values())
     is_solid = np.array([tissue.kind != "water" for tissue in tissues])
-    ct, coverage = None, []
+    first, ct, coverage = inputs.sonications[0], None, []
     if scan.labels is not None:
         with about(f"scan '{inputs.folder / scan.labels}'"):
             labels, space = read_scan(inputs.folder / scan.labels, scan.transform)
@@ -104,9 +104,9 @@ def read_head(inputs: Inputs, scan: Scan) -> Head:
         with about(f"scan '{inputs.folder / scan.ct}'"):
             ct, space = read_scan(inputs.folder / scan.ct, scan.transform)
             if scan.labels is None:
-                found = regions_from_ct(ct, scan.skull_hu, inputs.sonications[0].target_mm)
+                found = regions_from_ct(ct, scan.skull_hu, first.target_mm)
             else:
-                found = RegionMap(regions, tissues).on(ct.lattice)
+                found = RegionMap(regions, tissues).on(ct.lattice, first.frame.axes[2])
                 _require_bone(ct, np.array([t.kind == "skull" for t in tissues])[found], scan)
                 found[air_in_ct(ct, head_in_ct(ct))] = AIR
         regions = Volume(found, ct.affine)
@@ -114,7 +114,7 @@ def read_head(inputs: Inputs, scan: Scan) -> Head:
     return Head(scan, space, tissues, regions, ct, coverage)
 
 
-def _require_bone(ct: Volume, labelled_skull: Any, scan: Scan) -> None:
+def _require_bone(ct: Volume, labelled_skull: Mask, scan: Scan) -> None:
     if not (ct.values[labelled_skull] >= scan.skull_hu).any():
         raise ValueError(
             f"has no skull where the labels put one: nothing there reaches skull_hu, "
