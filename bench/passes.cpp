@@ -92,7 +92,7 @@ void measure(const std::string& path, std::size_t candidates) {
   acoustic::Shot shot(medium, team.ranks, problem, recording, input, pool);
   shot.prepare();
   shot.advance({0, std::min<Index>(problem.steps, 30)}, nullptr, [](Index) { return true; });
-  replay(shot.slabs().front().backend(), &problem);
+  replay(shot.own_slabs().front().get().backend(), &problem);
 }
 
 }  // namespace

@@ -7,7 +7,6 @@
 #include "api/result_arrays.hpp"
 #include "base/stopwatch.hpp"
 #include "hardware/hardware.hpp"
-#include "models/acoustic/footprint.hpp"
 
 namespace sonotile::api {
 
@@ -56,11 +55,11 @@ std::vector<std::string> Lane::make_plan(const Shot& shot) {
 void Lane::admit() const {
   auto need = core::Footprint().plus(core::whole_bytes(ResultArrays::bytes_for(scene_, *plan_)));
   if (scene_.is_on_host() && !run_) {
-    const Index state = core::acoustic::footprint_of(plan_->problem(), plan_->recorded(),
-                                                     medium_.partition().decomposition,
-                                                     medium_.shares()[0].backend->preferences())
+    const core::Partition& partition = medium_.partition();
+    const Index state = core::WaveRun::footprint(plan_->problem(), plan_->recorded())(
+                            partition.decomposition, medium_.backend().preferences(), false)
                             .least;
-    need = need.plus(state * std::ssize(medium_.shares()));
+    need = need.plus(state * std::ssize(partition.planes));
   }
   core::check_node_capacity(ranks_, need, core::available_host_memory());
 }
@@ -99,7 +98,7 @@ Result Lane::run(const Shot& shot, bool may_stay_on_gpu, const Observer& observe
     admit();
     start();
     std::optional<ferry::Context> gpu;
-    if (const ferry::Stream* stream = medium_.shares()[0].backend->stream();
+    if (const ferry::Stream* stream = medium_.backend().stream();
         stream != nullptr && shot.on_device && may_stay_on_gpu) {
       gpu = stream->context();
     }

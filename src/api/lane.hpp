@@ -18,8 +18,7 @@ class Lane {
   /// Is called with the steps that are done, and returns false to cancel.
   using Observer = std::function<bool(Index steps)>;
 
-  Lane(const Scene& scene, const core::acoustic::LoadedMedium& medium, ferry::Communicator ranks,
-       int threads)
+  Lane(const Scene& scene, const core::WaveMedium& medium, ferry::Communicator ranks, int threads)
       : scene_(scene), medium_(medium), ranks_(std::move(ranks)), pool_(threads) {}
 
   /// Every rank gets the result. With `may_stay_on_gpu`, whole-grid results follow Shot::on_device.
@@ -34,7 +33,7 @@ class Lane {
   void step(core::ResultSink* sink, const Observer& observe, Result& result);
 
   const Scene& scene_;
-  const core::acoustic::LoadedMedium& medium_;
+  const core::WaveMedium& medium_;
   ferry::Communicator ranks_;
   core::ThreadPool pool_;
   std::unique_ptr<ShotPlan> plan_;

@@ -18,7 +18,7 @@ bool exists(core::Result result) {
 
 /// A result may be named as its dataset, such as "ux_max", or as its flag, such as "u_max".
 std::optional<core::Result> result_named(std::string_view name) {
-  for (int quantity = 0; quantity < core::quantity_count; ++quantity) {
+  for (int quantity = 0; quantity < core::fluid_quantity_count; ++quantity) {
     for (int measure = 0; measure < core::measure_count; ++measure) {
       const core::Result result{static_cast<Quantity>(quantity), static_cast<Measure>(measure)};
       if (!exists(result)) continue;

@@ -113,10 +113,9 @@ class Simulation::State {
     main_ = std::make_unique<api::Lane>(*scene_, *joint_, hardware_.ranks(), hardware_.threads());
   }
 
-  [[nodiscard]] std::unique_ptr<core::acoustic::LoadedMedium> load(core::Team team) {
+  [[nodiscard]] std::unique_ptr<core::WaveMedium> load(core::Team team) {
     api::SceneData data(*scene_);
-    return std::make_unique<core::acoustic::LoadedMedium>(scene_->problem(), data, std::move(team),
-                                                          pool_);
+    return std::make_unique<core::WaveMedium>(scene_->problem(), data, std::move(team), pool_);
   }
 
   [[nodiscard]] int device_count() const {
@@ -171,9 +170,9 @@ class Simulation::State {
   core::Hardware hardware_;
   core::ThreadPool pool_{hardware_.threads()};
   /// Cut among all slabs.
-  std::unique_ptr<core::acoustic::LoadedMedium> joint_;
+  std::unique_ptr<core::WaveMedium> joint_;
   /// If that is more than one: the whole medium on each of this rank's devices, once it is needed.
-  std::vector<std::unique_ptr<core::acoustic::LoadedMedium>> copies_;
+  std::vector<std::unique_ptr<core::WaveMedium>> copies_;
   std::unique_ptr<api::Lane> main_;
   std::vector<std::unique_ptr<api::Lane>> lanes_;
   api::SteadyLane steady_{*scene_, hardware_, pool_};

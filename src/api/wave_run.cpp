@@ -2,8 +2,26 @@
 
 #include "models/acoustic/advice/advice.hpp"
 #include "models/acoustic/footprint.hpp"
+#include "models/acoustic/shot.hpp"
 
 namespace sonotile::core {
+
+WaveMedium::WaveMedium(const Problem& problem, ProblemData& data, Team team, ThreadPool& pool,
+                       const Recording* first_shot) {
+  fluid_ =
+      std::make_unique<acoustic::LoadedMedium>(problem, data, std::move(team), pool, first_shot);
+}
+
+const Partition& WaveMedium::partition() const { return fluid_->partition(); }
+
+const Backend& WaveMedium::backend() const { return *fluid_->shares()[0].backend; }
+
+std::unique_ptr<WaveShot> WaveMedium::shot(ferry::Communicator ranks, const Problem& problem,
+                                           const Recording& recording, ProblemData& data,
+                                           ThreadPool& pool, bool interruptible) const {
+  return std::make_unique<acoustic::Shot>(*fluid_, std::move(ranks), problem, recording, data, pool,
+                                          interruptible);
+}
 
 SlabFootprint WaveRun::footprint(const Problem& problem, const Recording& recording) {
   return [&](const Decomposition& cut, const Preferences& preferences, bool by_messages) {
@@ -24,9 +42,9 @@ Divergence WaveRun::explained(const Divergence& divergence) const {
                     acoustic::divergence_cause(problem_, extremes_));
 }
 
-Index WaveRun::advance(Range steps, ResultSink* sink, const acoustic::Shot::Observer& observe) {
+Index WaveRun::advance(Range steps, ResultSink* sink, const WaveShot::Observer& observe) {
   try {
-    return shot_.advance(steps, sink, observe);
+    return shot_->advance(steps, sink, observe);
   } catch (const Divergence& divergence) {
     throw explained(divergence);
   }
@@ -34,11 +52,11 @@ Index WaveRun::advance(Range steps, ResultSink* sink, const acoustic::Shot::Obse
 
 std::optional<std::string> WaveRun::conclude(ResultSink* sink) {
   std::optional<std::string> warning;
-  if (const std::optional<std::string> sign = shot_.sign_of_unsettled_wave()) {
+  if (const std::optional<std::string> sign = shot_->sign_of_unsettled_wave()) {
     warning = acoustic::judge_unsettled_wave(recording_, *sign);
   }
   try {
-    shot_.conclude(sink);
+    shot_->conclude(sink);
   } catch (const Divergence& divergence) {
     throw explained(divergence);
   }

@@ -1,13 +1,34 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "hardware/gpu_choice.hpp"
-#include "models/acoustic/shot.hpp"
+#include "models/acoustic/loaded_medium.hpp"
+#include "models/common/wave_shot.hpp"
 
 namespace sonotile::core {
+
+/// A problem's medium on a team's devices, as its model holds it. It is read-only.
+class WaveMedium {
+ public:
+  /// Collective. If `first_shot` is given, its kernels may compile during the load.
+  WaveMedium(const Problem& problem, ProblemData& data, Team team, ThreadPool& pool,
+             const Recording* first_shot = nullptr);
+
+  [[nodiscard]] const Partition& partition() const;
+  /// Of this rank's first slab.
+  [[nodiscard]] const Backend& backend() const;
+  /// Collective. See acoustic::Shot.
+  [[nodiscard]] std::unique_ptr<WaveShot> shot(ferry::Communicator ranks, const Problem& problem,
+                                               const Recording& recording, ProblemData& data,
+                                               ThreadPool& pool, bool interruptible) const;
+
+ private:
+  std::unique_ptr<acoustic::LoadedMedium> fluid_;
+};
 
 /// A wave's run, with the judgements that keep its results right. The public interface runs it on
 /// arrays, and the command line on files. Every call is collective, and only rank 0 has a sink.
@@ -24,18 +45,18 @@ class WaveRun {
                                                        ProblemData& data, bool begun = false);
 
   /// All arguments but `ranks` outlive it. See acoustic::Shot.
-  WaveRun(const acoustic::LoadedMedium& medium, const MediumExtremes& extremes,
-          ferry::Communicator ranks, const Problem& problem, const Recording& recording,
-          ProblemData& data, ThreadPool& pool, bool interruptible = false)
+  WaveRun(const WaveMedium& medium, const MediumExtremes& extremes, ferry::Communicator ranks,
+          const Problem& problem, const Recording& recording, ProblemData& data, ThreadPool& pool,
+          bool interruptible = false)
       : problem_(problem),
         recording_(recording),
         extremes_(extremes),
-        shot_(medium, std::move(ranks), problem, recording, data, pool, interruptible) {}
+        shot_(medium.shot(std::move(ranks), problem, recording, data, pool, interruptible)) {}
 
-  [[nodiscard]] acoustic::Shot& shot() { return shot_; }
+  [[nodiscard]] WaveShot& shot() { return *shot_; }
 
   /// Gives the step that it stopped before. A Divergence names its likely cause.
-  Index advance(Range steps, ResultSink* sink, const acoustic::Shot::Observer& observe);
+  Index advance(Range steps, ResultSink* sink, const WaveShot::Observer& observe);
   /// Writes the results that are not series, and gives a warning if one is due.
   [[nodiscard]] std::optional<std::string> conclude(ResultSink* sink);
 
@@ -45,7 +66,7 @@ class WaveRun {
   const Problem& problem_;
   const Recording& recording_;
   const MediumExtremes& extremes_;
-  acoustic::Shot shot_;
+  std::unique_ptr<WaveShot> shot_;
 };
 
 }  // namespace sonotile::core

@@ -15,9 +15,9 @@
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
 #include "io/output_layout.hpp"
-#include "models/acoustic/advice/resolution.hpp"
 #include "models/acoustic/sample_weights.hpp"
 #include "models/common/bulk.hpp"
+#include "models/common/resolution.hpp"
 #include "models/common/source_spectrum.hpp"
 
 namespace sonotile::core {
@@ -91,7 +91,7 @@ Findings check(const Options& options) {
   // The input checks whatever it gives out.
   read_bulk(problem, input, 0, 1, [](const BulkPiece& /*piece*/) {});
   found.medium = {input.extremes(InputField::sound_speed), input.extremes(InputField::absorption)};
-  found.resolved_frequency = acoustic::highest_frequency(problem.grid, found.medium.speed.lowest);
+  found.resolved_frequency = highest_frequency(problem.grid, found.medium.speed.lowest);
   if (steady) {
     steady::require_resolved_everywhere(problem, input, steady->scheme);
     review_steady_loss(problem, found.medium, input, steady->drive.frequency);

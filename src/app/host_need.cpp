@@ -4,9 +4,8 @@
 
 #include "engine/field_loader.hpp"
 #include "io/output_layout.hpp"
-#include "models/acoustic/footprint.hpp"
-#include "models/acoustic/layout.hpp"
 #include "models/acoustic/medium.hpp"
+#include "models/common/wave_sizes.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -24,8 +23,8 @@ struct HostTally {
   const ProcessRole& role;
   /// The part of the grid that the process holds. Sensors and sources are taken to divide alike.
   double share = real(role.own_slabs) / role.decomposition.slabs;
-  double sensors = real(acoustic::sampled_sensors(problem, recording));
-  Index batch = acoustic::steps_per_batch(problem, recording, role.preferences);
+  double sensors = real(sampled_sensors(problem, recording));
+  Index batch = steps_per_batch(problem, recording, role.preferences);
   double piece = real(std::min(rows_per_piece(problem.grid), problem.grid.rows())) *
                  real(problem.grid.axes[0].points) * sizeof(float);
 
@@ -67,7 +66,7 @@ struct HostTally {
 
   /// The host's side of the signals and samples, and the chunks that pass to and from files.
   [[nodiscard]] double pinned_buffers() const {
-    return share * acoustic::streaming_bytes(problem, recording, role.preferences) +
+    return share * streaming_bytes(problem, recording, role.preferences) +
            16 * mib * role.own_slabs;
   }
 

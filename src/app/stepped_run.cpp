@@ -4,7 +4,6 @@
 
 #include "engine/root_work.hpp"
 #include "gpu/planner.hpp"
-#include "models/acoustic/footprint.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -29,10 +28,7 @@ void SteppedRun::execute() {
   if (finished) return;
   load();
   advise();
-  Index maps = 0;
-  for (const acoustic::Slab& slab : wave_->shot().slabs())
-    maps += map_bytes(slab.traits(), slab.view());
-  admission_->admit_medium(maps);
+  admission_->admit_medium(wave_->shot().map_bytes());
   charge(&PhaseTimes::data_loading);
   wave_->shot().prepare();
   admission_->admit_steps();
@@ -76,8 +72,8 @@ void SteppedRun::load() {
         options_.checkpoint_file, problem_, recording_, spell_method(options_, problem_.medium),
         digests(), destinations_ ? destinations_->checkpoint_permissions() : std::nullopt, ranks_);
   }
-  loaded_ = std::make_unique<acoustic::LoadedMedium>(problem_, *input_, hardware_->joint_team(),
-                                                     *pool_, &recording_);
+  loaded_ =
+      std::make_unique<WaveMedium>(problem_, *input_, hardware_->joint_team(), *pool_, &recording_);
   wave_ = std::make_unique<WaveRun>(*loaded_, medium_, ranks_, problem_, recording_, *input_,
                                     *pool_, checkpoint_.has_value());
 }
@@ -115,7 +111,7 @@ void SteppedRun::step() {
 void SteppedRun::report() {
   const bool complete = steps_done_ == problem_.steps;
   const Traffic traffic = wave_->shot().traffic();
-  RunRecord record = wave_record(wave_->shot().decomposition(), traffic);
+  RunRecord record = wave_record(loaded_->partition().decomposition, traffic);
   if (!complete) record.stopped_at = steps_done_;
   if (recording_.has_tones() || recording_.has_means()) {
     record.extra_attributes.push_back(

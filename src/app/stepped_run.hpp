@@ -26,7 +26,7 @@ class SteppedRun final : public KWaveRun {
 
   std::optional<InputDigests> digests_;
   std::optional<WaveCheckpoint> checkpoint_;
-  std::unique_ptr<acoustic::LoadedMedium> loaded_;
+  std::unique_ptr<WaveMedium> loaded_;
   std::unique_ptr<WaveRun> wave_;
 };
 

@@ -7,13 +7,11 @@ namespace sonotile::core {
 namespace {
 
 /// A checkpoint of commit 5d8bce8 has none of these attributes.
-constexpr std::array<std::pair<const char*, double acoustic::EnergyBudget::*>, 2> energy_values{{
-    {"energy_allowance", &acoustic::EnergyBudget::allowance},
-    {"energy_peak", &acoustic::EnergyBudget::peak},
+constexpr std::array<std::pair<const char*, double EnergyBudget::*>, 2> energy_values{{
+    {"energy_allowance", &EnergyBudget::allowance},
+    {"energy_peak", &EnergyBudget::peak},
 }};
 constexpr const char* sums_attribute = "first_steady_step";
-
-Slabs slabs_of(const acoustic::Shot& shot) { return {shot.slabs().begin(), shot.slabs().end()}; }
 
 }  // namespace
 
@@ -47,23 +45,23 @@ SavedState WaveCheckpoint::state(OutputFile* output, bool with_steady_sums) cons
   return saved;
 }
 
-void WaveCheckpoint::restore(acoustic::Shot& shot, OutputFile* output) const {
+void WaveCheckpoint::restore(WaveShot& shot, OutputFile* output) const {
   // Older sums that the run does not continue lie before its window.
-  file_.restore(state(output, !has_older_sums_ || recording_.continues_older_sums), slabs_of(shot));
+  file_.restore(state(output, !has_older_sums_ || recording_.continues_older_sums),
+                shot.own_slabs());
   shot.energy_budget() = {};
   for (const auto& [name, value] : energy_values) {
     if (const auto text = file_.note(name)) shot.energy_budget().*value = number_in<double>(*text);
   }
 }
 
-void WaveCheckpoint::save(const Milestone& reached, acoustic::Shot& shot,
-                          OutputFile* output) const {
+void WaveCheckpoint::save(const Milestone& reached, WaveShot& shot, OutputFile* output) const {
   Notes notes;
   for (const auto& [name, value] : energy_values)
     notes[name] = formatted("{}", shot.energy_budget().*value);
   if (!recording_.continues_older_sums)
     notes[sums_attribute] = std::to_string(recording_.first_steady_step + 1);
-  file_.save(reached, notes, state(output), slabs_of(shot));
+  file_.save(reached, notes, state(output), shot.own_slabs());
 }
 
 }  // namespace sonotile::core

@@ -2,7 +2,7 @@
 
 #include "checkpoint/checkpoint.hpp"
 #include "io/output_file.hpp"
-#include "models/acoustic/shot.hpp"
+#include "models/common/wave_shot.hpp"
 
 namespace sonotile::core {
 
@@ -17,8 +17,8 @@ class WaveCheckpoint {
                  std::optional<Permissions> permissions, ferry::Communicator ranks);
 
   [[nodiscard]] const Milestone& found() const { return file_.found(); }
-  void restore(acoustic::Shot& shot, OutputFile* output) const;
-  void save(const Milestone& reached, acoustic::Shot& shot, OutputFile* output) const;
+  void restore(WaveShot& shot, OutputFile* output) const;
+  void save(const Milestone& reached, WaveShot& shot, OutputFile* output) const;
   void remove() const { file_.remove(); }
 
  private:

@@ -10,7 +10,9 @@
 namespace sonotile::core {
 
 /// Work fields are what lines along y and z are transformed in. A model uses up to so many.
-inline constexpr int most_work_fields = 4;
+inline constexpr int most_work_fields = 16;
+/// Of one stage, along y or along pencils.
+inline constexpr int most_jobs = 4;
 inline constexpr int no_field = -1;
 
 /// A set of work fields has a bit for each.
@@ -41,7 +43,7 @@ struct ColumnJob {
 
 struct ColumnJobs {
   int count = 0;
-  ColumnJob jobs[most_work_fields];
+  ColumnJob jobs[most_jobs];
 };
 
 enum class MapKind : unsigned char {
@@ -109,6 +111,7 @@ struct RowOrder {
 struct SlabShape {
   int dimensions = 3;
   int points[3] = {1, 1, 1};
+  /// The first so many work fields are those that pencils may use.
   int work_fields = 0;
   /// The bins in a row of a work field, with padding that is kept at zero.
   int pitch = 0;

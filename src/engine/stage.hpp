@@ -53,8 +53,8 @@ struct PencilStage {
   Call call;
   /// Jobs may run side by side.
   int jobs;
-  std::array<FieldSet, most_work_fields> reads{};
-  std::array<FieldSet, most_work_fields> writes{};
+  std::array<FieldSet, most_jobs> reads{};
+  std::array<FieldSet, most_jobs> writes{};
   Continuation continuation;
   /// Which part of the slab's pencils. The coupling sets it.
   int part = 0;

@@ -40,9 +40,10 @@ enum class KernelKind : unsigned char { rows, columns, pencils, points, readings
 ///
 /// `at` provides tile[at]; load, store and store_changes for real fields; load_real,
 /// load_real_beside and store_real for real rows in work fields; load_layer and store_layer;
-/// coefficient for View::maps; along for the tables of an axis; and zero, larger, smaller and
-/// quotient, which is rounded alike everywhere. mean_with_next(axis, field, face) gives the value
-/// on the slab's face where a point has no next one.
+/// coefficient for View::maps, and mapped for a map with segments of its own; along for the tables
+/// of an axis; and zero, larger, smaller and quotient, which is rounded alike everywhere.
+/// mean_with_next(axis, field, face) gives the value on the slab's face where a point has no next
+/// one. Work that stays on the chip cannot use mapped.
 /// at.apply(f, values...) gives f floats, or vectors of them, on which it may use ?: and Math.
 struct RowWork {
   static constexpr KernelKind kind = KernelKind::rows;

@@ -83,11 +83,13 @@ struct Points {
   /// The maps from `which` on, one for each axis, must be of one kind.
   template <typename Coefficient>
   [[nodiscard]] SONOTILE_INLINE Floats coefficient(Coefficient which, int axis = 0) const {
-    const Map& map = slab.maps[ordinal(which) + axis];
-    const MapKind kind = traits.maps[ordinal(which)];
+    return mapped(slab.maps[ordinal(which) + axis], traits.maps[ordinal(which)], slab.segments);
+  }
+  [[nodiscard]] SONOTILE_INLINE Floats mapped(const Map& map, MapKind kind,
+                                              const unsigned char* segments) const {
     if (kind == MapKind::uniform) return broadcast(map.uniform);
     if (kind == MapKind::field) return load(map.values);
-    const unsigned char* labels = slab.segments + point;
+    const unsigned char* labels = segments + point;
     return Whole ? gather(map.values, labels) : gather(map.values, labels, count);
   }
 
@@ -173,6 +175,10 @@ class Rows : public RowTransforms {
   void prefetch_map(Coefficient which, int axis = 0) const {
     if (traits.maps[ordinal(which)] == MapKind::field)
       prefetch(slab.maps[ordinal(which) + axis].values);
+  }
+  void prefetch_mapped(const Map& map, MapKind kind, const unsigned char* segments) const {
+    if (kind == MapKind::field) prefetch(map.values);
+    if (kind == MapKind::segmented) prefetch_rows(segments, length_);
   }
   void prefetch_real(int field) const {
     ahead_.want(slab.work[field] + traits.bins_before(first_ + count_),

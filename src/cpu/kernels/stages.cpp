@@ -18,7 +18,7 @@ void prefetch_spectra(const Context& context, const PlaneTask& task, bool goes_o
   constexpr Index room = (Index{640} << 10U) / sizeof(Bin);
   const SlabShape& traits = *context.traits;
   // In 2D no job names them, and the work on rows mostly takes the first two.
-  int fields[3 * most_work_fields] = {0, 1};
+  int fields[2 * most_jobs + most_work_fields] = {0, 1};
   int count = traits.dimensions == 2 ? 2 : 0;
   for (int job = 0; job < jobs.count; ++job) {
     fields[count++] = jobs.jobs[job].field;

@@ -215,12 +215,14 @@ struct PointPair {
   /// The maps from `which` on, one for each axis, must be of one kind.
   template <typename Coefficient>
   [[nodiscard]] SONOTILE_INLINE Pair coefficient(Coefficient which, int axis = 0) const {
-    const Map& map = place.slab.maps[ordinal(which) + axis];
-    const MapKind kind = slab_traits.maps[ordinal(which)];
+    return mapped(place.slab.maps[ordinal(which) + axis], slab_traits.maps[ordinal(which)],
+                  place.slab.segments);
+  }
+  [[nodiscard]] SONOTILE_INLINE Pair mapped(const Map& map, MapKind kind,
+                                            const unsigned char* segments) const {
     if (kind == MapKind::uniform) return map.uniform;
     return both([&](Index i) {
-      return constant(map.values +
-                      (kind == MapKind::field ? i : constant(place.slab.segments + i)));
+      return constant(map.values + (kind == MapKind::field ? i : constant(segments + i)));
     });
   }
 

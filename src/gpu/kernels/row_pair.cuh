@@ -184,9 +184,12 @@ class RowPair {
   }
   template <typename Coefficient>
   SONOTILE_INLINE void prefetch_map(Coefficient which, int axis = 0) const {
-    const MapKind kind = traits.maps[ordinal(which)];
-    if (kind == MapKind::field) prefetch(slab.maps[ordinal(which) + axis].values);
-    if (kind == MapKind::segmented) prefetch_rows<row_length>(slab.segments + place_.start());
+    prefetch_mapped(slab.maps[ordinal(which) + axis], traits.maps[ordinal(which)], slab.segments);
+  }
+  SONOTILE_INLINE void prefetch_mapped(const Map& map, MapKind kind,
+                                       const unsigned char* segments) const {
+    if (kind == MapKind::field) prefetch(map.values);
+    if (kind == MapKind::segmented) prefetch_rows<row_length>(segments + place_.start());
   }
   SONOTILE_INLINE void prefetch_real(int field) const {
     prefetch_rows<traits.pitch>(spectrum(field));

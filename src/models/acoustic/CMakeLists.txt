@@ -3,7 +3,6 @@ add_library(sonotile_acoustic STATIC
   advice/advice.cpp
   advice/contrast.cpp
   advice/dispersion.cpp
-  advice/resolution.cpp
   advice/stability.cpp
   advice/survey.cpp
   constants.cpp
@@ -13,7 +12,6 @@ add_library(sonotile_acoustic STATIC
   layout.cpp
   loaded_medium.cpp
   medium.cpp
-  results.cpp
   sample_weights.cpp
   saved_state.cpp
   schedule.cpp
@@ -35,4 +33,5 @@ sonotile_embed_sources(sonotile_acoustic
     models/acoustic/kernels/sample_work.hpp
     models/acoustic/kernels/spread_work.hpp
     models/acoustic/kernels/view.hpp
-    models/common/kinds.hpp)
+    models/common/kinds.hpp
+    models/common/sensing.hpp)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/error.hpp"
+#include "models/common/wave_results.hpp"
 
 namespace sonotile::core::acoustic {
 namespace {
@@ -60,12 +60,6 @@ std::vector<double> witness_sums(Backend& backend, const View& slab) {
   const WitnessView& witnesses = slab.witnesses;
   if (witnesses.count == 0) return {};
   return backend.downloaded(witnesses.sums, witnesses.count * witnesses.sums_each);
-}
-
-void require_finite(std::span<const float> values, const std::string& name) {
-  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
-    throw Divergence("{} is not finite after the last step", name);
-  }
 }
 
 void conclude_tones(Backend& backend, const View& slab, ThreadPool& pool) {

@@ -20,9 +20,6 @@ namespace sonotile::core::acoustic {
 
 [[nodiscard]] std::vector<double> witness_sums(Backend& backend, const View& slab);
 
-/// A result can overflow while the pressure is still finite.
-void require_finite(std::span<const float> values, const std::string& name);
-
 /// Turns the whole-grid tones from real and imaginary parts into amplitudes and phases.
 void conclude_tones(Backend& backend, const View& slab, ThreadPool& pool);
 

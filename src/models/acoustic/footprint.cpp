@@ -6,7 +6,7 @@
 #include "models/acoustic/layout.hpp"
 #include "models/acoustic/medium.hpp"
 #include "models/acoustic/settling.hpp"
-#include "models/common/elements.hpp"
+#include "models/common/wave_sizes.hpp"
 
 namespace sonotile::core::acoustic {
 namespace {
@@ -15,19 +15,6 @@ namespace {
 double real(Index count) { return static_cast<double>(count); }
 
 }  // namespace
-
-Index sampled_sensors(const Problem& problem, const Recording& recording) {
-  const bool sampled = recording.pressure.any_at_sensors() || recording.velocity.any_at_sensors();
-  return sampled ? sampled_values(problem) : 0;
-}
-
-double streaming_bytes(const Problem& problem, const Recording& recording,
-                       const Preferences& preferences) {
-  double values =
-      real(std::ssize(series_results(problem.grid, recording))) * real(sampled_values(problem));
-  for (const Source& source : problem.sources) values += real(source.columns());
-  return 2 * sizeof(float) * values * real(steps_per_batch(problem, recording, preferences));
-}
 
 Index map_bytes(const Traits& traits, const View& slab) {
   return slab.points * (Index{sizeof(float)} * std::ranges::count(traits.maps, MapKind::field) +
@@ -50,15 +37,8 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
   double bytes = arrays.bytes();
   for (const Source& source : problem.sources) {
     bytes += sizeof(Index) * real(rows) + sizeof(int) * real(std::ssize(source.points));
-    if (!source.weights) continue;
-    bytes += ((sizeof(Index) + sizeof(float)) * real(source.weights->rows()) +
-              (sizeof(int) + sizeof(float)) * real(source.weights->entries())) /
-             decomposition.slabs;
   }
-  const double place =
-      problem.sensors.elements ? terms_per_part * (sizeof(Index) + sizeof(float)) : sizeof(Index);
-  bytes += place * real(extent.sensors) +
-           streaming_bytes(problem, recording, preferences) / decomposition.slabs;
+  bytes += transducer_bytes(problem, recording, preferences, decomposition.slabs);
 
   const double watches = sizeof(EnergyReading) * real(energy_work::reading_count(extent.points)) +
                          real(witness_bytes(recording));

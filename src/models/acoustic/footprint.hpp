@@ -15,11 +15,4 @@ namespace sonotile::core::acoustic {
 /// What a loaded slab's maps take, which is the part of its footprint that the medium decides.
 [[nodiscard]] Index map_bytes(const Traits& traits, const View& slab);
 
-/// The number of sensors, or 0 if no result is taken at them.
-[[nodiscard]] Index sampled_sensors(const Problem& problem, const Recording& recording);
-
-/// The buffers of all slabs for two batches of signals and samples.
-[[nodiscard]] double streaming_bytes(const Problem& problem, const Recording& recording,
-                                     const Preferences& preferences);
-
 }  // namespace sonotile::core::acoustic

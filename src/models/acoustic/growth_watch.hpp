@@ -6,8 +6,8 @@
 #include <functional>
 #include <vector>
 
-#include "models/acoustic/energy_budget.hpp"
 #include "models/acoustic/slab.hpp"
+#include "models/common/energy_budget.hpp"
 
 namespace sonotile::core::acoustic {
 
@@ -29,14 +29,11 @@ class GrowthWatch {
   /// Waits for the measurement, which was queued after so many steps.
   void judge(Index steps);
 
-  /// An unstable mode can dwarf the wave in a few cells while its energy is still a small part of
-  /// the whole. Such a mode changes sign at every step. So this follows the last measurement's
-  /// loudest point through further steps, for as long as it alternates and grows. A sound run
-  /// usually takes one. `step` runs a step with no source, and so spoils the state.
+  /// Gives follow_loudest_point that of the last measurement.
   void judge_loudest_point(const std::function<void()>& step);
 
  private:
-  using BySource = std::array<double, source_kind_count>;
+  using BySource = std::array<double, fluid_source_count>;
 
   /// What one slab's sources have injected since the last measurement.
   struct Injections {

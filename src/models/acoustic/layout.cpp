@@ -5,7 +5,6 @@
 #include "models/acoustic/constants.hpp"
 #include "models/acoustic/schedule.hpp"
 #include "models/acoustic/settling.hpp"
-#include "models/common/elements.hpp"
 
 namespace sonotile::core::acoustic {
 namespace {
@@ -79,13 +78,6 @@ void list_arrays(const Problem& problem, const Recording& recording, View& view,
   list_sensor_arrays(grid, recording, view, list);
   view.witnesses.sums_each = witness_sums_per_harmonic * recording.harmonics;
   list.add(view.witnesses.sums, view.witnesses.count, view.witnesses.sums_each);
-}
-
-Index steps_per_batch(const Problem& problem, const Recording& recording,
-                      const Preferences& preferences) {
-  Index values = std::ssize(series_results(problem.grid, recording)) * sampled_values(problem);
-  for (const Source& source : problem.sources) values += source.columns();
-  return core::steps_per_batch(problem.grid, values, preferences);
 }
 
 }  // namespace sonotile::core::acoustic

@@ -15,8 +15,4 @@ namespace sonotile::core::acoustic {
 /// Every array that a shot changes. The view says how many witnesses the slab has.
 void list_arrays(const Problem& problem, const Recording& recording, View& view, ArrayList& list);
 
-/// How many steps are queued at a time, between which signals go in and samples come out.
-[[nodiscard]] Index steps_per_batch(const Problem& problem, const Recording& recording,
-                                    const Preferences& preferences);
-
 }  // namespace sonotile::core::acoustic

@@ -6,6 +6,7 @@
 #include "models/acoustic/accumulators.hpp"
 #include "models/acoustic/settling.hpp"
 #include "models/acoustic/slab.hpp"
+#include "models/common/saved_wave.hpp"
 
 namespace sonotile::core::acoustic {
 namespace {
@@ -53,50 +54,6 @@ SavedArray pressure_spectrum_of(const Grid& grid) {
       }};
 }
 
-SavedArray x_layers(const Grid& grid) {
-  const Axis& x = grid.axes[0];
-  return {{"rho_x", {grid.rows(), 2 * x.pml_size}}, [&x](const core::Slab& slab) {
-            const RowEnds& ends = slab.traits().row_ends;
-            Holding holding{view_of(slab).split_density[0], slab.rows(), ends.stored};
-            for (Index i = 0; i < 2 * x.pml_size; ++i) {
-              const Index position = i < x.pml_size ? i : x.points - 2 * x.pml_size + i;
-              holding.places.push_back(ends.slot(static_cast<int>(position)));
-            }
-            return Holdings{holding};
-          }};
-}
-
-SavedArray row_layers(const Grid& grid, int axis) {
-  return {{axis == 1 ? "rho_y" : "rho_z",
-           {layer_rows_before(grid, axis, grid.rows()), grid.axes[0].points}},
-          [&grid, axis](const core::Slab& slab) {
-            return Holdings{{view_of(slab).split_density[axis],
-                             {layer_rows_before(grid, axis, slab.rows().begin),
-                              layer_rows_before(grid, axis, slab.rows().end)}}};
-          }};
-}
-
-/// A list's sensors are stored in order of position, as slabs keep them, and cuboids' in their own
-/// order. Either way a slab has few runs.
-template <typename Value>
-Holdings sensor_holdings(const Problem& problem, const core::Slab& slab, Value* memory) {
-  const std::vector<Index>& numbers = slab.sensor_numbers();
-  if (problem.sensors.cuboids.empty()) {
-    const Index start = slab.rows().begin * problem.grid.axes[0].points;
-    const Index first = std::ranges::count_if(problem.sensors.points,
-                                              [&](Index position) { return position < start; });
-    return {{memory, {first, first + std::ssize(numbers)}}};
-  }
-  Holdings runs;
-  for (const Index number : numbers) {
-    if (runs.empty() || runs.back().records.end != number)
-      runs.push_back({memory, {number, number}});
-    ++runs.back().records.end;
-    ++memory;
-  }
-  return runs;
-}
-
 /// `memory` gives a value for each of a slab's sensors.
 template <typename Memory>
 SavedArray at_sensors(const Problem& problem, std::string name, Memory memory) {
@@ -105,7 +62,7 @@ SavedArray at_sensors(const Problem& problem, std::string name, Memory memory) {
   return {
       {std::move(name), {problem.sensors.size(), std::is_same_v<Value, History> ? 3 : 1}, float64},
       [&problem, memory](const core::Slab& slab) {
-        return sensor_holdings(problem, slab, memory(view_of(slab).sensors));
+        return sensor_holdings(problem, slab, memory(view_of(slab).sensors), sizeof(Value));
       }};
 }
 
@@ -171,7 +128,9 @@ std::vector<SavedArray> saved_arrays(const Problem& problem, const Recording& re
   for (int axis = 0; axis < grid.dimensions(); ++axis) {
     arrays.push_back(whole_field(name_of({velocity_along(axis), Measure::raw}) + "_staggered", grid,
                                  [axis](const View& view) { return view.velocity[axis]; }));
-    arrays.push_back(axis == 0 ? x_layers(grid) : row_layers(grid, axis));
+    arrays.push_back(
+        saved_layers(formatted("rho_{}", "xyz"[axis]), grid, axis,
+                     [axis](const core::Slab& slab) { return view_of(slab).split_density[axis]; }));
   }
   const auto add = [&](SavedArray array, bool steady) {
     if (with_steady_sums || !steady) arrays.push_back(std::move(array));

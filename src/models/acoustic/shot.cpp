@@ -6,24 +6,12 @@
 #include "engine/root_work.hpp"
 #include "models/acoustic/accumulators.hpp"
 #include "models/acoustic/constants.hpp"
-#include "models/acoustic/layout.hpp"
+#include "models/acoustic/footprint.hpp"
 #include "models/acoustic/schedule.hpp"
 #include "models/acoustic/settling.hpp"
+#include "models/common/wave_sizes.hpp"
 
 namespace sonotile::core::acoustic {
-namespace {
-
-/// The columns of a source's signal among which those of all the slabs lie.
-Range signal_span(const std::deque<Slab>& slabs, const Source& source) {
-  Range span{source.columns(), 0};
-  for (const Slab& slab : slabs) {
-    const Range own = slab.signal_span(source);
-    if (own.size() > 0) span = {std::min(span.begin, own.begin), std::max(span.end, own.end)};
-  }
-  return span;
-}
-
-}  // namespace
 
 Shot::Shot(const LoadedMedium& medium, ferry::Communicator ranks, const Problem& problem,
            const Recording& recording, ProblemData& data, ThreadPool& pool, bool interruptible)
@@ -44,8 +32,9 @@ Shot::Shot(const LoadedMedium& medium, ferry::Communicator ranks, const Problem&
                           steps_per_batch_, partition.team.slabs.at(local)(pool));
     }
   });
-  stepper_.emplace(partition, ranks_, Slabs(slabs_.begin(), slabs_.end()));
-  results_ = std::make_unique<Results>(problem, recording, slabs_, ranks_);
+  stepper_.emplace(partition, ranks_, own_slabs());
+  results_ = std::make_unique<WaveResults>(problem, recording,
+                                           WaveSlabs(slabs_.begin(), slabs_.end()), ranks_);
   open(data);
 }
 
@@ -59,15 +48,9 @@ void Shot::open(ProblemData& data) {
   ranks_.together([&] {
     for (Slab& slab : slabs_) slab.load_initial_pressure(data);
   });
-  signals_.clear();
-  const Index steps_per_read =
-      steps_per_batch(problem_, recording_, slabs_.front().backend().preferences());
-  for (const Source& source : problem_.sources) {
-    if (const Range columns = signal_span(slabs_, source); columns.size() > 0) {
-      signals_.emplace_back(data, source.kind, columns, steps_per_read,
-                            std::min(source.steps, problem_.steps));
-    }
-  }
+  signals_ =
+      open_signals(problem_, data, {slabs_.begin(), slabs_.end()},
+                   steps_per_batch(problem_, recording_, slabs_.front().backend().preferences()));
   watch_ = std::make_unique<GrowthWatch>(problem_, slabs_, ranks_);
 }
 
@@ -159,6 +142,12 @@ void Shot::conclude(ResultSink* sink) {
   const std::vector<Stage> stages = free_step_stages(problem_);
   watch_->judge_loudest_point(
       [&] { stepper_->run(stages, {{problem_.steps, problem_.steps + 1}}, problem_.steps); });
+}
+
+Index Shot::map_bytes() const {
+  Index bytes = 0;
+  for (const Slab& slab : slabs_) bytes += acoustic::map_bytes(slab.traits(), slab.view());
+  return bytes;
 }
 
 Traffic Shot::traffic() const {

@@ -15,8 +15,7 @@
 namespace sonotile::core::acoustic {
 namespace {
 
-template <typename Sensors>
-auto& channel_of(Sensors& sensors, Result result) {
+ChannelView& channel_of(SensorView& sensors, Result result) {
   return result.measure == Measure::non_staggered_raw
              ? sensors.unstaggered[ordinal(result.quantity) - 1]
              : sensors.channels[ordinal(result.quantity)];
@@ -26,7 +25,7 @@ auto& channel_of(Sensors& sensors, Result result) {
 
 Slab::Slab(const Problem& problem, const Recording& recording, Range planes,
            const SlabMedium& medium, Index steps_per_batch, std::unique_ptr<Backend> own_backend)
-    : core::Slab(problem.grid, planes, std::move(own_backend)),
+    : WaveSlab(problem.grid, planes, std::move(own_backend)),
       problem_(problem),
       recording_(recording),
       traits_(traits_of(problem, recording, rows(), backend().preferences())) {
@@ -87,54 +86,24 @@ void Slab::place_source(const Source& source) {
   LocalPoints local = local_points(problem_.grid, source.points, rows());
   view_.sources[ordinal(source.kind)] = {.mode = source.mode,
                                          .signal_per_point = source.signal_per_point,
-                                         .points = upload_points(local.positions),
-                                         .first_signal = signals_per_step_};
+                                         .points = upload_points(local.positions)};
   source_point_counts_.at(ordinal(source.kind)) = std::ssize(local.positions);
-  std::vector<Index>& columns = signal_columns_.at(ordinal(source.kind));
-  if (source.weights) {
-    place_elements(source, local.numbers);
-    columns.resize(source.elements);
-    std::iota(columns.begin(), columns.end(), 0);
-  } else {
-    columns = source.signal_per_point ? std::move(local.numbers) : std::vector<Index>{0};
-  }
-  signals_per_step_ += std::ssize(columns);
-  if (columns.empty()) return;
-  const auto [least, most] = std::ranges::minmax(columns);
-  signal_spans_.at(ordinal(source.kind)) = {least, most + 1};
+  if (source.weights) place_elements(source, local.numbers);
+  view_.sources[ordinal(source.kind)].first_signal = add_signal(source, std::move(local.numbers));
 }
 
 void Slab::place_elements(const Source& source, const std::vector<Index>& numbers) {
   LocalSpread local = local_spread(source, numbers);
-  view_.sources[ordinal(source.kind)].spread = {
-      .points = std::ssize(numbers),
-      .starts = backend().copy_of(local.starts),
-      .elements = backend().copy_of(local.elements),
-      .weights = backend().copy_of(local.weights),
-      .values = backend().allocate<float>(std::ssize(numbers))};
+  SpreadView& spread = view_.sources[ordinal(source.kind)].spread = upload_spread(local);
+  spread.values = backend().allocate<float>(spread.points);
   element_gains_.at(ordinal(source.kind)) = std::move(local.gains);
 }
 
 void Slab::place_sensors() {
-  if (!recording_.pressure.any_at_sensors() && !recording_.velocity.any_at_sensors()) return;
-
-  SensorView& sensors = view_.sensors;
-  LocalPoints local;
-  if (problem_.sensors.elements) {
-    ElementParts parts = element_parts(problem_.grid, *problem_.sensors.elements, rows());
-    sensors.weights = backend().copy_of(parts.weights);
-    local = {std::move(parts.positions), std::move(parts.numbers)};
-  } else {
-    local = local_sensors(problem_.grid, problem_.sensors, rows());
-  }
-  sensors.count = std::ssize(local.numbers);
-  sensors.positions = backend().copy_of(local.positions);
-  view_.sensor_rows = core::Slab::place_sensors(std::move(local));
-
-  for (const Result result : series_results(problem_.grid, recording_)) {
-    channel_of(sensors, result).first_sample = samples_per_step_;
-    samples_per_step_ += sensors.count;
-  }
+  if (!recording_.any_at_sensors()) return;
+  view_.sensor_rows = WaveSlab::place_sensors(problem_, view_.sensors);
+  for (const Result result : series_results(problem_.grid, recording_))
+    channel_of(view_.sensors, result).first_sample = add_series(result);
 }
 
 void Slab::place_witnesses() {
@@ -149,16 +118,6 @@ void Slab::place_witnesses() {
   }
   view_.witnesses.count = std::ssize(positions);
   view_.witnesses.positions = backend().copy_of(positions);
-}
-
-void Slab::set_signal(const Batch& batch, SourceKind kind, Range columns,
-                      std::span<const float> signal) {
-  const Index first = view_.sources[ordinal(kind)].first_signal;
-  for (Index step = batch.steps.begin; !signal.empty(); signal = signal.subspan(columns.size())) {
-    std::ranges::transform(signal_columns_.at(ordinal(kind)),
-                           buffers().signals(batch, step++).data() + first,
-                           [&](Index column) { return signal[column - columns.begin]; });
-  }
 }
 
 void Slab::set_weights(const Batch& batch, const SampleWeights& weights) {
@@ -192,10 +151,8 @@ std::span<const EnergyReading> Slab::energy() {
           static_cast<std::size_t>(energy_work::reading_count(view_.points))};
 }
 
-std::span<const float> Slab::samples(const Batch& batch, Index step, Result result) const {
-  return buffers()
-      .samples(batch, step)
-      .subspan(channel_of(view_.sensors, result).first_sample, sensor_numbers().size());
+std::vector<float> Slab::linear_part(Result result) const {
+  return sums_of(result, backend(), view_);
 }
 
 std::vector<float> Slab::summary(Result result) const {

@@ -24,11 +24,27 @@ enum class InputField : std::uint8_t {
   nonlinearity,
   absorption,
   initial_pressure,
+  // A solid's Lamé parameters, and then the viscosities that go with them.
+  lambda,
+  mu,
+  mu_xy,
+  mu_xz,
+  mu_yz,
+  chi,
+  eta,
+  eta_xy,
+  eta_xz,
+  eta_yz,
 };
-inline constexpr int input_field_count = 8;
+inline constexpr int input_field_count = 18;
 
 constexpr InputField staggered_density_along(int axis) {
   return static_cast<InputField>(ordinal(InputField::staggered_density_x) + axis);
+}
+
+/// The map of `mu` or `eta` half a cell further along two axes.
+constexpr InputField staggered_along(InputField field, int a, int b) {
+  return static_cast<InputField>(ordinal(field) + 1 + pair_of(a, b));
 }
 
 /// Which of absorption's two terms act: the loss itself, and the dispersion that goes with it.
@@ -64,11 +80,34 @@ struct Medium {
 struct MediumExtremes {
   Extremes speed;
   Extremes absorption;
+  /// Of an elastic medium's solid points.
+  Extremes shear_speed{};
+  /// An elastic medium is stable with any time step up to this.
+  double stable_dt = 0;
+};
+
+/// What a step leaves of a wave along one axis of an elastic problem: at the points, and then at
+/// the staggered points.
+struct LayerProfiles {
+  /// For the part of a field that belongs to this axis.
+  std::array<std::vector<float>, 2> own;
+  /// For its other parts. It is positive.
+  std::array<std::vector<float>, 2> others;
+};
+
+/// What only an elastic problem has.
+struct Elasticity {
+  /// Whether it has Kelvin-Voigt absorption.
+  bool viscous = false;
+  /// k-Wave's Dirichlet source holds only the part of a velocity that belongs to its own axis.
+  bool holds_whole_velocity = false;
+  std::array<LayerProfiles, 3> layers;
 };
 
 /// As in the names of its datasets.
 constexpr const char* name_of(SourceKind kind) {
-  constexpr std::array<const char*, source_kind_count> names{"ux", "uy", "uz", "transducer", "p"};
+  constexpr std::array<const char*, source_kind_count> names{
+      "ux", "uy", "uz", "transducer", "p", "sxx", "syy", "szz", "sxy", "sxz", "syz"};
   return names.at(ordinal(kind));
 }
 
@@ -136,6 +175,8 @@ struct Problem {
   /// At most one of each kind, in the order of SourceKind.
   std::vector<Source> sources;
   SensorMask sensors;
+  /// Empty for a fluid.
+  std::optional<Elasticity> elastic;
 };
 
 }  // namespace sonotile::core

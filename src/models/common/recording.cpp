@@ -22,9 +22,7 @@ std::vector<Result> results_if(const Grid& grid, const Recording& recording, con
 /// Empty for a result that comes with another one.
 std::string flag_of(Result result) {
   if (result.measure == Measure::phase || result.measure == Measure::phase_all) return "";
-  std::string name = name_of(result);
-  if (result.quantity != Quantity::pressure) name.erase(1, 1);
-  return formatted("--{}{} ", name, is_series(result.measure) ? "_raw" : "");
+  return formatted("--{}{} ", family_of(result), is_series(result.measure) ? "_raw" : "");
 }
 
 }  // namespace
@@ -38,7 +36,7 @@ bool Measures::any_at_sensors() const {
 }
 
 std::string name_of(Result result) {
-  constexpr std::array quantities{"p", "ux", "uy", "uz"};
+  constexpr std::array quantities{"p", "ux", "uy", "uz", "sxx", "syy", "szz", "sxy", "sxz", "syz"};
   std::string name = quantities.at(ordinal(result.quantity));
   if (result.measure == Measure::intensity) name[0] = 'I';
   if (result.measure == Measure::heating) name[0] = 'Q';
@@ -46,9 +44,14 @@ std::string name_of(Result result) {
   return result.harmonic > 1 ? formatted("{}_{}", name, result.harmonic) : name;
 }
 
+std::string family_of(Result result) {
+  const int letters = is_stress(result.quantity) ? 2 : 1;
+  return name_of(result).erase(1, result.quantity == Quantity::pressure ? 0 : letters);
+}
+
 std::string spell_recording(const Recording& recording) {
   std::string text;
-  for (const Quantity quantity : {Quantity::pressure, Quantity::velocity_x}) {
+  for (const Quantity quantity : {Quantity::pressure, Quantity::velocity_x, Quantity::stress_xx}) {
     for (int measure = 0; measure < measure_count; ++measure) {
       const Result result{quantity, static_cast<Measure>(measure)};
       if (recording.has(result)) text += flag_of(result);
@@ -63,9 +66,9 @@ std::string spell_recording(const Recording& recording) {
 std::vector<Result> all_results(const Grid& grid, const Recording& recording) {
   std::vector<Result> results;
   for (int measure = 0; measure < measure_count; ++measure) {
-    for (int quantity = 0; quantity <= grid.dimensions(); ++quantity) {
+    for (int quantity = 0; quantity < quantity_count; ++quantity) {
       Result result{static_cast<Quantity>(quantity), static_cast<Measure>(measure)};
-      if (!recording.has(result)) continue;
+      if (!recording.has(result) || axes_of(result.quantity).second >= grid.dimensions()) continue;
       const int harmonics = is_tone(result.measure) ? recording.harmonics : 1;
       for (; result.harmonic <= harmonics; ++result.harmonic) results.push_back(result);
     }

@@ -76,6 +76,8 @@ struct Result {
 struct Recording {
   Measures pressure;
   Measures velocity;
+  /// Only a solid has stresses, and only the library asks for them.
+  Measures stress;
   /// The first step that is sampled.
   Index first_step = 0;
   /// The first step of the amplitudes, phases and means. It is later than `first_step` if there is
@@ -89,8 +91,15 @@ struct Recording {
   double frequency = 0;
   int harmonics = 1;
 
+  [[nodiscard]] static constexpr Measures Recording::* measures_of(Quantity quantity) {
+    if (quantity == Quantity::pressure) return &Recording::pressure;
+    return is_stress(quantity) ? &Recording::stress : &Recording::velocity;
+  }
   [[nodiscard]] bool has(Result result) const {
-    return (result.quantity == Quantity::pressure ? pressure : velocity).has(result.measure);
+    return (this->*measures_of(result.quantity)).has(result.measure);
+  }
+  [[nodiscard]] bool any_at_sensors() const {
+    return pressure.any_at_sensors() || velocity.any_at_sensors() || stress.any_at_sensors();
   }
   [[nodiscard]] bool has_tones() const {
     return pressure.any_of({Measure::amplitude, Measure::amplitude_all});
@@ -113,6 +122,8 @@ struct Recording {
 
 /// As in "ux_max_all".
 [[nodiscard]] std::string name_of(Result result);
+/// Without the axes, as in "u_max_all".
+[[nodiscard]] std::string family_of(Result result);
 /// The flags that ask for the recording, in one fixed order.
 [[nodiscard]] std::string spell_recording(const Recording& recording);
 

@@ -19,6 +19,16 @@ constexpr std::array<FieldRule, input_field_count> field_rules{{
     {"BonA", Bound::finite},
     {"alpha_coeff", Bound::not_negative},
     {"p0_source_input", Bound::finite},
+    {"lambda", Bound::finite},
+    {"mu", Bound::not_negative},
+    {"mu_sgxy", Bound::not_negative},
+    {"mu_sgxz", Bound::not_negative},
+    {"mu_sgyz", Bound::not_negative},
+    {"chi", Bound::finite},
+    {"eta", Bound::not_negative},
+    {"eta_sgxy", Bound::not_negative},
+    {"eta_sgxz", Bound::not_negative},
+    {"eta_sgyz", Bound::not_negative},
 }};
 
 constexpr float largest = std::numeric_limits<float>::max();

@@ -24,7 +24,7 @@ struct Scheme {
   bool filtered = true;
   bool drives_velocity = false;
   /// By Quantity, the points at which it is held.
-  std::array<std::vector<Index>, quantity_count> held;
+  std::array<std::vector<Index>, fluid_quantity_count> held;
 
   // These follow from the rest.
   Index steps_per_period = 0;

@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "models/acoustic/advice/dispersion.hpp"
-#include "models/acoustic/advice/resolution.hpp"
 #include "models/acoustic/advice/stability.hpp"
+#include "models/common/resolution.hpp"
 #include "models/common/source_spectrum.hpp"
 
 namespace sonotile::core::acoustic {
@@ -13,7 +13,6 @@ namespace {
 
 /// Within this of 1, tan(pi y / 2) exceeds 12.
 constexpr double near_one = 0.05;
-constexpr double most_unresolved_energy = 0.1;
 
 std::optional<std::string> power_near_one(const Problem& problem, const MediumExtremes& medium) {
   const float power = problem.medium.alpha_power;
@@ -111,17 +110,8 @@ std::string judge_unsettled_wave(const Recording& recording, const std::string& 
 
 std::vector<std::string> warnings_about(const Problem& problem, const MediumExtremes& medium,
                                         ProblemData& data) {
-  const double limit = highest_frequency(problem.grid, medium.speed.lowest);
   std::vector<std::string> warnings = medium_warnings(problem, medium);
-  for (const Source& source : problem.sources) {
-    const double share = sampled_share_above(source, data, limit * problem.dt);
-    if (share <= most_unresolved_energy) continue;
-    warnings.push_back(
-        formatted("{} has {:.0f}% of its energy above {:.4g} MHz, the most that the "
-                  "grid resolves where {} is {:.5g} m/s; refine the grid or filter the signal",
-                  setting("signal", name_of(source.kind)), 100 * share, limit / 1e6,
-                  setting("sound_speed"), medium.speed.lowest));
-  }
+  warn_of_unresolved_signals(problem, data, setting("sound_speed"), medium.speed.lowest, warnings);
   return warnings;
 }
 

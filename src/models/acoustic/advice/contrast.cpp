@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 #include <functional>
-#include <map>
 #include <vector>
 
 #include "base/extremes.hpp"
 #include "models/common/bulk.hpp"
+#include "models/common/smoothing.hpp"
 
 // The squared frequencies of the grid's modes are the eigenvalues of the sum over the axes of
 // s D' (1 / rho_sg) D s, where s is the root of the stiffness rho c^2 and D is the staggered
@@ -18,74 +18,10 @@
 namespace sonotile::core::acoustic {
 namespace {
 
-using Plane = std::vector<float>;
+using namespace smoothing;
 
-/// The derivative's weights are cut off this many cells to each side.
-constexpr int reach = 8;
 /// The row sum leaves out that the k-space correction also couples points across the derivative.
 constexpr double safety_factor = 1.05;
-
-/// The weight of a point that is `tap` and a half cells away. Both sides' add up to 1.
-float weight_of(int tap) {
-  const auto falloff = [](int i) { return 1.0F / static_cast<float>((2 * i + 1) * (2 * i + 1)); };
-  float sum = 0;
-  for (int i = 0; i < reach; ++i) sum += 2 * falloff(i);
-  return falloff(tap) / sum;
-}
-
-/// Calls `visit` with the offset and the weight of each neighbour of a point. A staggered point
-/// lies half a cell beyond the point with its number.
-template <typename Visit>
-void each_neighbour(bool of_staggered_point, const Visit& visit) {
-  const int above = of_staggered_point ? 1 : 0;
-  for (int tap = 0; tap < reach; ++tap) {
-    visit(above + tap, weight_of(tap));
-    visit(above - 1 - tap, weight_of(tap));
-  }
-}
-
-void add_scaled(float* sum, const float* values, Index count, float weight) {
-  for (Index i = 0; i < count; ++i) sum[i] += weight * values[i];
-}
-
-Index wrapped(Index position, Index points) { return (position % points + points) % points; }
-
-/// Along an axis of `points` within the plane, on which neighbours are `stride` values apart.
-Plane smoothed(const Plane& plane, Index points, Index stride, bool to_staggered) {
-  Plane sum(plane.size());
-  const Index line = points * stride;
-  each_neighbour(to_staggered, [&](int offset, float weight) {
-    const Index shift = wrapped(offset, points) * stride;
-    for (Index start = 0; start < std::ssize(plane); start += line) {
-      add_scaled(&sum[start], &plane[start + shift], line - shift, weight);
-      add_scaled(sum.data() + start + line - shift, &plane[start], shift, weight);
-    }
-  });
-  return sum;
-}
-
-/// Planes that are made when they are first needed.
-class PlaneWindow {
- public:
-  explicit PlaneWindow(std::function<Plane(Index)> make) : make_(std::move(make)) {}
-
-  const Plane& at(Index number) {
-    if (!planes_.contains(number)) planes_.emplace(number, make_(number));
-    return planes_.at(number);
-  }
-  Plane smoothed_at(Index number, bool to_staggered) {
-    Plane sum(at(number).size());
-    each_neighbour(to_staggered, [&](int offset, float weight) {
-      add_scaled(sum.data(), at(number + offset).data(), std::ssize(sum), weight);
-    });
-    return sum;
-  }
-  void drop_before(Index number) { planes_.erase(planes_.begin(), planes_.lower_bound(number)); }
-
- private:
-  std::function<Plane(Index)> make_;
-  std::map<Index, Plane> planes_;
-};
 
 /// Each axis's share of the largest squared wavenumber.
 std::array<float, 3> shares_of(const Grid& grid) {

@@ -7,10 +7,10 @@
 
 #include "base/settings.hpp"
 #include "base/text.hpp"
-#include "models/acoustic/advice/resolution.hpp"
 #include "models/acoustic/constants.hpp"
 #include "models/acoustic/kernels/equations.hpp"
 #include "models/common/bulk.hpp"
+#include "models/common/resolution.hpp"
 #include "models/common/source_spectrum.hpp"
 
 namespace sonotile::core::acoustic {

@@ -58,7 +58,7 @@ struct Weights {
 /// Raises each source's weight to the largest of those at its points in one row.
 SONOTILE_INLINE void weigh_sources(const Weights& weights, Index row, EnergyReading& reading) {
   SONOTILE_UNROLL
-  for (int kind = 0; kind < source_kind_count; ++kind) {
+  for (int kind = 0; kind < fluid_source_count; ++kind) {
     const SourceView& source = weights.slab.sources[kind];
     if (source.points.row_start == nullptr) continue;
     for (Index entry = source.points.row_start[row]; entry < source.points.row_start[row + 1];
@@ -89,7 +89,7 @@ struct MeasureEnergy : Work<ReadingWork, EnergyJob> {
       reading.peak = other.peak;
       reading.peak_point = other.peak_point;
     }
-    for (int kind = 0; kind < source_kind_count; ++kind) {
+    for (int kind = 0; kind < fluid_source_count; ++kind) {
       const float weight = other.source_weights[kind];
       energy_work::raise_to(reading.source_weights[kind], weight);
     }

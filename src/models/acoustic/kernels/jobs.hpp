@@ -66,7 +66,7 @@ struct RowJob {
   bool sampled = false;
   bool fits_tones = false;
   KeptRows kept_pressure = KeptRows::none;
-  bool driving[source_kind_count] = {};
+  bool driving[fluid_source_count] = {};
 };
 
 /// Samples the pressure and the velocities, or one component that the scratch field holds.

@@ -5,28 +5,6 @@
 
 namespace sonotile::core::acoustic::sample_work {
 
-SONOTILE_INLINE void record(const ChannelView& channel, const Frame& frame, Index sensor,
-                            float value) {
-  if (channel.first_sample >= 0) frame.samples[channel.first_sample + sensor] = value;
-  if (channel.sum_of_squares) channel.sum_of_squares[sensor] += double{value} * value;
-  if (channel.max && value > channel.max[sensor]) channel.max[sensor] = value;
-  if (channel.min && value < channel.min[sensor]) channel.min[sensor] = value;
-}
-
-/// What a sensor gets of a field, whose value at a position is `at(position)`.
-template <typename At>
-SONOTILE_INLINE float sensed(const Traits& traits, const SensorView& sensors, Index sensor,
-                             const At& at) {
-  if (!traits.senses_elements) return at(sensors.positions[sensor]);
-  float sum = 0;
-  SONOTILE_UNROLL
-  for (int term = 0; term < terms_per_part; ++term) {
-    const Index entry = term * sensors.count + sensor;
-    sum += sensors.weights[entry] * at(sensors.positions[entry]);
-  }
-  return sum;
-}
-
 SONOTILE_INLINE void fit_tones(const View& slab, const Frame& frame, Index sensor, float pressure) {
   for (int part = 0; part < slab.tone_parts; ++part) {
     slab.sensors.tones[part * slab.sensors.count + sensor] +=
@@ -114,7 +92,7 @@ SONOTILE_INLINE void sample(const Traits& traits, const View& slab, const Sample
   }
   const SensorView& sensors = slab.sensors;
   const auto kept_in = [&](int field) {
-    return sensed(traits, sensors, sensor, [&](Index position) {
+    return sensed(traits.senses_elements, sensors, sensor, [&](Index position) {
       const Bin* row = slab.work[field] + traits.bins_before(position / traits.points[0]);
       return reinterpret_cast<const float*>(row)[position % traits.points[0]];
     });
@@ -137,7 +115,8 @@ SONOTILE_INLINE void sample(const Traits& traits, const View& slab, const Sample
   for (int axis = 0; axis < traits.dimensions; ++axis) {
     const ChannelView& channel = sensors.channels[ordinal(velocity_along(axis))];
     if (!channel.wanted()) continue;
-    record(channel, frame, sensor, sensed(traits, sensors, sensor, [&](Index position) {
+    record(channel, frame, sensor,
+           sensed(traits.senses_elements, sensors, sensor, [&](Index position) {
              return slab.velocity[axis][traits.order.place(position)];
            }));
   }

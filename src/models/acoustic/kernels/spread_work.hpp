@@ -13,12 +13,7 @@ struct Spread : Work<PointWork, SpreadJob> {
   static SONOTILE_INLINE void run(const Traits& /*traits*/, const View& slab, const SpreadJob& job,
                                   const Frame& frame, Index point) {
     const SourceView& source = slab.sources[ordinal(job.source)];
-    const SpreadView& spread = source.spread;
-    float sum = 0;
-    for (Index entry = spread.starts[point]; entry < spread.starts[point + 1]; ++entry) {
-      sum += spread.weights[entry] * frame.signals[source.first_signal + spread.elements[entry]];
-    }
-    spread.values[point] = sum;
+    source.spread.values[point] = source.spread.sum(frame.signals + source.first_signal, point);
   }
 };
 

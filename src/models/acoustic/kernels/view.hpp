@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/acoustic/kernels/jobs.hpp"
+#include "models/common/sensing.hpp"
 
 // What the kernels of a wave know of a slab.
 
@@ -57,16 +58,6 @@ struct AxisView {
   const float* inverse_radii = nullptr;
 };
 
-/// The elements that overlap at point i of a source are entries starts[i] to starts[i + 1].
-struct SpreadView {
-  Index points = 0;
-  const Index* starts = nullptr;
-  const int* elements = nullptr;
-  const float* weights = nullptr;
-  /// Each point's value in this step. Null if the source has no elements in this slab.
-  float* values = nullptr;
-};
-
 struct SourceView {
   SourceMode mode = SourceMode::additive;
   bool signal_per_point = false;
@@ -77,19 +68,6 @@ struct SourceView {
   /// In corrected mode, the source after its correction; with one signal, for a value of 1.
   float* filtered = nullptr;
   SpreadView spread;
-};
-
-/// What is kept of one quantity at the sensors.
-struct ChannelView {
-  /// Where its series begins in Frame::samples, or -1.
-  Index first_sample = -1;
-  double* sum_of_squares = nullptr;
-  float* max = nullptr;
-  float* min = nullptr;
-
-  [[nodiscard]] constexpr bool wanted() const {
-    return first_sample >= 0 || sum_of_squares || max || min;
-  }
 };
 
 /// A quantity at one sensor, in the last three steps.
@@ -106,7 +84,7 @@ struct MeansView {
   MapKind speed_kind = MapKind::uniform;
   float reference_speed = 0;
   /// If Recording::averages_flux. The velocities are those at the pressure's points.
-  History* histories[quantity_count] = {};
+  History* histories[fluid_quantity_count] = {};
   /// If Recording::averages_loss.
   History* loss_history = nullptr;
   History* density_history = nullptr;
@@ -114,12 +92,8 @@ struct MeansView {
   double* heating = nullptr;
 };
 
-struct SensorView {
-  Index count = 0;
-  const Index* positions = nullptr;
-  /// If given, each sensor is a part of an element, laid out as in ElementParts.
-  const float* weights = nullptr;
-  ChannelView channels[quantity_count];
+struct SensorView : SensorPlaces {
+  ChannelView channels[fluid_quantity_count];
   ChannelView unstaggered[3];
   /// `count` values for each of View::tone_parts.
   double* tones = nullptr;
@@ -143,7 +117,7 @@ struct EnergyReading {
   double peak = 0;
   Index peak_point = 0;
   /// By SourceKind: the most energy that a value of 1 amounts to at one of the source's points.
-  float source_weights[source_kind_count] = {};
+  float source_weights[fluid_source_count] = {};
 };
 
 struct View : SlabView {
@@ -157,12 +131,12 @@ struct View : SlabView {
   Map maps[coefficient_count];
   /// By axis: the staggered density on the slab's face, for Features::derives_steps.
   const float* faces[3] = {};
-  SourceView sources[source_kind_count];
+  SourceView sources[fluid_source_count];
   SensorView sensors;
   WitnessView witnesses;
   EnergyReading* energy_readings = nullptr;
-  float* max_all[quantity_count] = {};
-  float* min_all[quantity_count] = {};
+  float* max_all[fluid_quantity_count] = {};
+  float* min_all[fluid_quantity_count] = {};
   /// Each harmonic of the pressure has a real and an imaginary part.
   int tone_parts = 0;
   /// A field for each of those.

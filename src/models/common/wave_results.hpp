@@ -1,18 +1,21 @@
 #pragma once
 
-#include <deque>
+#include <string>
 #include <vector>
 
 #include "engine/sensor_gatherer.hpp"
-#include "models/acoustic/slab.hpp"
+#include "models/common/wave_slab.hpp"
 
-namespace sonotile::core::acoustic {
+namespace sonotile::core {
+
+/// A result can overflow while the pressure is still finite.
+void require_finite(std::span<const float> values, const std::string& name);
 
 /// Brings the slabs' results to a sink. Every call is collective, and only rank 0 has a sink.
-class Results {
+class WaveResults {
  public:
-  Results(const Problem& problem, const Recording& recording, const std::deque<Slab>& slabs,
-          ferry::Communicator ranks);
+  WaveResults(const Problem& problem, const Recording& recording, const WaveSlabs& slabs,
+              ferry::Communicator ranks);
 
   /// Once the batch has arrived on the host.
   void write_series(const Batch& batch, ResultSink* sink);
@@ -25,10 +28,10 @@ class Results {
 
   const Problem& problem_;
   const Recording& recording_;
-  const std::deque<Slab>& own_slabs_;
+  WaveSlabs own_slabs_;
   Slabs slabs_;
   ferry::Communicator ranks_;
   SensorGatherer sensors_;
 };
 
-}  // namespace sonotile::core::acoustic
+}  // namespace sonotile::core

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <cmath>
 
-namespace sonotile::core::acoustic {
+#include "base/error.hpp"
+#include "base/grid.hpp"
+
+namespace sonotile::core {
 
 /// How large a stable wave can be. Its size is the root of its energy, which is a norm. So a source
 /// can add no more to it than the size of what it injects, whether the wave is then focused,
 /// trapped in a cavity or absorbed.
 struct EnergyBudget {
-  /// The velocities lag the density by half a step, so the measured size wavers about the true one.
+  /// The velocities lag the rest by half a step, so the measured size wavers about the true one.
   static constexpr double margin = 6;
 
   /// The most that the size can be. It is infinite until a wave that no source made is measured.
@@ -27,6 +30,22 @@ struct EnergyBudget {
     allowance = std::min(allowance, std::max(size, 2 * peak / margin));
     return true;
   }
+  /// Throws a Divergence unless it admits a measurement that followed `done` of the run's steps.
+  void require(double size, Index done, Index steps) {
+    if (admits(size)) return;
+    if (!std::isfinite(size))
+      throw Divergence("the wave is no longer finite at step {} of {}", done, steps);
+    throw Divergence(
+        "the run has blown up: at step {} of {} the wave is {:.2g} times as strong as its sources "
+        "can make it",
+        done, steps, size / allowance);
+  }
+
+  /// Whether a batch ends with a measurement, which reads the state and the medium once.
+  [[nodiscard]] static bool is_due(Range steps) {
+    constexpr Index steps_between = 128;
+    return steps.end / steps_between > steps.begin / steps_between;
+  }
 };
 
-}  // namespace sonotile::core::acoustic
+}  // namespace sonotile::core

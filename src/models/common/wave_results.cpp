@@ -1,16 +1,22 @@
-#include "models/acoustic/results.hpp"
+#include "models/common/wave_results.hpp"
 
 #include <algorithm>
 #include <cmath>
 
+#include "base/error.hpp"
 #include "engine/field_writer.hpp"
 #include "engine/root_work.hpp"
-#include "models/acoustic/accumulators.hpp"
 
-namespace sonotile::core::acoustic {
+namespace sonotile::core {
 
-Results::Results(const Problem& problem, const Recording& recording, const std::deque<Slab>& slabs,
-                 ferry::Communicator ranks)
+void require_finite(std::span<const float> values, const std::string& name) {
+  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); })) {
+    throw Divergence("{} is not finite after the last step", name);
+  }
+}
+
+WaveResults::WaveResults(const Problem& problem, const Recording& recording, const WaveSlabs& slabs,
+                         ferry::Communicator ranks)
     : problem_(problem),
       recording_(recording),
       own_slabs_(slabs),
@@ -18,14 +24,14 @@ Results::Results(const Problem& problem, const Recording& recording, const std::
       ranks_(std::move(ranks)),
       sensors_(slabs_, problem.sensors.size(), problem.sensors.elements != nullptr, ranks_) {}
 
-void Results::write_series(const Batch& batch, ResultSink* sink) {
+void WaveResults::write_series(const Batch& batch, ResultSink* sink) {
   const Index first = recording_.first_step;
   const Range sampled{std::max(batch.steps.begin, first), batch.steps.end};
   if (sampled.size() <= 0) return;
   for (const Result result : series_results(problem_.grid, recording_)) {
     const std::span<const float> values =
         sensors_.gather(sampled.size(), [&](std::size_t local, Index row) {
-          return own_slabs_[local].samples(batch, sampled.begin + row, result);
+          return own_slabs_[local].get().samples(batch, sampled.begin + row, result);
         });
     deliver(ranks_, sampled.size() * problem_.sensors.size(), [&] {
       if (sink != nullptr)
@@ -34,11 +40,10 @@ void Results::write_series(const Batch& batch, ResultSink* sink) {
   }
 }
 
-std::vector<float> Results::tone_of_elements(Result result) {
+std::vector<float> WaveResults::tone_of_elements(Result result) {
   const auto part = [&](Measure measure) {
     const std::span<const float> sums = sensors_.gather([&](std::size_t local) {
-      const Slab& slab = own_slabs_[local];
-      return sums_of({result.quantity, measure, result.harmonic}, slab.backend(), slab.view());
+      return own_slabs_[local].get().linear_part({result.quantity, measure, result.harmonic});
     });
     return std::vector(sums.begin(), sums.end());
   };
@@ -49,14 +54,14 @@ std::vector<float> Results::tone_of_elements(Result result) {
   return values;
 }
 
-void Results::write_summaries(ResultSink* sink) {
+void WaveResults::write_summaries(ResultSink* sink) {
   for (const Result result : summary_results(problem_.grid, recording_)) {
     std::vector<float> tone;
     if (problem_.sensors.elements) tone = tone_of_elements(result);
     const std::span<const float> values =
-        problem_.sensors.elements
-            ? tone
-            : sensors_.gather([&](std::size_t local) { return own_slabs_[local].summary(result); });
+        problem_.sensors.elements ? tone : sensors_.gather([&](std::size_t local) {
+          return own_slabs_[local].get().summary(result);
+        });
     diverge_together(ranks_, [&] { require_finite(values, name_of(result)); });
     deliver(ranks_, problem_.sensors.size(), [&] {
       if (sink != nullptr) sink->write_summary(result, values);
@@ -64,11 +69,11 @@ void Results::write_summaries(ResultSink* sink) {
   }
 }
 
-void Results::write_fields(ResultSink* sink) const {
+void WaveResults::write_fields(ResultSink* sink) const {
   for (const Result result : field_results(problem_.grid, recording_)) {
     write_field(problem_.grid, slabs_, ranks_, sink_of(sink, result),
-                [&](std::size_t local) { return own_slabs_[local].field(result); });
+                [&](std::size_t local) { return own_slabs_[local].get().field(result); });
   }
 }
 
-}  // namespace sonotile::core::acoustic
+}  // namespace sonotile::core

@@ -1,11 +1,13 @@
-#include "models/acoustic/advice/resolution.hpp"
+#include "models/common/resolution.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <vector>
 
-namespace sonotile::core::acoustic {
+#include "base/error.hpp"
+
+namespace sonotile::core {
 namespace {
 
 using std::numbers::pi;
@@ -74,4 +76,18 @@ double sampled_share_above(const Source& source, ProblemData& data, double cutof
   return energy_share_above(signal, cutoff);
 }
 
-}  // namespace sonotile::core::acoustic
+void warn_of_unresolved_signals(const Problem& problem, ProblemData& data, std::string_view name,
+                                double speed, std::vector<std::string>& warnings) {
+  constexpr double most_unresolved_energy = 0.1;
+  const double limit = highest_frequency(problem.grid, speed);
+  for (const Source& source : problem.sources) {
+    const double share = sampled_share_above(source, data, limit * problem.dt);
+    if (share <= most_unresolved_energy) continue;
+    warnings.push_back(
+        formatted("{} has {:.0f}% of its energy above {:.4g} MHz, the most that the "
+                  "grid resolves where {} is {:.5g} m/s; refine the grid or filter the signal",
+                  setting("signal", name_of(source.kind)), 100 * share, limit / 1e6, name, speed));
+  }
+}
+
+}  // namespace sonotile::core

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <span>
+#include <string>
+#include <vector>
 
 #include "models/common/streams.hpp"
 
-namespace sonotile::core::acoustic {
+namespace sonotile::core {
 
 /// The highest frequency, in Hz, that has two points to a wavelength along every axis.
 [[nodiscard]] double highest_frequency(const Grid& grid, double speed);
@@ -15,4 +17,9 @@ namespace sonotile::core::acoustic {
 /// energy_share_above for the start of one point's signal. 0 if that is too little to judge by.
 [[nodiscard]] double sampled_share_above(const Source& source, ProblemData& data, double cutoff);
 
-}  // namespace sonotile::core::acoustic
+/// Adds a warning for each source that the grid cannot carry where the speed called `name` is
+/// least.
+void warn_of_unresolved_signals(const Problem& problem, ProblemData& data, std::string_view name,
+                                double speed, std::vector<std::string>& warnings);
+
+}  // namespace sonotile::core
