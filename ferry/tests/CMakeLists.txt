@@ -5,10 +5,12 @@ add_subdirectory(host_driver)
 
 add_library(ferry_test_host_kernels MODULE support/host_kernels.cpp)
 ferry_add_fatbin(ferry_test_kernels support/kernels.cu)
-foreach(fake cufile nccl)
+foreach(fake cray_mpich cuda_open_mpi cufile nccl)
   add_library(ferry_fake_${fake} MODULE support/fake_${fake}.cpp)
   target_include_directories(ferry_fake_${fake} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endforeach()
+add_library(ferry_fake_gtl MODULE support/fake_cray_mpich.cpp)
+target_compile_definitions(ferry_fake_gtl PRIVATE GTL)
 
 add_executable(
   ferry_tests

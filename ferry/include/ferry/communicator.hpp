@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -29,6 +30,8 @@ struct MpiInfo {
   std::string version;  ///< The library's name for itself. Empty if MPI is not in use.
   Support cuda = Support::no;
   std::string cuda_reason;
+  /// The GPU that ferry gave MPI as it started, if it needed one. The rank should keep to it.
+  std::optional<int> gpu{};
 };
 
 /// One rank's handle on a group of processes or threads. Copies are the same rank, which one
@@ -43,7 +46,12 @@ class Communicator {
 
   /// Every process of the launch. Loads the launcher's MPI library and starts it unless the
   /// program already has; the last copy then ends it, and it cannot start a second time.
-  static Communicator world(MpiUse use = MpiUse::automatic);
+  ///
+  /// An Open MPI that was built for CUDA needs its GPU before it starts. It gets one of `gpus`, by
+  /// the launcher's local rank. Give an empty list if the program will use none; the default is
+  /// all.
+  static Communicator world(MpiUse use = MpiUse::automatic,
+                            const std::optional<std::vector<int>>& gpus = std::nullopt);
 
   /// The ranks of the caller's own communicator, given as `MPI_Comm_c2f(comm)`. Collective. Drop
   /// the result before `MPI_Finalize`.

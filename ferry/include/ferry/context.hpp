@@ -51,6 +51,21 @@ class Context {
   std::shared_ptr<const State> state_;
 };
 
+/// Keeps a context current on this thread while it lives. ferry's calls on that context then skip
+/// their own push and pop, which are two thirds of their calls to the driver. Other code on the
+/// thread must leave the current context as it finds it.
+class ContextScope {
+ public:
+  explicit ContextScope(const Context& context);
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope();
+
+ private:
+  Context context_;
+  void* outer_;
+};
+
 namespace detail {
 
 /// A driver object that is released in its own context.

@@ -62,6 +62,7 @@ class Kernel {
 
   std::shared_ptr<const detail::Resource> module_;
   void* function_ = nullptr;
+  bool can_overlap_ = false;
   std::string name_;
 };
 

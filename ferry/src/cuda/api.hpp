@@ -60,24 +60,37 @@ struct Api {
 #undef FERRY_DECLARE_ENTRY
 };
 
+/// Within a ContextScope, the context that is known to be current. Null elsewhere.
+inline thread_local void* known_context = nullptr;
+
 /// The driver's functions with a context current: `Current(context)->copy(...)`.
 class Current {
  public:
   explicit Current(const Context& context) noexcept
-      : api_(&context.driver().api()),
-        pushed_(api_->context_push.attempt(context.native()) == success) {}
+      : Current(context, known_context != context.native()) {}
+  /// For calls into a library that may change the current context.
+  static Current for_library(const Context& context) noexcept { return {context, true}; }
   Current(const Current&) = delete;
   Current& operator=(const Current&) = delete;
   ~Current() {
     Handle popped = nullptr;
     if (pushed_) api_->context_pop.attempt(&popped);
+    known_context = outer_;
   }
 
   const Api* operator->() const { return api_; }
   const Api& operator*() const { return *api_; }
 
  private:
+  Current(const Context& context, bool pushes) noexcept
+      : api_(&context.driver().api()),
+        outer_(known_context),
+        pushed_(pushes && api_->context_push.attempt(context.native()) == success) {
+    if (pushed_) known_context = nullptr;
+  }
+
   const Api* api_;
+  void* outer_;
   bool pushed_;
 };
 

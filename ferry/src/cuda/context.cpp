@@ -67,6 +67,18 @@ bool Context::enable_peer_access(const Context& peer) const {
   return result == cuda::success || result == cuda::peer_access_already_enabled;
 }
 
+ContextScope::ContextScope(const Context& context)
+    : context_(context), outer_(cuda::known_context) {
+  context.driver().api().context_push(context.native());
+  cuda::known_context = context.native();
+}
+
+ContextScope::~ContextScope() {
+  cuda::Handle popped = nullptr;
+  context_.driver().api().context_pop.attempt(&popped);
+  cuda::known_context = outer_;
+}
+
 namespace detail {
 
 Resource::Resource(const Context& context, void* handle, Release release)

@@ -37,6 +37,9 @@ Kernel::Kernel(std::shared_ptr<const detail::Resource> module, const std::string
       current->module_function.attempt(&function_, module_->get(), name.c_str());
   if (result == cuda::not_found) fail(Failure::invalid_argument, "the module has no kernel ", name);
   current->module_function.check(result);
+  // Code built for an older architecture cannot hold the wait, whichever device runs it.
+  can_overlap_ = module_->context().device().capability_major >= 9 &&
+                 attribute(cuda::function_ptx_version) >= 90;
 }
 
 void Kernel::allow_shared_bytes(std::size_t bytes) const {
@@ -79,9 +82,7 @@ int Kernel::resident_clusters(const Launch& shape) const {
 void Kernel::launch(const Stream& stream, const Launch& shape, Span<void* const> arguments) const {
   const Context& context = module_->context();
   cuda::LaunchAttribute overlap{.id = cuda::programmatic_serialization, .value = {1}};
-  // Code built for an older architecture cannot hold the wait, whichever device runs it.
-  const bool overlaps = shape.overlap_previous && context.device().capability_major >= 9 &&
-                        attribute(cuda::function_ptx_version) >= 90;
+  const bool overlaps = shape.overlap_previous && can_overlap_;
   cuda::LaunchConfig config = config_of(shape);
   config.stream = stream.native();
   config.attributes = overlaps ? &overlap : nullptr;

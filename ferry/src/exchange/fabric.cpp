@@ -137,6 +137,15 @@ void choose_fastest(const std::shared_ptr<Network>& network, std::size_t bytes) 
   routing.why_order = text("the fastest for ", bytes, " bytes (", join(times, ", "), ')');
 }
 
+/// Collective. Without a plugin for the network NCCL quietly takes sockets, and only timing shows
+/// whether a CUDA-aware MPI is faster.
+bool has_rivals_between_nodes(const Network& network) {
+  const int aware = network.ranks.mpi().cuda == Support::yes ? 1 : 0;
+  return network.ranks.node_count() > 1 &&
+         std::ranges::count(network.routing.in_use(true), Transport::nccl) > 0 &&
+         std::ranges::min(network.ranks.all_gather_value(aware)) == 1;
+}
+
 /// Collective. Follows the program's preference, or else the site's.
 void steer(const std::shared_ptr<Network>& network, const std::string& programs) {
   std::string words = network->ranks.broadcast(programs);
@@ -146,6 +155,8 @@ void steer(const std::shared_ptr<Network>& network, const std::string& programs)
   network->ranks.together([&] { preference = Preference::parse(words, source); });
   network->routing.prefer(preference.first);
   if (!preference.first.empty()) network->routing.why_order = text(source, " is ", words);
+  if (words.empty() && has_rivals_between_nodes(*network))
+    preference.timed_bytes = std::size_t{4} << 20;
   if (preference.timed_bytes > 0) choose_fastest(network, preference.timed_bytes);
 }
 

@@ -69,6 +69,23 @@ void Nccl::connect(const Communicator& ranks, int root) {
   });
 }
 
+void Nccl::greet(const Communicator& ranks, const std::vector<Message>& messages) const {
+  using namespace std::chrono_literals;
+  ranks.together([&] { submit(messages); });
+  // The ranks confer as they wait, since one whose peer has failed would never hear of it.
+  RunningTime running;
+  for (bool arrived = false; std::ranges::min(ranks.all_gather_value(arrived ? 1 : 0)) == 0;) {
+    std::this_thread::sleep_for(1ms);
+    ranks.together([&] {
+      arrived = idle() && std::ranges::all_of(messages, [](const Message& message) {
+                  return message.stream->done();
+                });
+      if (!arrived && running.elapsed() > ranks.member().timeout / 2)
+        fail(Failure::timeout, "NCCL's first messages did not arrive");
+    });
+  }
+}
+
 void Nccl::submit(const std::vector<Message>& messages) const {
   group([&] {
     for (const auto& [local, peer, sending, data, bytes, stream] : messages) {
@@ -93,7 +110,7 @@ bool Nccl::idle() const {
 void Nccl::group(const std::function<void()>& calls) const {
   if (contexts_.empty()) return;
   // NCCL sets the device as it pleases; the caller's context comes back when this one is popped.
-  const cuda::Current current(contexts_.begin()->second);
+  const auto current = cuda::Current::for_library(contexts_.begin()->second);
   check(group_start_());
   try {
     calls();

@@ -36,6 +36,9 @@ class Nccl {
   /// Collective; fails on all ranks together.
   void connect(const Communicator& ranks, int root);
 
+  /// Collective; fails on all ranks together. NCCL joins two peers only at their first message.
+  void greet(const Communicator& ranks, const std::vector<Message>& messages) const;
+
   /// Queues the messages as one group. They are in their streams once `idle`.
   void submit(const std::vector<Message>& messages) const;
   /// Throws if NCCL has failed.

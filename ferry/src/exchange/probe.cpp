@@ -104,6 +104,25 @@ void await_flags(const Network& network, const Exchange::State& exchange,
   });
 }
 
+/// An exchange that fails ends the job, so NCCL first has to show that it can connect.
+void greet_by_nccl(Network& network, const std::vector<Plan>& plans) {
+  std::vector<Nccl::Message> messages;
+  for (int endpoint = network.first_local; const Plan& plan : plans) {
+    for (const Block& block : plan.sends)
+      messages.push_back({endpoint, block.peer, true, block.data, block.bytes, plan.stream});
+    for (const Block& block : plan.receives)
+      messages.push_back({endpoint, block.peer, false, block.data, block.bytes, plan.stream});
+    ++endpoint;
+  }
+  try {
+    network.nccl->greet(network.ranks, messages);
+  } catch (const Error&) {
+    // Its kernels must end before their buffers can be freed.
+    network.nccl.reset();
+    throw;
+  }
+}
+
 }  // namespace
 
 void probe(const std::shared_ptr<Network>& network, Transport transport) {
@@ -115,6 +134,7 @@ void probe(const std::shared_ptr<Network>& network, Transport transport) {
       plans.push_back(samples.emplace_back(*network, endpoint, pairs).plan());
     }
   });
+  if (transport == Transport::nccl) greet_by_nccl(*network, plans);
   {
     Exchange::State exchange(network, plans, Substitution::forbidden);
     exchange.start();

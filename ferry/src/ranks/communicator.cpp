@@ -26,12 +26,12 @@ Communicator::Communicator(std::shared_ptr<Member> member) : member_(std::move(m
 
 Communicator Communicator::self() { return Communicator(one_rank_each(std::make_shared<Wire>())); }
 
-Communicator Communicator::world(MpiUse use) {
+Communicator Communicator::world(MpiUse use, const std::optional<std::vector<int>>& gpus) {
   const Launcher launcher = detect_launcher();
   const bool launched = launcher.mpi && launcher.size != 1;
   if (use == MpiUse::never || (use == MpiUse::automatic && !launched)) return self();
 
-  const auto library = mpi::Library::start(launcher);
+  const auto library = mpi::Library::start(launcher, gpus);
   if (library->size(library->world()) == 1 && launcher.size > 1) {
     fail(Failure::unavailable, launcher.name, " started ", *launcher.size, " processes, but ",
          library->info().version, " sees one; set FERRY_MPI_LIBRARY to the launcher's own MPI",

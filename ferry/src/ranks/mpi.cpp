@@ -44,13 +44,26 @@ std::string version_text() {
   return version.data();
 }
 
+bool is_loaded(const char* library) {
+  void* handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  if (handle != nullptr) dlclose(handle);
+  return handle != nullptr;
+}
+
+/// What was done for MPI before it started.
+struct Preparation {
+  std::optional<int> gpu;
+  /// Empty unless its GPU support had to be turned off.
+  std::string why_no_cuda;
+};
+
 template <typename Abi>
 class LibraryOf final : public Library {
   using Native = Abi::Handle;
   static constexpr bool open_mpi = std::is_same_v<Abi, OpenMpiAbi>;
 
  public:
-  LibraryOf() {
+  explicit LibraryOf(const Preparation& preparation) {
     if (flag("MPI_Finalized")) fail(Failure::unavailable, "MPI has ended and cannot start again");
     if (!flag("MPI_Initialized")) {
       call("MPI_Init_thread", nullptr, nullptr, thread_serialized, &thread_level_);
@@ -72,7 +85,11 @@ class LibraryOf final : public Library {
     }
     std::optional<bool> cuda;
     if (void* query = find("MPIX_Query_cuda_support")) cuda = invoke(query) == 1;
-    info_ = describe(version_text(), cuda, process_environment());
+    info_ = describe(version_text(), cuda, process_environment(),
+                     is_loaded("libucp.so.0") && !is_loaded("libuct_cuda.so.0"));
+    if (!preparation.why_no_cuda.empty())
+      info_ = {info_.version, Support::no, preparation.why_no_cuda};
+    info_.gpu = preparation.gpu;
   }
 
   ~LibraryOf() override {
@@ -240,11 +257,13 @@ class LibraryOf final : public Library {
   MpiInfo info_;
 };
 
-std::shared_ptr<Library> library_in_process() {
-  if (find("ompi_mpi_comm_world") != nullptr) return std::make_shared<LibraryOf<OpenMpiAbi>>();
+std::shared_ptr<Library> library_in_process(const Preparation& preparation = {}) {
+  if (find("ompi_mpi_comm_world") != nullptr)
+    return std::make_shared<LibraryOf<OpenMpiAbi>>(preparation);
   const std::string version = version_text();
   for (const char* relative : {"MPICH", "Intel(R) MPI", "MVAPICH", "ParaStation"}) {
-    if (version.find(relative) != std::string::npos) return std::make_shared<LibraryOf<MpichAbi>>();
+    if (version.find(relative) != std::string::npos)
+      return std::make_shared<LibraryOf<MpichAbi>>(preparation);
   }
   fail(Failure::unavailable, version.substr(0, version.find('\n')),
        " has the interface of neither Open MPI nor MPICH");
@@ -252,18 +271,46 @@ std::shared_ptr<Library> library_in_process() {
 
 /// An Open MPI built for CUDA silently drops its GPU-to-GPU path unless a context is current when
 /// it starts. The ranks cannot confer yet, so the GPU goes by the launcher's local rank.
-void choose_gpu_early(const Launcher& launcher) {
+std::optional<int> choose_gpu_early(const Launcher& launcher,
+                                    const std::optional<std::vector<int>>& allowed) {
   const auto* built_for_cuda = static_cast<const bool*>(find("opal_built_with_cuda_support"));
-  if (built_for_cuda == nullptr || !*built_for_cuda || !launcher.local_rank) return;
-  if (flag("MPI_Initialized") || process_environment()("FERRY_MPI_CUDA") == "0") return;
+  if (built_for_cuda == nullptr || !*built_for_cuda || !launcher.local_rank) return std::nullopt;
+  if (process_environment()("FERRY_MPI_CUDA") == "0" || (allowed && allowed->empty()))
+    return std::nullopt;
+  // A rank whose GPU is unusable takes no other, since that could shut out the rightful rank.
   try {
     const Driver driver = Driver::load();
     cuda::Handle current = nullptr;
     driver.api().context_get(&current);
-    if (current == nullptr)
-      lend_context(Context(driver, *launcher.local_rank % driver.device_count()));
+    if (current != nullptr) return std::nullopt;
+    const int gpu = allowed ? allowed->at(*launcher.local_rank % allowed->size())
+                            : *launcher.local_rank % driver.device_count();
+    lend_context(Context(driver, gpu));
+    return gpu;
   } catch (const Error&) {
-    return;  // Without a GPU there is no such path to lose.
+    return std::nullopt;
+  }
+}
+
+/// With its GPU support on, Cray MPICH aborts as it starts unless the program holds the library
+/// that gives that support. Returns why the support had to be turned off, if it had to.
+std::string prepare_cray_mpich() {
+  const char* const support = "MPICH_GPU_SUPPORT_ENABLED";
+  const Environment environment = process_environment();
+  if (environment(support).value_or("0") == "0" ||
+      version_text().find("CRAY MPICH") == std::string::npos)
+    return "";
+  if (is_loaded("libmpi_gtl_cuda.so.0")) return "";
+  std::vector<std::string> names{"libmpi_gtl_cuda.so.0", "libmpi_gtl_cuda.so"};
+  if (const auto root = environment("CRAY_MPICH_ROOTDIR"))
+    names.push_back(*root + "/gtl/lib/libmpi_gtl_cuda.so");
+  try {
+    const SharedLibrary library(names, {.global = true, .resident = true});
+    return "";
+  } catch (const Error& error) {
+    setenv(support, "0", 1);
+    return text(support,
+                " was turned off, since Cray MPICH's GPU library is missing: ", error.what());
   }
 }
 
@@ -280,7 +327,8 @@ void lend_context(const Context& context) {
   api.primary_retain(&retained, device);
 }
 
-std::shared_ptr<Library> Library::start(const Launcher& launcher) {
+std::shared_ptr<Library> Library::start(const Launcher& launcher,
+                                        const std::optional<std::vector<int>>& gpus) {
   if (find("MPI_Init_thread") == nullptr) {
     try {
       const SharedLibrary library(
@@ -291,8 +339,8 @@ std::shared_ptr<Library> Library::start(const Launcher& launcher) {
            "); load its module or set FERRY_MPI_LIBRARY");
     }
   }
-  choose_gpu_early(launcher);
-  return library_in_process();
+  if (flag("MPI_Initialized")) return library_in_process();
+  return library_in_process({choose_gpu_early(launcher, gpus), prepare_cray_mpich()});
 }
 
 std::shared_ptr<Library> Library::attach() {

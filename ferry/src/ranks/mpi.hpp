@@ -21,7 +21,8 @@ constexpr int any_process = -1;
 class Library {
  public:
   /// Uses the MPI that is in the process, or loads the launcher's, and starts it if need be.
-  static std::shared_ptr<Library> start(const Launcher& launcher);
+  static std::shared_ptr<Library> start(const Launcher& launcher,
+                                        const std::optional<std::vector<int>>& gpus);
   /// Uses the MPI that the program has started.
   static std::shared_ptr<Library> attach();
 
@@ -65,7 +66,8 @@ std::vector<std::string> library_candidates(const Launcher& launcher,
 std::string launcher_prefix();
 
 /// Whether device pointers are safe to pass. `query` is the answer of MPIX_Query_cuda_support.
+/// `ucx_lacks_cuda` says that UCX is loaded, and its CUDA module is not.
 MpiInfo describe(const std::string& version, std::optional<bool> query,
-                 const Environment& environment);
+                 const Environment& environment, bool ucx_lacks_cuda = false);
 
 }  // namespace ferry::mpi

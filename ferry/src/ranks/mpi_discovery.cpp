@@ -76,7 +76,7 @@ std::vector<std::string> library_candidates(const Launcher& launcher,
 }
 
 MpiInfo describe(const std::string& version, std::optional<bool> query,
-                 const Environment& environment) {
+                 const Environment& environment, bool ucx_lacks_cuda) {
   const std::string name = short_version(version);
   const auto by_switch = [&](const std::string& variable) -> MpiInfo {
     const bool on = environment(variable).value_or("0") != "0";
@@ -96,6 +96,10 @@ MpiInfo describe(const std::string& version, std::optional<bool> query,
   if (!*query) return {name, Support::no, name + " reports no CUDA support"};
   if (name.starts_with("Open MPI v3.") || name.starts_with("Open MPI v4.")) {
     return {name, Support::unknown, name + " was built for CUDA, but cannot tell if its UCX was"};
+  }
+  if (name.starts_with("Open MPI") && ucx_lacks_cuda) {
+    return {name, Support::unknown,
+            name + " was built for CUDA, but its UCX has loaded no CUDA module"};
   }
   return {name, Support::yes, name + " reports CUDA support"};
 }

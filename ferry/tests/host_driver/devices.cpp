@@ -1,7 +1,11 @@
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <sstream>
 #include <string>
 
@@ -64,8 +68,25 @@ std::vector<Handle>& context_stack() {
   return stack;
 }
 
+/// In exclusive mode a device belongs to the first process that opens it, until that ends.
+bool claim(int physical) {
+  static std::set<int> own;
+  const char* folder = std::getenv("FERRY_HOST_EXCLUSIVE");
+  if (folder == nullptr || own.contains(physical)) return true;
+  const int file = open((std::string(folder) + "/" + std::to_string(physical)).c_str(),
+                        O_CREAT | O_RDWR | O_CLOEXEC, 0600);
+  if (flock(file, LOCK_EX | LOCK_NB) == 0) return own.insert(physical).second;
+  close(file);
+  return false;
+}
+
+void write_calls() {
+  std::ofstream file(std::getenv("FERRY_HOST_CALLS"));
+  for (const auto& [thread, count] : machine().calls) file << count << '\n';
+}
+
 Context* create_context(Machine& m, int device) {
-  require(!m.device(device).busy, device_unavailable);
+  require(!m.device(device).busy && claim(m.device(device).physical), device_unavailable);
   auto* context = static_cast<Context*>(m.contexts.add({}));
   context->device = device;
   context->default_stream = std::make_shared<Stream>();
@@ -152,6 +173,7 @@ Result cuInit(unsigned /*flags*/) {
   m.capability = static_cast<int>(std::lround(10 * setting("FERRY_HOST_CAPABILITY", 9.0)));
   m.resident_clusters = static_cast<int>(setting("FERRY_HOST_CLUSTERS", 7));
   m.peer_access = setting("FERRY_HOST_PEER_ACCESS", 1) != 0;
+  if (std::getenv("FERRY_HOST_CALLS") != nullptr) std::atexit(write_calls);
   m.ipc = setting("FERRY_HOST_IPC", 1) != 0;
   if (m.devices.empty()) return no_device;
   m.process = getpid();

@@ -175,6 +175,8 @@ struct Machine {
   bool ipc = true;
   bool overcommit = false;
   bool has_runner = false;
+  /// Of the driver, by the thread that made them.
+  std::map<pid_t, long> calls;
   std::vector<Device> devices;
   Table<Context> contexts;
   Table<Stream> streams;
@@ -196,6 +198,8 @@ Result call(const Body& body) {
   Machine& state = machine();
   const std::scoped_lock lock(state.mutex);
   if (state.process != getpid()) return not_initialized;
+  static thread_local const pid_t thread = gettid();
+  ++state.calls[thread];
   try {
     body(state);
   } catch (const Refusal& refusal) {

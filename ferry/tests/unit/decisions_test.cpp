@@ -101,6 +101,7 @@ TEST(MpiChoice, CudaSupportIsYesOnlyOnGoodEvidence) {
     return mpi::describe(version, query, with(set)).cuda;
   };
   EXPECT_EQ(support("Open MPI v5.0.3, package", true), Support::yes);
+  EXPECT_EQ(mpi::describe("Open MPI v5.0.9", true, with({}), true).cuda, Support::unknown);
   EXPECT_EQ(support("Open MPI v4.1.6, package", true), Support::unknown);
   EXPECT_EQ(support("Open MPI v4.1.6, package", true, {{"FERRY_MPI_CUDA", "1"}}), Support::yes);
   EXPECT_EQ(support("Open MPI v5.0.3, package", true, {{"FERRY_MPI_CUDA", "0"}}), Support::no);
