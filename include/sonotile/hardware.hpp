@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -39,12 +40,19 @@ struct HardwareOptions {
   bool local_decomposition = false;
   /// In planes. Only with `local_decomposition`.
   std::optional<int> overlap;
+  static constexpr int default_overlap = 16;
+  /// Likewise: the parts along y and z, whose product is the number of slabs on all ranks. Empty
+  /// takes the shape with the least predicted time.
+  std::optional<std::array<int, 2>> blocks;
+  /// Whether finished planes travel while the others are computed: auto, on or off. `auto` does so
+  /// where it is faster.
+  std::string send_early = "auto";
   /// Gives each slab a CUDA context of its own, to test on one GPU what several would show.
   bool separate_contexts = false;
 
   /// 0 for the exact decomposition.
   [[nodiscard]] int overlap_planes() const {
-    return local_decomposition ? overlap.value_or(16) : 0;
+    return local_decomposition ? overlap.value_or(default_overlap) : 0;
   }
 };
 

@@ -271,6 +271,8 @@ void bind_options(nb::module_& module) {
       .def_rw("transport", &HardwareOptions::transport)
       .def_rw("local_decomposition", &HardwareOptions::local_decomposition)
       .def_rw("overlap", &HardwareOptions::overlap)
+      .def_rw("blocks", &HardwareOptions::blocks)
+      .def_rw("send_early", &HardwareOptions::send_early)
       .def_rw("separate_contexts", &HardwareOptions::separate_contexts);
 }
 

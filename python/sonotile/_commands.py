@@ -1,5 +1,6 @@
 """The wheel's `sonotile` and `ferry` commands."""
 
+import importlib
 import os
 import signal
 import sys
@@ -21,15 +22,16 @@ def _become(name: str) -> NoReturn:
 
 
 def sonotile() -> NoReturn:
-    if sys.argv[1:2] == ["plot"]:
+    if sys.argv[1:2] in (["plot"], ["scaling"]):
+        name = sys.argv[1]
         try:
-            from sonotile._plot.command import main  # matplotlib takes a second to import.
+            module = importlib.import_module(f"sonotile._{name}.command")  # It takes a second.
         except ModuleNotFoundError as error:
             sys.exit(
-                f"sonotile: error: plot needs h5py and matplotlib, but {sys.executable} has no "
+                f"sonotile: error: {name} needs h5py and matplotlib, but {sys.executable} has no "
                 f"{error.name}; install them with pip"
             )
-        sys.exit(main(sys.argv[2:]))
+        sys.exit(module.main(sys.argv[2:]))
     if sys.argv[1:2] == ["plan"]:
         from sonotile._plan import command
 

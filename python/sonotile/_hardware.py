@@ -19,6 +19,8 @@ _NAMES = (
     "transport",
     "decomposition",
     "overlap",
+    "blocks",
+    "send_early",
     "contexts",
 )
 
@@ -47,6 +49,9 @@ def hardware_options(**given: Any) -> _core.HardwareOptions:
     options.transport = word("transport", "auto", "p2p", "ipc", "mpi", "nccl", "staged")
     options.local_decomposition = word("decomposition", "exact", "local") == "local"
     options.separate_contexts = word("contexts", "shared", "separate") == "separate"
+    options.send_early = word("send_early", "auto", "on", "off")
+    if values["blocks"] is not None:
+        options.blocks = _blocks(values["blocks"])
     for name in ("slabs", "threads", "overlap"):
         if values[name] is not None:
             setattr(options, name, _count(name, values[name]))
@@ -83,6 +88,13 @@ def _count(name: str, value: Any) -> int:
             raise ValueError(f"{name} has {value!r}, which is not a whole number")
         value = int(value)
     return argument.small_whole(name, value)
+
+
+def _blocks(shape: Any) -> list[int]:
+    parts = shape.lower().split("x") if isinstance(shape, str) else argument.reals("blocks", shape)
+    if len(parts) != 2:
+        raise ValueError(f"blocks is {shape!r}; it must be the parts along y and z, as in (2, 4)")
+    return [_count("blocks", part) for part in parts]
 
 
 def _bytes(size: Any) -> int:

@@ -53,6 +53,8 @@ class Simulation:
         transport: As `--transport`.
         decomposition: `"exact"` or `"local"`.
         overlap: As `--overlap`.
+        blocks: The parts of a local split along y and z, as in `(2, 4)`.
+        send_early: As `--send_early`.
         contexts: As `--contexts`.
         output: The default of `run`'s `output`.
         progress: Whether to show a bar. `None` shows one on a terminal and in a notebook.
@@ -78,6 +80,8 @@ class Simulation:
         transport: str | None = None,
         decomposition: str | None = None,
         overlap: int | None = None,
+        blocks: str | Sequence[int] | None = None,
+        send_early: str | None = None,
         contexts: str | None = None,
         output: str = "host",
         progress: bool | None = None,
@@ -98,6 +102,8 @@ class Simulation:
             transport=transport,
             decomposition=decomposition,
             overlap=overlap,
+            blocks=blocks,
+            send_early=send_early,
             contexts=contexts,
         )
         self._grid, self._medium, self._output = grid, medium, output

@@ -19,6 +19,10 @@ core::HardwareRequest request_for(const HardwareOptions& options) {
   if (options.overlap && !options.local_decomposition) {
     refuse("overlap needs the local decomposition");
   }
+  if (options.blocks) {
+    if (!options.local_decomposition) refuse("blocks needs the local decomposition");
+    at_least_1("blocks", std::optional(std::ranges::min(*options.blocks)));
+  }
   (void)ferry::parse_transport(options.transport);
   for (const int gpu : options.gpus) {
     if (gpu >= 0 && std::ranges::count(options.gpus, gpu) == 1) continue;

@@ -155,6 +155,7 @@ HeatResult heat(const Grid& grid, const Tissue& tissue, const std::vector<Field>
     api::on_every_rank(ranks, [&] {
       request = api::request_for(options.hardware);
       request.local_decomposition = false;
+      request.blocks.reset();
       scene.emplace(grid, tissue, sources, protocol, options);
     });
     const std::string terms = api::terms_of(*scene, request);

@@ -97,6 +97,8 @@ Result Lane::run(const Shot& shot, bool may_stay_on_gpu, const Observer& observe
   try {
     admit();
     start();
+    if (!std::exchange(has_named_slow_paths_, true))
+      std::ranges::copy(run_->shot().outlook().slow_paths, std::back_inserter(result.warnings));
     std::optional<ferry::Context> gpu;
     if (const ferry::Stream* stream = medium_.backend().stream();
         stream != nullptr && shot.on_device && may_stay_on_gpu) {

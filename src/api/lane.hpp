@@ -41,6 +41,7 @@ class Lane {
   core::Problem problem_;
   core::Recording recording_;
   std::unique_ptr<core::WaveRun> run_;
+  bool has_named_slow_paths_ = false;
 };
 
 }  // namespace sonotile::api

@@ -193,7 +193,7 @@ Simulation::Simulation(const Grid& grid, const Medium& medium, const SimulationO
     const std::string terms = core::formatted(
         "{} {} {} {} {} {}", api::spelled(grid.padded_shape()), scene->dt(),
         scene->extremes().speed.highest, ordinal(scene->problem().medium.absorption),
-        core::ordinal(request.backend), request.overlap_planes());
+        core::ordinal(request.backend), core::split_terms(request));
     if (std::ranges::count(ranks.all_gather(terms), terms) != ranks.size()) {
       api::refuse("the ranks were given different grids, media or options");
     }

@@ -1,6 +1,7 @@
 #include "app/check.hpp"
 
 #include <algorithm>
+#include <climits>
 
 #include "api/wave_run.hpp"
 #include "app/destinations.hpp"
@@ -11,11 +12,13 @@
 #include "cpu/cpu_backend.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "hardware/gpu_choice.hpp"
+#include "hardware/split_choice.hpp"
 #include "hardware/threads.hpp"
 #include "io/input_file.hpp"
 #include "io/output_file.hpp"
 #include "io/output_layout.hpp"
 #include "models/acoustic/sample_weights.hpp"
+#include "models/acoustic/schedule.hpp"
 #include "models/common/bulk.hpp"
 #include "models/common/resolution.hpp"
 #include "models/common/source_spectrum.hpp"
@@ -39,25 +42,44 @@ std::vector<Index> faster_grid(const Grid& grid) {
   return sizes == grid.sizes() ? std::vector<Index>() : sizes;
 }
 
+/// As Stepper::predict does, but with given rates. Slabs that share a GPU have no prediction.
+void predict(const Options& options, Findings& found) {
+  const Decomposition& split = found.needs.split;
+  if (split.slabs != found.needs.gpus) return;
+  Rates rates{.node_slabs = split.slabs / options.nodes};
+  if (const auto& given = options.rates)
+    rates = {(*given)[0], (*given)[1], (*given)[2], rates.node_slabs};
+  const Grid& grid = found.problem.grid;
+  const int groups = chosen_groups(grid, split, early_sending_of(options));
+  const StepLoad load = load_of(acoustic::free_step_stages(found.problem));
+  found.prediction = {predict_step(grid, split, groups, load, rates),
+                      predict_step(grid, {}, 1, load, rates), rates};
+  if (const auto advice = advice_on_split(grid, split, groups, load, rates))
+    found.warnings.push_back(*advice);
+}
+
 }  // namespace
 
 Needs needs_of(const Options& options, const Grid& grid, const SlabFootprint& slab,
                const std::function<Footprint(const ProcessRole&)>& on_host, double output_bytes) {
   const GpuDemand demand = gpu_demand(options, grid, slab);
   const int gpus = count_gpus(options, demand);
-  const int slabs = options.slabs.value_or(gpus);
-  check_decomposition({slabs, options.overlap_planes()}, grid);
+  const int own_slabs = options.slabs.value_or(gpus);
+  const auto slabs = static_cast<int>(std::min<Index>(Index{own_slabs} * options.nodes, INT_MAX));
+  const Decomposition split = checked_shape_for(options, grid, slabs, own_slabs);
   if (options.max_gpu_memory) {
-    check_gpu_capacity(demand.footprint, slabs, ceil_div(slabs, gpus), *options.max_gpu_memory,
+    check_gpu_capacity(demand.footprint, slabs, ceil_div(own_slabs, gpus), *options.max_gpu_memory,
                        demand.most_slabs, "a GPU");
   }
   const auto host = [&](int count, const Preferences& preferences, int cpu_threads) {
-    return on_host({{count, options.overlap_planes()}, count, preferences, cpu_threads});
+    return on_host(
+        {shape_for(options, grid, count * options.nodes, count), count, preferences, cpu_threads});
   };
-  Needs needs{gpus,
-              demand.on_each_of(gpus),
+  Needs needs{gpus * options.nodes,
+              split,
+              slab(split, gpu::preferences, options.nodes > 1).times(ceil_div(own_slabs, gpus)),
               host(options.slabs.value_or(1), cpu::preferences("auto"), thread_count(options, 1)),
-              host(slabs, gpu::preferences, 0),
+              host(own_slabs, gpu::preferences, 0),
               output_bytes,
               faster_grid(grid)};
   if (!checked_outputs(options).empty())
@@ -102,6 +124,7 @@ Findings check(const Options& options) {
     return found;
   }
   found.warnings = WaveRun::review(problem, found.recording, found.medium, input);
+  predict(options, found);
   found.stability = acoustic::stability_of(problem, found.medium, input);
   for (const Source& source : problem.sources) {
     found.source_frequencies.push_back(dominant_frequency(problem, source, input));

@@ -5,6 +5,7 @@
 
 #include "app/host_need.hpp"
 #include "cli/options.hpp"
+#include "engine/step_model.hpp"
 #include "models/acoustic/advice/survey.hpp"
 #include "models/acoustic/footprint.hpp"
 
@@ -15,7 +16,9 @@ namespace sonotile::core {
 
 /// What a run of any model would take.
 struct Needs {
+  /// On all nodes.
   int gpus = 1;
+  Decomposition split;
   Footprint gpu_memory;
   /// The host memory of one process that runs the whole grid on the CPU, and on those GPUs.
   Footprint host_memory_on_cpu;
@@ -46,6 +49,13 @@ struct HeatFindings {
   std::vector<std::string> warnings;
 };
 
+/// Of engine/step_model.hpp.
+struct Prediction {
+  double step_seconds;
+  double on_one_gpu;
+  Rates rates;
+};
+
 struct Findings {
   std::string input;
   Problem problem;
@@ -60,6 +70,7 @@ struct Findings {
   double resolved_frequency = 0;
   /// With --steady, which has no limit on dt: the steps that it takes for a period.
   std::optional<Index> steady_steps;
+  std::optional<Prediction> prediction;
   Needs needs;
   std::vector<std::string> warnings;
 

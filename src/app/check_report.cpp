@@ -61,12 +61,23 @@ std::string describe_resolution(const Findings& found) {
                    found.frequency / 1e6, limit);
 }
 
+std::string describe_step(const Prediction& prediction, int gpus) {
+  const Rates& rates = prediction.rates;
+  std::string text = formatted("{:.3g} ms", 1e3 * prediction.step_seconds);
+  if (gpus > 1)
+    text += formatted(", an efficiency of {:.0f}%",
+                      100 * prediction.on_one_gpu / prediction.step_seconds / gpus);
+  return text + formatted(", by a model with --rates {:.4g},{:.4g},{:.4g}", 1e-9 * rates.memory,
+                          1e-9 * rates.near, 1e-9 * rates.far);
+}
+
 Json or_null(bool known, double value) { return known ? Json(value) : Json(); }
 
 Json bounds(const Footprint& memory) { return {memory.least, memory.most}; }
 
 template <typename Add>
 void describe_needs(const Needs& needs, const std::vector<std::string>& results, const Add& add) {
+  if (needs.split.slabs > 1) add("Split", describe_decomposition(needs.split));
   add("GPU memory",
       formatted("{} on {}, besides CUDA's own", describe_need(needs.gpu_memory),
                 needs.gpus == 1 ? "one GPU" : formatted("each of {} GPUs", needs.gpus)));
@@ -84,6 +95,7 @@ std::string printed(const Json& json) {
 std::string printed(Json json, const Needs& needs, const std::vector<std::string>& results,
                     const std::vector<std::string>& warnings) {
   json.update({{"gpus", needs.gpus},
+               {"blocks", {needs.split.y_parts, needs.split.z_parts()}},
                {"bytes_per_gpu", bounds(needs.gpu_memory)},
                {"host_bytes_on_cpu", bounds(needs.host_memory_on_cpu)},
                {"host_bytes_with_gpus", bounds(needs.host_memory_with_gpus)},
@@ -163,6 +175,7 @@ std::vector<std::string> describe_findings(const Findings& found) {
   }
   add("Resolution", describe_resolution(found));
   describe_needs(found.needs, result_names(found), add);
+  if (found.prediction) add("Step", describe_step(*found.prediction, found.needs.gpus));
   add("Faster grid", found.needs.faster_grid.empty()
                          ? "none nearby: no axis has a prime factor above 7"
                          : formatted("{}, which has no prime factor above 7",
@@ -202,6 +215,8 @@ std::string findings_as_json(const Findings& found) {
        {"largest_stable_dt",
         or_null(stability.largest_dt.has_value(), stability.largest_dt.value_or(0))},
        {"steady_steps_per_period", found.steady_steps ? Json(*found.steady_steps) : Json()},
+       {"step_seconds", found.prediction ? Json(found.prediction->step_seconds) : Json()},
+       {"step_seconds_on_one_gpu", found.prediction ? Json(found.prediction->on_one_gpu) : Json()},
        {"resolved_frequency", found.resolved_frequency},
        {"points_per_wavelength", or_null(found.frequency > 0, found.points_per_wavelength())}},
       found.needs, result_names(found), found.warnings);

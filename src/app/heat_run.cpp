@@ -74,6 +74,7 @@ SavedState HeatRun::state() {
 
 void HeatRun::start() {
   slabs_->prepare();
+  tell_outlook(slabs_->stepper().outlook());
   solver_.emplace(request_->problem(), request_->method, *slabs_);
   if (checkpoint_) checkpoint_->require_room(state());
   const bool resumes = checkpoint_ && resumes_from(checkpoint_->found());
@@ -130,7 +131,7 @@ void HeatRun::report(std::vector<Scalar> scalars) {
   if (!complete) record.stopped_at = steps_done_;
   if (checkpoint_)
     record.extra_attributes.push_back({Destinations::identity_attribute, identity()});
-  publish(record, traffic, [&] {
+  publish(record, [&] {
     if (!complete) create_output({});
     output_->commit(request_->input.description(), record);
   });

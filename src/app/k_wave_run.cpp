@@ -65,8 +65,8 @@ RunRecord KWaveRun::wave_record(const Decomposition& decomposition, const Traffi
   return record_of(decomposition, traffic, describe_physics(problem_), spell_recording(recording_));
 }
 
-void KWaveRun::publish_wave(const RunRecord& record, const Traffic& traffic) {
-  publish(record, traffic, [&] {
+void KWaveRun::publish_wave(const RunRecord& record) {
+  publish(record, [&] {
     if (record.stopped_at) create_output(Recording{}, 0);
     output_->commit(record);
   });

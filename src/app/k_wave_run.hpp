@@ -24,7 +24,7 @@ class KWaveRun : public Run {
   void gather_extremes();
   [[nodiscard]] RunRecord wave_record(const Decomposition& decomposition,
                                       const Traffic& traffic) const;
-  void publish_wave(const RunRecord& record, const Traffic& traffic);
+  void publish_wave(const RunRecord& record);
 
   std::unique_ptr<InputFile> input_;
   Problem problem_;

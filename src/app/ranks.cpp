@@ -79,6 +79,13 @@ bool should_start_mpi(const Options& options) {
       "its own");
 }
 
+/// Nothing stands for all.
+std::optional<std::vector<int>> allowed_gpus(const Options& options) {
+  if (options.backend == BackendChoice::cpu) return std::vector<int>();
+  if (options.gpu) return std::vector{*options.gpu};
+  return options.gpus.empty() ? std::nullopt : std::optional(options.gpus);
+}
+
 }  // namespace
 
 Launch classify_launch(const std::vector<RankFiles>& files) {
@@ -100,7 +107,8 @@ Launch classify_launch(const std::vector<RankFiles>& files) {
 
 ferry::Communicator join_ranks(const Options& options) {
   if (options.mpi == "off" || !should_start_mpi(options)) return ferry::Communicator::self();
-  ferry::Communicator world = ferry::Communicator::world(ferry::MpiUse::always);
+  ferry::Communicator world =
+      ferry::Communicator::world(ferry::MpiUse::always, allowed_gpus(options));
   if (options.mpi == "on" || world.size() == 1) return world;
 
   try {

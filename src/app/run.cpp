@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "app/launched_task.hpp"
 #include "app/ranks.hpp"
@@ -58,7 +59,7 @@ void Run::take_destinations() {
 /// Ranks that disagree would wait for messages that never come.
 void Run::require_agreement(const std::string& terms) const {
   const auto all = ranks_.all_gather(formatted("{} {} {} {} {} {}", terms,
-                                               ordinal(options_.backend), options_.overlap_planes(),
+                                               ordinal(options_.backend), split_terms(options_),
                                                options_.transport, options_.checkpoint_file.empty(),
                                                options_.checkpoint_timesteps.value_or(0)));
   if (std::ranges::count(all, all.front()) != ranks_.size()) {
@@ -102,6 +103,32 @@ void Run::take_hardware() {
   }
   if (hardware_->decomposition().slabs > 1) {
     console_.log("Decomposition: " + describe_decomposition(hardware_->decomposition()));
+  }
+}
+
+void Run::tell_outlook(const Outlook& outlook) const {
+  if (const std::optional<Rates>& rates = outlook.rates) {
+    const bool spans_nodes = ranks_.node_count() > 1;
+    console_.log(formatted(
+        "Measured GB/s: {:.4g} in a GPU{}{}; a step should take {:.3g} ms", 1e-9 * rates->memory,
+        rates->node_slabs > 1 ? formatted(", {:.4g} in a node", 1e-9 * rates->near) : "",
+        spans_nodes ? formatted(", {:.4g} between nodes", 1e-9 * rates->far) : "",
+        1e3 * outlook.step_seconds));
+  }
+  if (outlook.groups > 1)
+    console_.log(formatted("Planes are sent early, in {} groups", outlook.groups), 1);
+  for (const std::string& path : outlook.slow_paths) console_.warn(path);
+  if (ranks_.size() == 1 || output_fields().empty()) return;
+  const std::string folder =
+      ranks_.broadcast(std::filesystem::absolute(options_.output).parent_path().string());
+  std::error_code error;
+  const bool is_seen =
+      std::ranges::min(ranks_.all_gather_value(std::filesystem::exists(folder, error) ? 1 : 0)) ==
+      1;
+  if (options_.deflate_level > 0 || !is_seen) {
+    console_.warn(
+        formatted("whole-grid results will pass through rank 0, since {}",
+                  is_seen ? "it compresses them for -c" : "a rank cannot see the output's folder"));
   }
 }
 
@@ -157,17 +184,13 @@ RunRecord Run::record_of(const Decomposition& decomposition, const Traffic& traf
   return record;
 }
 
-void Run::publish(const RunRecord& record, const Traffic& traffic,
-                  const std::function<void()>& commit) {
+void Run::publish(const RunRecord& record, const std::function<void()>& commit) {
   on_root(ranks_, [&] {
     commit();
     if (record.stopped_at) return;
     write_sidecar();
     destinations_->drop_old_result();
   });
-  for (const ferry::Fallback& fallback : traffic.fallbacks) {
-    console_.log(formatted("Not using {}: {}", to_string(fallback.transport), fallback.reason));
-  }
   console_.log(summarise_execution(record.extra_attributes));
   console_.log(
       formatted("Loading {:.2f} s, preparing {:.2f} s, stepping {:.2f} s, writing {:.2f} s",

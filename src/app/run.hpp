@@ -53,6 +53,8 @@ class Run {
   void settle_old_result(bool keep);
   /// Once `hardware_` is chosen: tells of it, and starts the threads.
   void take_hardware();
+  /// Before the first step: tells what the split should give, and names each slow path.
+  void tell_outlook(const Outlook& outlook) const;
   /// Goes on from what a checkpoint file holds, if it holds anything.
   [[nodiscard]] bool resumes_from(const Milestone& found);
   /// Steps to the end of the run's `steps`, or of this leg. `save` writes a checkpoint.
@@ -63,8 +65,7 @@ class Run {
   [[nodiscard]] RunRecord record_of(const Decomposition& decomposition, const Traffic& traffic,
                                     const std::string& physics, const std::string& recording) const;
   /// Has `commit` give the output its name on rank 0, and logs where the time went.
-  void publish(const RunRecord& record, const Traffic& traffic,
-               const std::function<void()>& commit);
+  void publish(const RunRecord& record, const std::function<void()>& commit);
   /// The last lines of a leg.
   void log_leg(Index steps) const;
   /// Adds the time since the last call to one of this leg's phases.

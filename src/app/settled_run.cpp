@@ -29,6 +29,7 @@ void SettledRun::load() {
                          recording_.frequency, steady_->scheme.steps_per_period));
   open_hardware(steady_->footprint);
   solver_.emplace(problem_, *input_, steady_->scheme, hardware_->joint_team(), *pool_);
+  tell_outlook(solver_->slabs().stepper().outlook());
   gather_extremes();
   on_root(ranks_, [&] { review_steady_loss(problem_, medium_, *input_, recording_.frequency); });
   admission_->admit_steps();
@@ -61,7 +62,7 @@ void SettledRun::report(const steady::Outcome& outcome) {
   RunRecord record = wave_record(solver_->slabs().partition().decomposition, traffic);
   record.scalars = {{"steady_periods", outcome.periods},
                     {"steady_error", static_cast<float>(outcome.error)}};
-  publish_wave(record, traffic);
+  publish_wave(record);
   console_.log(
       formatted("Wrote {} after {}: {} periods at {:.4g} ms each, with an error of about {:.1e}",
                 options_.output, describe_duration(times_.total), outcome.periods,

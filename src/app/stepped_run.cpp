@@ -31,6 +31,10 @@ void SteppedRun::execute() {
   admission_->admit_medium(wave_->shot().map_bytes());
   charge(&PhaseTimes::data_loading);
   wave_->shot().prepare();
+  tell_outlook(wave_->shot().outlook());
+  if (const std::string reason = loaded_->backend().storage_reason(); !reason.empty())
+    console_.log("Fields pass through host memory: " + reason,
+                 hardware_->decomposition().slabs > 1 ? 0 : 1);
   admission_->admit_steps();
   charge(&PhaseTimes::pre_processing);
   if (checkpoint_) resume();
@@ -61,7 +65,7 @@ void SteppedRun::load() {
   };
   const auto anticipate = [&](const Planner& planner) {
     try {
-      acoustic::anticipate_shot(problem_, recording_, *input_, {0, problem_.grid.rows()},
+      acoustic::anticipate_shot(problem_, recording_, *input_, {0, plane_count(problem_.grid)},
                                 gpu::preferences, planner);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the load meets it again, and says so.
     }
@@ -118,9 +122,12 @@ void SteppedRun::report() {
         {"steady_state_steps",
          formatted("{} to {}", recording_.first_steady_step + 1, problem_.steps)});
   }
+  if (const Outlook& outlook = wave_->shot().outlook(); outlook.rates)
+    record.extra_attributes.push_back(
+        {"predicted_step_time", formatted("{:.4g} s", outlook.step_seconds)});
   if (checkpoint_)
     record.extra_attributes.push_back({Destinations::identity_attribute, identity()});
-  publish_wave(record, traffic);
+  publish_wave(record);
   if (complete && checkpoint_) checkpoint_->remove();
   log_leg(problem_.steps);
 }

@@ -37,8 +37,12 @@ std::string describe_decomposition(const Decomposition& decomposition) {
   if (!decomposition.local()) {
     return formatted("exact, {} slab{}", decomposition.slabs, decomposition.slabs == 1 ? "" : "s");
   }
-  return formatted("local Fourier basis, an approximation, {} slabs with an overlap of {}",
-                   decomposition.slabs, decomposition.overlap);
+  return formatted("local Fourier basis, an approximation, {} slabs{} with an overlap of {}",
+                   decomposition.slabs,
+                   decomposition.y_parts > 1 ? formatted(" as {}x{} blocks", decomposition.y_parts,
+                                                         decomposition.z_parts())
+                                             : "",
+                   decomposition.overlap);
 }
 
 std::vector<Attribute> describe_execution(const std::string& gpus,

@@ -103,17 +103,17 @@ struct Restorer {
 };
 
 template <typename Mover>
-Checksum move_holding(const Mover& mover, const SavedArray& array, Index offset, Backend& backend,
-                      const Holding& holding) {
-  const Index width = array.stored.record_bytes();
-  if (array.direct)
+Checksum move_holding(const Mover& mover, const StoredArray& array, bool direct, Index offset,
+                      Backend& backend, const Holding& holding) {
+  const Index width = array.record_bytes();
+  if (direct)
     mover.field(backend, holding, offset + holding.records.begin * width,
                 holding.records.size() * width);
   std::vector<std::byte> bytes;
   Checksum sum = 0;
   in_pieces(holding.records, width, [&](Range records) {
     bytes.resize(records.size() * width);
-    if (array.direct) {
+    if (direct) {
       download(backend, holding, records, bytes);
     } else {
       mover.piece(backend, holding, records, offset + records.begin * width, bytes);
@@ -219,8 +219,10 @@ std::vector<Checksum> Checkpoint::move_arrays(const SavedState& state, Index ste
   for (std::size_t a = 0; a < state.arrays.size(); ++a) {
     ranks_.together([&] {
       for (const Slab& slab : slabs) {
-        for (const Holding& holding : state.arrays[a].holdings(slab)) {
-          sums[a] += move_holding(mover, state.arrays[a], offsets[a], slab.backend(), holding);
+        const std::vector<Holding> holdings = state.arrays[a].holdings(slab);
+        const bool direct = state.arrays[a].direct && holdings.size() == 1;
+        for (const Holding& holding : holdings) {
+          sums[a] += move_holding(mover, arrays[a], direct, offsets[a], slab.backend(), holding);
         }
       }
     });
@@ -265,6 +267,20 @@ void Checkpoint::restore(const SavedState& state, const Slabs& slabs) const {
           "remove the file to start afresh",
           path_, arrays[a].name);
     }
+  });
+}
+
+void Checkpoint::read(const StoredArray& array,
+                      const std::function<void(const RecordReader&)>& use) const {
+  Index offset = 0;
+  on_root(ranks_, [&] { offset = CheckpointReader(path_).offset(array); });
+  offset = ranks_.broadcast_value(offset);
+  ranks_.together([&] {
+    const ferry::File file(path_, ferry::Access::read);
+    use([&](Range records, void* to) {
+      file.read(to, range_of(offset + records.begin * array.record_bytes(),
+                             records.size() * array.record_bytes()));
+    });
   });
 }
 

@@ -72,6 +72,8 @@ class Checkpoint {
   void require_room(const SavedState& state) const;
   /// Into slabs that are prepared and idle. Throws an Error if a checksum is wrong.
   void restore(const SavedState& state, const Slabs& slabs) const;
+  /// Lets each rank read any records of an array, which `restore` has checked.
+  void read(const StoredArray& array, const std::function<void(const RecordReader&)>& use) const;
   void save(const Milestone& reached, const Notes& notes, const SavedState& state,
             const Slabs& slabs) const;
   /// Leaves a file that is not this run's.

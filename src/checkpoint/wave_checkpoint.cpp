@@ -12,6 +12,7 @@ constexpr std::array<std::pair<const char*, double EnergyBudget::*>, 2> energy_v
     {"energy_peak", &EnergyBudget::peak},
 }};
 constexpr const char* sums_attribute = "first_steady_step";
+constexpr const char* rows_attribute = "pressure_spectra";
 
 }  // namespace
 
@@ -28,11 +29,12 @@ WaveCheckpoint::WaveCheckpoint(std::string path, const Problem& problem, Recordi
     recording.continues_older_sums = true;
     recording.first_steady_step = recording.first_step;
   }
-  file_.require_room(state(nullptr));
+  file_.require_room(state(nullptr, acoustic::PressureForm::plane_spectra));
 }
 
-SavedState WaveCheckpoint::state(OutputFile* output, bool with_steady_sums) const {
-  SavedState saved{acoustic::saved_arrays(problem_, recording_, with_steady_sums)};
+SavedState WaveCheckpoint::state(OutputFile* output, acoustic::PressureForm form,
+                                 bool with_steady_sums) const {
+  SavedState saved{acoustic::saved_arrays(problem_, recording_, form, with_steady_sums)};
   for (const Result result : series_results(problem_.grid, recording_)) {
     saved.series.push_back({name_of(result), recording_.first_step, problem_.sensors.size(),
                             [=](Range samples, std::span<float> values) {
@@ -46,9 +48,17 @@ SavedState WaveCheckpoint::state(OutputFile* output, bool with_steady_sums) cons
 }
 
 void WaveCheckpoint::restore(WaveShot& shot, OutputFile* output) const {
+  using acoustic::PressureForm;
+  const PressureForm form =
+      file_.note(rows_attribute) ? PressureForm::row_spectra : PressureForm::plane_spectra;
   // Older sums that the run does not continue lie before its window.
-  file_.restore(state(output, !has_older_sums_ || recording_.continues_older_sums),
+  file_.restore(state(output, form, !has_older_sums_ || recording_.continues_older_sums),
                 shot.own_slabs());
+  if (!acoustic::takes_as_saved(shot.own_slabs().front(), form)) {
+    file_.read(saved_pressure(problem_.grid, form).stored, [&](const RecordReader& read) {
+      for (const Slab& slab : shot.own_slabs()) convert_pressure(problem_.grid, slab, form, read);
+    });
+  }
   shot.energy_budget() = {};
   for (const auto& [name, value] : energy_values) {
     if (const auto text = file_.note(name)) shot.energy_budget().*value = number_in<double>(*text);
@@ -61,7 +71,9 @@ void WaveCheckpoint::save(const Milestone& reached, WaveShot& shot, OutputFile* 
     notes[name] = formatted("{}", shot.energy_budget().*value);
   if (!recording_.continues_older_sums)
     notes[sums_attribute] = std::to_string(recording_.first_steady_step + 1);
-  file_.save(reached, notes, state(output), shot.own_slabs());
+  const acoustic::PressureForm form = acoustic::pressure_form_of(shot.own_slabs().front());
+  if (form == acoustic::PressureForm::row_spectra) notes[rows_attribute] = "rows";
+  file_.save(reached, notes, state(output, form), shot.own_slabs());
 }
 
 }  // namespace sonotile::core

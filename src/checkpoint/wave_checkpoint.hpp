@@ -2,6 +2,7 @@
 
 #include "checkpoint/checkpoint.hpp"
 #include "io/output_file.hpp"
+#include "models/acoustic/saved_pressure.hpp"
 #include "models/common/wave_shot.hpp"
 
 namespace sonotile::core {
@@ -22,7 +23,8 @@ class WaveCheckpoint {
   void remove() const { file_.remove(); }
 
  private:
-  [[nodiscard]] SavedState state(OutputFile* output, bool with_steady_sums = true) const;
+  [[nodiscard]] SavedState state(OutputFile* output, acoustic::PressureForm form,
+                                 bool with_steady_sums = true) const;
 
   const Problem& problem_;
   const Recording& recording_;

@@ -28,11 +28,13 @@ constexpr std::string_view introduction = R"(Usage: sonotile -i INPUT.h5 -o OUTP
        sonotile plan PLAN.toml [-o DIR] [--check]
        sonotile check INPUT.h5 [options] [--json]
        sonotile plot FILE [-o PICTURE.png]
+       sonotile scaling --counts 1,2,4 'COMMAND'
 
 Runs a k-Wave acoustic simulation, with the files and flags of kspaceFirstOrder.
 heat computes temperature and thermal dose, as k-Wave's kWaveDiffusion does.
 plan turns a scan of a head into maps and a safety report; see plan --help.
 check validates a run and shows what it needs; plot draws an input or an output.
+scaling checks and times splits over your GPUs and nodes; see scaling --help.
 )";
 
 constexpr std::string_view closing = R"(

@@ -7,6 +7,7 @@
 #include <climits>
 #include <cmath>
 #include <optional>
+#include <ranges>
 
 #include "base/error.hpp"
 
@@ -21,6 +22,7 @@ constexpr int max_harmonics = 32;
 constexpr std::string_view backends = "auto|gpu|cpu";
 constexpr std::string_view instruction_sets = "auto|generic|avx2|avx512";
 constexpr std::string_view cluster_modes = "auto|on|off";
+constexpr std::string_view early_modes = "auto|on|off";
 constexpr std::string_view transports = "auto|p2p|ipc|mpi|nccl|staged";
 constexpr std::string_view storage_paths = "auto|gds|cufile|staged";
 constexpr std::string_view mpi_modes = "auto|on|off";
@@ -118,12 +120,20 @@ constexpr auto own_table = std::to_array<OptionSpec>({
    [](Options& o, Value v) { o.local_decomposition = v.one_of(decompositions) == "local"; }},
   {splitting, 0, "overlap", "N", "planes that local slabs take from each neighbour",
    [](Options& o, Value v) { o.overlap = v.integer(1, INT_MAX); }},
+  {splitting, 0, "blocks", "YxZ", "the parts of a local split along y and z, as in 2x4",
+   [](Options& o, Value v) { o.blocks = v.shape(); }},
+  {splitting, 0, "send_early", early_modes, "whether planes travel while others are computed",
+   [](Options& o, Value v) { o.send_early = v.one_of(early_modes); }},
   {splitting, 0, "transport", transports, "how slabs exchange data",
    [](Options& o, Value v) { o.transport = v.one_of(transports); }},
   {splitting, 0, "storage", storage_paths, "how fields move between disk and GPU",
    [](Options& o, Value v) { o.storage = v.one_of(storage_paths); }},
   {splitting, 0, "mpi", mpi_modes, "whether launched processes form one run",
    [](Options& o, Value v) { o.mpi = v.one_of(mpi_modes); }},
+  {splitting, 0, "nodes", "N", "for check: nodes, each with the GPUs of --gpus",
+   [](Options& o, Value v) { o.nodes = v.integer(1, 1 << 16); }},
+  {splitting, 0, "rates", "MEMORY,NEAR,FAR", "for check: GB/s in a GPU, in a node and between nodes",
+   [](Options& o, Value v) { o.rates = v.rates(); }},
   {splitting, 0, "contexts", context_modes, "separate makes one GPU act as several, for tests",
    [](Options& o, Value v) { o.separate_contexts = v.one_of(context_modes) == "separate"; }},
 });
@@ -291,6 +301,28 @@ std::vector<int> OptionValue::devices() const {
     begin = end + 1;
   }
   return numbers;
+}
+
+std::array<int, 2> OptionValue::shape() const {
+  const std::size_t cross = std::min(text_.find_first_of("xX"), text_.size());
+  const auto part = [&](std::string_view digits) {
+    const double number = decimal_in(digits).value_or(0);
+    if (number < 1 || number > INT_MAX || number != std::floor(number))
+      throw Error("{} is '{}'; it must be two whole numbers from 1 up, such as 2x4", origin_,
+                  text_);
+    return static_cast<int>(number);
+  };
+  const std::string_view text = text_;
+  return {part(text.substr(0, cross)), part(text.substr(std::min(cross + 1, text.size())))};
+}
+
+std::array<double, 3> OptionValue::rates() const {
+  std::vector<double> numbers;
+  for (const auto part : std::views::split(text_, ','))
+    numbers.push_back(decimal_in({part.begin(), part.end()}).value_or(0));
+  if (numbers.size() != 3 || std::ranges::min(numbers) <= 0)
+    throw Error("{} is '{}'; it must be three rates in GB/s, such as 3010,370,45", origin_, text_);
+  return {1e9 * numbers[0], 1e9 * numbers[1], 1e9 * numbers[2]};
 }
 
 std::string OptionSpec::flag() const {

@@ -44,6 +44,10 @@ class OptionValue {
   [[nodiscard]] Index bytes() const;
   /// Distinct device numbers, separated by commas.
   [[nodiscard]] std::vector<int> devices() const;
+  /// Two counts, as in 2x4.
+  [[nodiscard]] std::array<int, 2> shape() const;
+  /// In bytes a second, from three numbers of GB/s.
+  [[nodiscard]] std::array<double, 3> rates() const;
 
  private:
   [[nodiscard]] Index whole_number(Index lowest, Index highest, bool drops_fraction) const;

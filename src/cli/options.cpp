@@ -104,8 +104,9 @@ std::string explain_stray(std::string_view argument, bool first) {
     return formatted("'{}' is not a flag; type it again with a plain hyphen", argument);
   }
   if (first) {
-    return formatted("'{}' is no command and no flag; give -i FILE, heat, plan, check or plot",
-                     argument);
+    return formatted(
+        "'{}' is no command and no flag; give -i FILE, heat, plan, check, plot or scaling",
+        argument);
   }
   return formatted("'{}' belongs to no flag; drop it, or quote a path that has spaces", argument);
 }
@@ -123,7 +124,7 @@ class Parser {
                   const std::vector<std::string>& names) && {
     Options& options = line_.options;
     const std::string_view command = arguments.empty() ? "" : std::string_view(arguments.front());
-    if (command == "plot" || command == "plan") {
+    if (command == "plot" || command == "plan" || command == "scaling") {
       options.action = Action::python_command;
       return line_;
     }
@@ -277,6 +278,16 @@ class Parser {
       }
       options.overlap.reset();
     }
+    if (options.blocks && !options.local_decomposition) {
+      if (given_.contains("--blocks") || !given_.contains("--decomposition")) {
+        refuse("--blocks (or SONOTILE_BLOCKS) needs --decomposition local");
+      }
+      options.blocks.reset();
+    }
+    for (const char* flag : {"--nodes", "--rates"}) {
+      if (given_.contains(flag) && !checking())
+        refuse(formatted("{} is for 'sonotile check'; a run finds that out itself", flag));
+    }
     settle_steady();
     if (options.heat) take_exact_slabs("heat");
   }
@@ -287,6 +298,7 @@ class Parser {
           formatted("{} takes exact slabs, and not the local decomposition", solver));
     }
     line_.options.overlap.reset();
+    line_.options.blocks.reset();
   }
 
   /// A pipeline's other flags stay as they are when a variable turns the solver on.

@@ -57,8 +57,10 @@ struct Options : HardwareRequest {
   std::string wave_flag;
 
   bool xdmf = false;
-  /// For Action::check.
+  /// These three are for Action::check.
   bool json = false;
+  int nodes = 1;
+  std::optional<std::array<double, 3>> rates;
 
   /// Empty for a run without checkpoints, and so are the next three.
   std::string checkpoint_file;

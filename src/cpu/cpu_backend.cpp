@@ -166,7 +166,8 @@ class CpuBackend final : public Backend {
     parts_.assign(parts.begin(), parts.end());
     const auto plan = [&](int length) { return plans_.emplace_back(choose_plan(length)).view(); };
     context_ = {&traits, &slab, plan(traits.points[0]),
-                plan(traits.dimensions == 3 ? traits.points[1] : 1), plan(parts.front().length)};
+                plan(traits.dimensions == 3 ? traits.column_length() : 1),
+                plan(parts.front().length)};
     context_.row_slots = copy_of(mirrored_slots(context_.x, traits.pitch));
     for (int thread = 0; thread < pool_.threads(); ++thread) {
       workers_.push_back({.scratch = allocate<float>(kernels_.scratch_floats(context_))});
@@ -179,7 +180,7 @@ class CpuBackend final : public Backend {
 
   void finish() override {}
 
-  void begin_waiting() override { waiting_.lap(); }
+  void begin_waiting(double /*weight*/) override { waiting_.lap(); }
   void end_waiting() override { seconds_waited_ += waiting_.lap(); }
   double seconds_waited() override { return seconds_waited_; }
 
@@ -202,9 +203,12 @@ class CpuBackend final : public Backend {
   }
 
   void run(const PlaneStage& stage, const Frame& frame) {
-    const int rows = context_.slab->rows;
-    const int share = context_.traits->dimensions == 3 ? context_.y.length : 2 * kernels_.lanes;
-    PlaneTask whole{&stage.before, &stage.after, function_of(stage.call),
+    const Range rows = stage.rows.value_or(Range{0, context_.slab->rows});
+    const SlabShape& traits = *context_.traits;
+    const Index share = traits.dimensions == 3 ? traits.points[1] : 2 * kernels_.lanes;
+    const ColumnJobs none;
+    PlaneTask whole{stage.only_after ? &none : &stage.before, &stage.after,
+                    stage.only_after ? nullptr : function_of(stage.call),
                     arguments_of(stage.call, frame)};
     if (const std::optional<PencilStage>& columns = stage.columns) {
       whole.columns = function_of(columns->call);
@@ -213,10 +217,10 @@ class CpuBackend final : public Backend {
       for (int job = 0; job < columns->jobs; ++job)
         whole.column_fields |= columns->reads.at(job) | columns->writes.at(job);
     }
-    in_parallel(ceil_div(rows, share), [&](Index item, Worker& worker) {
+    in_parallel(ceil_div(rows.size(), share), [&](Index item, Worker& worker) {
       PlaneTask task = whole;
-      task.first_row = static_cast<int>(item) * share;
-      task.end_row = std::min(rows, task.first_row + share);
+      task.first_row = static_cast<int>(rows.begin + item * share);
+      task.end_row = static_cast<int>(std::min(rows.end, task.first_row + share));
       kernels_.plane(context_, task, worker);
     });
   }

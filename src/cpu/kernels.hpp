@@ -80,6 +80,7 @@ struct alignas(64) Worker {
 struct PlaneTask {
   const ColumnJobs* before = nullptr;
   const ColumnJobs* after = nullptr;
+  /// Null if only the forward transforms are left to do.
   CpuFunction rows = nullptr;
   CpuCall call;
   int first_row = 0;

@@ -94,6 +94,8 @@ class Backend {
   virtual void write(const FileRegion& region, const void* from, std::size_t bytes) = 0;
   /// The way that those have gone, or nothing if there were none.
   [[nodiscard]] virtual std::string storage_path() const = 0;
+  /// Why that way is not straight to a device, if it is not.
+  [[nodiscard]] virtual std::string storage_reason() const { return {}; }
   virtual void apply(const FieldJob& job) = 0;
   /// Runs a model's ItemWork.
   virtual void apply(const Call& items) = 0;
@@ -112,8 +114,9 @@ class Backend {
   [[nodiscard]] virtual const ferry::Stream* stream() const { return nullptr; }
   /// From now on the host's waits end if a peer fails. `fabric` outlives them.
   virtual void wait_through(const ferry::Fabric& /*fabric*/) {}
-  /// These enclose a wait for other slabs.
-  virtual void begin_waiting() = 0;
+  /// These enclose a wait for other slabs. On a stream, where timing has a price, it may stand for
+  /// `weight` waits like it.
+  virtual void begin_waiting(double weight) = 0;
   virtual void end_waiting() = 0;
   [[nodiscard]] virtual double seconds_waited() = 0;
 

@@ -1,24 +1,49 @@
 #pragma once
 
-#include <ferry/fabric.hpp>
+#include <ferry/exchange.hpp>
 #include <functional>
 #include <memory>
 #include <set>
 #include <span>
 #include <vector>
 
-#include "engine/decomposition.hpp"
+#include "engine/plane_groups.hpp"
 #include "engine/slab.hpp"
 
 namespace sonotile::core {
 
-/// Runs pencil stages, which are all that joins the slabs. Everything here is collective.
+/// What one host thread joins to the other slabs.
+struct Joint {
+  const Grid& grid;
+  Decomposition decomposition;
+  Slabs slabs;
+  /// See Stepper::prepare.
+  double wavenumber_scale;
+  /// Null if there is only one slab.
+  const ferry::Fabric* fabric;
+  /// The kinds of stages that will be run.
+  std::span<const Stage> examples;
+  /// Of a plane stage that hands fields on.
+  int groups = 1;
+
+  /// Among all slabs.
+  [[nodiscard]] int number_of(std::size_t local) const {
+    return (fabric != nullptr ? fabric->first_local() : 0) + static_cast<int>(local);
+  }
+};
+
+/// A step of a batch.
+struct Moment {
+  Batch batch;
+  Index step = 0;
+};
+
+/// Runs stages on some slabs, and moves what they need of the others. Everything is collective.
 class Coupling {
  public:
-  Coupling(Slabs slabs, double wavenumber_scale)
-      : slabs_(std::move(slabs)),
+  explicit Coupling(const Joint& joint)
+      : slabs_(joint.slabs),
         work_fields_(slabs_.front().get().traits().work_fields),
-        wavenumber_scale_(wavenumber_scale),
         views_(slabs_.size()) {}
   virtual ~Coupling() = default;
 
@@ -28,43 +53,60 @@ class Coupling {
   }
 
   virtual void run(const PencilStage& stage) = 0;
+  virtual void run(const PlaneStage& stage, const Moment& moment) { run_on_all(stage, moment); }
+  void run_on_all(const Stage& stage, const Moment& moment) const;
 
-  /// The transports by which this rank's slabs reach other slabs. Not collective.
-  [[nodiscard]] virtual std::set<ferry::Transport> transports() const { return {}; }
+  /// After this, the work fields may be changed from outside.
+  void forget_sent_planes() { sent_ = 0; }
+  /// From now on each wait counts so many times. With 0 it is not timed.
+  void weigh_waits(double weight) { wait_weight_ = weight; }
+
+  /// The transports by which this thread's slabs reach other slabs. Not collective.
+  [[nodiscard]] const std::set<ferry::Transport>& transports() const { return transports_; }
 
  protected:
-  void run_part(PencilStage stage, int part) const {
-    stage.part = part;
-    for (const Slab& slab : slabs_) slab.backend().run(stage, {});
+  void run_part(PencilStage stage, int part) const;
+  void run_group(std::size_t local, PlaneStage stage, const PlaneGroup& planes,
+                 const Moment& moment) const;
+  /// Counts what `wait` holds the slabs up for.
+  void timed(const std::function<void()>& wait) const;
+  void finish(ferry::Exchange& exchange) const {
+    timed([&] { exchange.finish(); });
   }
 
-  /// Counts what `wait` holds the slabs up for.
-  void timed(const std::function<void()>& wait) const {
-    for (const Slab& slab : slabs_) slab.backend().begin_waiting();
-    wait();
-    for (const Slab& slab : slabs_) slab.backend().end_waiting();
-  }
+  /// `plan_of` gives the part of each local slab, but for its stream.
+  [[nodiscard]] ferry::Exchange exchange_of(
+      const ferry::Fabric& fabric, const std::function<ferry::Plan(std::size_t local)>& plan_of);
+  /// Whether the fields' planes are with the slabs that need them. That holds for one stage.
+  [[nodiscard]] bool take_sent(FieldSet fields);
+  /// The table of a view's `planes` or `sources`.
+  [[nodiscard]] static Bin* const* upload_line(const Slab& slab, Index length,
+                                               const std::function<Bin*(Index position)>& place);
 
   Slabs slabs_;
   int work_fields_;
-  double wavenumber_scale_;
   std::vector<std::vector<PencilView>> views_;
+  std::set<ferry::Transport> transports_;
+  /// What a plane stage has handed on.
+  FieldSet sent_ = 0;
+
+ private:
+  double wait_weight_ = 1;
 };
 
-/// Each slab's kernels work on its columns of every slab's planes, where they lie. `fabric` is
-/// null if there is only one slab.
-[[nodiscard]] std::unique_ptr<Coupling> couple_directly(const Grid& grid,
-                                                        const Decomposition& decomposition,
-                                                        const Slabs& slabs, double wavenumber_scale,
-                                                        const ferry::Fabric* fabric);
+/// The fields that all jobs of a stage read or write.
+[[nodiscard]] FieldSet joined(const std::array<FieldSet, most_jobs>& of_jobs);
+[[nodiscard]] std::vector<int> fields_in(FieldSet fields);
+/// The sets of fields that the pencil stages among `stages` read.
+[[nodiscard]] std::set<FieldSet> pencil_inputs(std::span<const Stage> stages);
 
+/// Each slab's kernels work on its columns of every slab's planes, where they lie.
+[[nodiscard]] std::unique_ptr<Coupling> couple_directly(const Joint& joint);
+/// Planes are copied to the exact slab that transforms them, and back.
+[[nodiscard]] std::unique_ptr<Coupling> couple_by_exchange(const Joint& joint);
+/// Slabs borrow planes from their neighbours, and blocks rows too.
+[[nodiscard]] std::unique_ptr<Coupling> couple_locally(const Joint& joint);
 /// The one slab of an axisymmetric grid, whose pencils are continued beyond its edges.
-[[nodiscard]] std::unique_ptr<Coupling> couple_radially(const Grid& grid, const Slabs& slabs,
-                                                        double wavenumber_scale);
-
-/// Planes are copied to the slab that transforms them. It can run stages like `examples`.
-[[nodiscard]] std::unique_ptr<Coupling> couple_by_exchange(
-    const Grid& grid, const Decomposition& decomposition, const Slabs& slabs,
-    double wavenumber_scale, const ferry::Fabric& fabric, std::span<const Stage> examples);
+[[nodiscard]] std::unique_ptr<Coupling> couple_radially(const Joint& joint);
 
 }  // namespace sonotile::core

@@ -1,88 +1,45 @@
 #include "engine/decomposition.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.hpp"
-#include "base/fft/plan.hpp"
+#include "base/text.hpp"
 #include "engine/layout.hpp"
 
 namespace sonotile::core {
 namespace {
 
-/// A cache line on the GPU, and a whole number of vectors on every CPU.
-constexpr Index column_unit = 16;
-
-/// The same on every slab: as many as leave messages that are worth their latency.
-Index part_count(const Decomposition& decomposition, const Grid& grid, Index plane_columns) {
-  constexpr Index least_bins = 4096;
-  const Index slabs = decomposition.slabs;
-  const Index message = decomposition.local() ? plane_columns * decomposition.overlap
-                                              : plane_columns / slabs * (plane_count(grid) / slabs);
-  // More parts need smaller buffers, but each costs a message to every peer.
-  const Index most = decomposition.local() ? 4 : std::clamp<Index>(64 / slabs, 4, 16);
-  return std::clamp<Index>(message / least_bins, 1, most);
-}
-
-void add_places(PencilPlan& plan, bool borrowed, Range planes) {
-  for (Index plane = planes.begin; plane < planes.end; ++plane) {
-    plan.line.push_back({borrowed, plane});
+void check_blocks(const Decomposition& decomposition, const Grid& grid) {
+  const std::string blocks =
+      setting("blocks", formatted("{}x{}", decomposition.y_parts, decomposition.z_parts()));
+  if (grid.dimensions() < 3) throw Error("{} cuts along y and z, and this grid is 2D", blocks);
+  for (const auto& [axis, parts] :
+       {std::pair(1, decomposition.y_parts), std::pair(2, decomposition.z_parts())}) {
+    const Index points = grid.axes.at(axis).points;
+    if (parts == 1 || points / parts >= decomposition.overlap) continue;
+    throw Error(
+        "{} leaves {} points of N{} = {} to a block, which is less than {}; use at most {} parts "
+        "along {}, or a smaller overlap",
+        blocks, points / parts, "xyz"[axis], points,
+        setting("overlap", std::to_string(decomposition.overlap)),
+        std::max<Index>(1, points / decomposition.overlap), "xyz"[axis]);
   }
 }
 
-void plan_global(PencilPlan& plan, const Decomposition& decomposition, const Grid& grid,
-                 Index plane_columns, int slab) {
-  const Range own{0, planes_of(decomposition, grid, slab).size()};
-  Index borrowed = 0;
-  for (int peer = 0; peer < decomposition.slabs; ++peer) {
-    if (peer == slab) {
-      add_places(plan, false, own);
-      continue;
-    }
-    const Index planes = planes_of(decomposition, grid, peer).size();
-    plan.incoming.push_back({peer, planes});
-    add_places(plan, true, {borrowed, borrowed + planes});
-    borrowed += planes;
-    const Range columns = columns_of(decomposition, plane_columns, peer);
-    for (Index part = 0; part < std::ssize(plan.parts); ++part) {
-      plan.parts[part].outgoing.push_back(
-          {peer, own, share_of(columns, part, std::ssize(plan.parts), column_unit)});
-    }
-  }
-  plan.kept = {0, plane_count(grid)};
-}
-
-void plan_local(PencilPlan& plan, const Decomposition& decomposition, const Grid& grid, int slab) {
-  const Index planes = planes_of(decomposition, grid, slab).size();
-  const Index overlap = decomposition.overlap;
-  const int below = (slab + decomposition.slabs - 1) % decomposition.slabs;
-  const int above = (slab + 1) % decomposition.slabs;
-  // With two slabs the neighbours are the same one, and this order tells its messages apart.
-  for (PencilPlan::Part& part : plan.parts) {
-    part.outgoing = {{above, {planes - overlap, planes}, part.columns},
-                     {below, {0, overlap}, part.columns}};
-  }
-  plan.incoming = {{below, overlap}, {above, overlap}};
-  add_places(plan, true, {0, overlap});
-  add_places(plan, false, {0, planes});
-  add_places(plan, true, {overlap, 2 * overlap});
-  plan.kept = {overlap, overlap + planes};
-
-  const std::vector<float> rise = bell(decomposition.overlap);
-  plan.taper = rise;
-  plan.taper.insert(plan.taper.end(), planes, 1);
-  plan.taper.insert(plan.taper.end(), rise.rbegin(), rise.rend());
-  // Zeros between the two tails bring the line to a length that factors well.
-  while (plan.line.size() % 2 != 0 ||
-         fft::largest_prime_factor(static_cast<int>(plan.line.size())) > 7) {
-    plan.line.push_back({true, 0});
-    plan.taper.push_back(0);
-  }
+/// Along y, and along z.
+std::pair<Index, Index> most_parts(const Grid& grid, int overlap) {
+  if (grid.axisymmetric()) return {1, 1};
+  return {overlap == 0 ? 1 : std::max<Index>(1, rows_per_plane(grid) / overlap),
+          std::max<Index>(1, plane_count(grid) / std::max(1, overlap))};
 }
 
 }  // namespace
 
 void check_decomposition(const Decomposition& decomposition, const Grid& grid) {
+  if (decomposition.y_parts > 1) {
+    check_blocks(decomposition, grid);
+    return;
+  }
   const Index planes = plane_count(grid);
   const char* size = grid.dimensions() == 3 ? "Nz" : "Ny";
   if (grid.axisymmetric() && decomposition.slabs > 1) {
@@ -104,9 +61,19 @@ void check_decomposition(const Decomposition& decomposition, const Grid& grid) {
   }
 }
 
+std::vector<Decomposition> possible_shapes(const Grid& grid, int slabs, int overlap) {
+  const auto [most_y, most_z] = most_parts(grid, overlap);
+  std::vector<Decomposition> shapes;
+  for (int y_parts = 1; y_parts <= std::min<Index>(most_y, slabs); ++y_parts) {
+    if (slabs % y_parts == 0 && slabs / y_parts <= most_z)
+      shapes.push_back({slabs, overlap, y_parts});
+  }
+  return shapes;
+}
+
 int most_slabs(const Grid& grid, int overlap) {
-  const Index slabs = grid.axisymmetric() ? 1 : plane_count(grid) / std::max(1, overlap);
-  return static_cast<int>(std::clamp<Index>(slabs, 1, 1 << 20));
+  const auto [most_y, most_z] = most_parts(grid, overlap);
+  return static_cast<int>(std::min<Index>(most_y * most_z, 1 << 20));
 }
 
 Range share_of(Range whole, Index part, Index parts, Index unit) {
@@ -118,63 +85,24 @@ Range share_of(Range whole, Index part, Index parts, Index unit) {
 }
 
 Range planes_of(const Decomposition& decomposition, const Grid& grid, int slab) {
-  return share_of({0, plane_count(grid)}, slab, decomposition.slabs);
+  return share_of({0, plane_count(grid)}, slab / decomposition.y_parts, decomposition.z_parts());
+}
+
+Block block_of(const Decomposition& decomposition, const Grid& grid, int slab) {
+  const int parts = decomposition.y_parts;
+  return {planes_of(decomposition, grid, slab),
+          share_of({0, rows_per_plane(grid)}, slab % parts, parts),
+          parts > 1 ? decomposition.overlap : 0};
+}
+
+Block largest_block(const Grid& grid, const Decomposition& decomposition) {
+  return {{0, ceil_div<Index>(plane_count(grid), decomposition.z_parts())},
+          {0, ceil_div<Index>(rows_per_plane(grid), decomposition.y_parts)},
+          decomposition.y_parts > 1 ? decomposition.overlap : 0};
 }
 
 Range columns_of(const Decomposition& decomposition, Index plane_columns, int slab) {
-  const Range all{0, plane_columns};
-  return decomposition.local() ? all : share_of(all, slab, decomposition.slabs, column_unit);
-}
-
-std::vector<float> bell(int overlap) {
-  // An error function, off centre. A derivative weighs a plane by the inverse square of its
-  // distance, so the bell must be flat at the slab and may end in a step at the far side. The
-  // constants gave the least error on smooth and sharp sources at overlaps of 4 to 16.
-  const double root = std::sqrt(overlap);
-  const double at_slab = 1.0 + 0.5 * root;
-  const double per_plane = 1.3 / root;
-  std::vector<float> rise(overlap);
-  for (int i = 0; i < overlap; ++i) {
-    rise[i] = static_cast<float>(std::erfc(per_plane * (overlap - 1 - i) - at_slab) / 2);
-  }
-  return rise;
-}
-
-Index PencilPlan::buffers() const { return std::min<Index>(3, std::ssize(parts)); }
-
-Index PencilPlan::buffer_bins() const {
-  Index planes = 0;
-  for (const IncomingPlanes& block : incoming) planes += block.planes;
-  Index columns = 0;
-  for (const Part& part : parts) columns = std::max(columns, part.columns.size());
-  return planes * columns;
-}
-
-Index PencilPlan::outgoing_bins() const {
-  Index most = 0;
-  for (const Part& part : parts) {
-    Index bins = 0;
-    for (const OutgoingBlock& block : part.outgoing)
-      bins += block.planes.size() * block.columns.size();
-    most = std::max(most, bins);
-  }
-  return most;
-}
-
-PencilPlan plan_pencils(const Decomposition& decomposition, const Grid& grid, Index plane_columns,
-                        int slab) {
-  PencilPlan plan;
-  const Index parts = part_count(decomposition, grid, plane_columns);
-  const Range columns = columns_of(decomposition, plane_columns, slab);
-  for (Index part = 0; part < parts; ++part) {
-    plan.parts.push_back({share_of(columns, part, parts, column_unit), {}});
-  }
-  if (decomposition.local()) {
-    plan_local(plan, decomposition, grid, slab);
-  } else {
-    plan_global(plan, decomposition, grid, plane_columns, slab);
-  }
-  return plan;
+  return share_of({0, plane_columns}, slab, decomposition.slabs, column_unit);
 }
 
 }  // namespace sonotile::core

@@ -2,51 +2,58 @@
 #include <numeric>
 #include <optional>
 
-#include "engine/coupling.hpp"
-#include "engine/layout.hpp"
+#include "engine/exact_coupling.hpp"
 #include "engine/tables.hpp"
 
 namespace sonotile::core {
 namespace {
 
-class DirectCoupling final : public Coupling {
+class DirectCoupling final : public ExactCoupling {
  public:
-  DirectCoupling(const Grid& grid, const Decomposition& decomposition, const Slabs& slabs,
-                 double wavenumber_scale, const ferry::Fabric* fabric)
-      : Coupling(slabs, wavenumber_scale) {
-    if (fabric != nullptr) share(*fabric);
-    for (std::size_t local = 0; local < slabs.size(); ++local) {
-      const Slab& slab = slabs[local];
-      const int number = (fabric != nullptr ? fabric->first_local() : 0) + static_cast<int>(local);
-      const Range columns = columns_of(decomposition, slab.plane_columns(), number);
-      PencilView view =
-          upload_line_tables(slab.backend(), grid, wavenumber_scale_, plane_count(grid));
-      set_columns(view, slab.backend(), grid, wavenumber_scale_, slab.traits().pitch, columns);
-      view.whole_grid = fabric == nullptr;
-      for (int field = 0; field < work_fields_; ++field) {
-        std::vector<Bin*> planes;
-        for (int owner = 0; owner < decomposition.slabs; ++owner) {
-          Bin* first = owner == number ? slab.view().work[field]
-                                       : static_cast<Bin*>(windows_[field].pointer(number, owner));
-          for (Index z = 0; z < planes_of(decomposition, grid, owner).size(); ++z) {
-            planes.push_back(first + z * slab.plane_stride() + columns.begin);
-          }
-        }
-        view.planes[field] = slab.backend().copy_of(planes);
-      }
-      views_[local] = {view};
+  explicit DirectCoupling(const Joint& joint) : ExactCoupling(joint) {
+    if (joint.fabric == nullptr) {
+      describe(joint, 0);
+      return;
     }
+    share(*joint.fabric);
+    joint.fabric->communicator().together([&] {
+      for (std::size_t local = 0; local < slabs_.size(); ++local) describe(joint, local);
+    });
   }
 
+  using ExactCoupling::run;
   void run(const PencilStage& stage) override {
+    deliver(joined(stage.reads));
     meet();
     run_part(stage, 0);
     meet();
   }
 
-  [[nodiscard]] std::set<ferry::Transport> transports() const override { return transports_; }
-
  private:
+  void describe(const Joint& joint, std::size_t local) {
+    const Slab& slab = slabs_[local];
+    const Grid& grid = joint.grid;
+    const int number = joint.number_of(local);
+    const Range columns = columns_of(joint.decomposition, slab.plane_columns(), number);
+    PencilView view =
+        upload_line_tables(slab.backend(), grid, joint.wavenumber_scale, plane_count(grid));
+    set_columns(view, slab.backend(), grid, joint.wavenumber_scale, slab.traits(), columns);
+    view.whole_grid = joint.fabric == nullptr;
+    for (int field = 0; field < work_fields_; ++field) {
+      std::vector<Bin*> planes;
+      for (int owner = 0; owner < joint.decomposition.slabs; ++owner) {
+        Bin* first = owner == number ? slab.view().work[field]
+                                     : static_cast<Bin*>(windows_[field].pointer(number, owner));
+        for (Index z = 0; z < planes_of(joint.decomposition, grid, owner).size(); ++z) {
+          planes.push_back(first + z * slab.plane_stride() + columns.begin);
+        }
+      }
+      view.planes[field] = slab.backend().copy_of(planes);
+    }
+    set_sources(view, local, columns);
+    views_[local] = {view};
+  }
+
   void share(const ferry::Fabric& fabric) {
     // A window has no fallback: it takes the fabric's routes or throws.
     for (const ferry::Transport route : fabric.transports()) transports_.insert(route);
@@ -66,17 +73,14 @@ class DirectCoupling final : public Coupling {
     if (signal_) timed([&signal = *signal_] { signal.barrier(); });
   }
 
-  std::set<ferry::Transport> transports_;
   std::vector<ferry::Window> windows_;
   std::optional<ferry::Signal> signal_;
 };
 
 }  // namespace
 
-std::unique_ptr<Coupling> couple_directly(const Grid& grid, const Decomposition& decomposition,
-                                          const Slabs& slabs, double wavenumber_scale,
-                                          const ferry::Fabric* fabric) {
-  return std::make_unique<DirectCoupling>(grid, decomposition, slabs, wavenumber_scale, fabric);
+std::unique_ptr<Coupling> couple_directly(const Joint& joint) {
+  return std::make_unique<DirectCoupling>(joint);
 }
 
 }  // namespace sonotile::core

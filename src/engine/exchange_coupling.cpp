@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <ferry/exchange.hpp>
 #include <map>
 
-#include "engine/coupling.hpp"
+#include "engine/exact_coupling.hpp"
+#include "engine/pencil_plan.hpp"
 #include "engine/tables.hpp"
 
 namespace sonotile::core {
@@ -17,59 +17,45 @@ struct Transfer {
 };
 
 Transfer transfer_of(const PencilStage& stage, bool back) {
-  FieldSet fields = 0;
-  for (const FieldSet of_job : back ? stage.writes : stage.reads) fields |= of_job;
-  return {fields, back};
+  return {joined(back ? stage.writes : stage.reads), back};
 }
 
-class ExchangeCoupling final : public Coupling {
+class ExchangeCoupling final : public ExactCoupling {
  public:
-  ExchangeCoupling(const Grid& grid, const Decomposition& decomposition, const Slabs& slabs,
-                   double wavenumber_scale, const ferry::Fabric& fabric,
-                   std::span<const Stage> examples)
-      : Coupling(slabs, wavenumber_scale),
-        returns_(!decomposition.local()),
-        packs_(!fabric.all_addressable()) {
-    fabric.communicator().together([&] {
-      for (std::size_t local = 0; local < slabs.size(); ++local) {
-        const Slab& slab = slabs[local];
-        const int number = fabric.first_local() + static_cast<int>(local);
-        add_share(slab.backend(), plan_pencils(decomposition, grid, slab.plane_columns(), number));
-        describe(grid, local);
+  explicit ExchangeCoupling(const Joint& joint) : ExactCoupling(joint) {
+    joint.fabric->communicator().together([&] {
+      for (std::size_t local = 0; local < slabs_.size(); ++local) {
+        const Slab& slab = slabs_[local];
+        add_share(slab.backend(), plan_pencils(joint.decomposition, joint.grid,
+                                               slab.plane_columns(), joint.number_of(local)));
+        describe(joint, local);
       }
     });
-    for (const Stage& example : examples) {
+    for (const Stage& example : joint.examples) {
       if (const auto* stage = std::get_if<PencilStage>(&example)) {
-        plan(fabric, transfer_of(*stage, false));
-        if (returns_) plan(fabric, transfer_of(*stage, true));
+        if (!sends_early()) plan(*joint.fabric, transfer_of(*stage, false));
+        plan(*joint.fabric, transfer_of(*stage, true));
       }
     }
   }
 
+  using ExactCoupling::run;
   /// While a part is transformed, the next one arrives and the last one leaves.
   void run(const PencilStage& stage) override {
     const Transfer there = transfer_of(stage, false);
     const Transfer back = transfer_of(stage, true);
     const int parts = static_cast<int>(shares_.front().plan.parts.size());
-    depart(there, 0);
+    const bool fetches = !sends_early();
+    deliver(there.fields);
+    if (fetches) depart(there, 0);
     for (int part = 0; part < parts; ++part) {
-      arrive(there, part);
-      if (returns_ && part >= 2) arrive(back, part - 2);
-      if (part + 1 < parts) depart(there, part + 1);
+      if (fetches) arrive(there, part);
+      if (part >= 2) arrive(back, part - 2);
+      if (fetches && part + 1 < parts) depart(there, part + 1);
       run_part(stage, part);
-      if (returns_) depart(back, part);
+      depart(back, part);
     }
-    for (int part = std::max(0, parts - 2); returns_ && part < parts; ++part) arrive(back, part);
-  }
-
-  [[nodiscard]] std::set<ferry::Transport> transports() const override {
-    std::set<ferry::Transport> taken;
-    for (const auto& [transfer, parts] : exchanges_) {
-      for (const ferry::Exchange& exchange : parts) {
-        for (const ferry::Transport transport : exchange.transports()) taken.insert(transport);
-      }
-    }
-    return taken;
+    for (int part = std::max(0, parts - 2); part < parts; ++part) arrive(back, part);
   }
 
  private:
@@ -77,6 +63,7 @@ class ExchangeCoupling final : public Coupling {
     PencilPlan plan;
     Bin* buffers = nullptr;
     /// A part's outgoing blocks one after another, on their way there and then on their way back.
+    /// Left to pack them, each exchange would keep buffers of its own, more than the slab in all.
     Bin* packed = nullptr;
 
     [[nodiscard]] Index slot(int field, Index part) const {
@@ -96,18 +83,18 @@ class ExchangeCoupling final : public Coupling {
   void add_share(Backend& backend, PencilPlan plan) {
     const Index slots = work_fields_ * plan.buffers();
     Bin* buffers = backend.allocate<Bin>(slots * plan.buffer_bins());
-    Bin* packed = packs_ ? backend.allocate<Bin>(slots * plan.outgoing_bins()) : nullptr;
+    Bin* packed = backend.allocate<Bin>(slots * plan.outgoing_bins());
     shares_.push_back({std::move(plan), buffers, packed});
   }
 
   void depart(Transfer transfer, int part) {
-    if (packs_ && !transfer.back) repack(transfer, part);
+    if (!transfer.back) repack(transfer, part);
     exchanges_.at(transfer)[part].start();
   }
 
   void arrive(Transfer transfer, int part) {
-    timed([&] { exchanges_.at(transfer)[part].finish(); });
-    if (packs_ && transfer.back) repack(transfer, part);
+    finish(exchanges_.at(transfer)[part]);
+    if (transfer.back) repack(transfer, part);
   }
 
   void repack(Transfer transfer, int part) const {
@@ -123,49 +110,42 @@ class ExchangeCoupling final : public Coupling {
     }
   }
 
-  void describe(const Grid& grid, std::size_t local) {
+  void describe(const Joint& joint, std::size_t local) {
     const Slab& slab = slabs_[local];
-    const PencilPlan& plan = shares_[local].plan;
-    PencilView view =
-        upload_line_tables(slab.backend(), grid, wavenumber_scale_, std::ssize(plan.line));
-    view.taper = slab.backend().copy_of(plan.taper);
-    view.kept_begin = static_cast<int>(plan.kept.begin);
-    view.kept_end = static_cast<int>(plan.kept.end);
+    const Share& share = shares_[local];
+    const PencilPlan& plan = share.plan;
+    PencilView view = upload_line_tables(slab.backend(), joint.grid, joint.wavenumber_scale,
+                                         plane_count(joint.grid));
     for (Index part = 0; part < std::ssize(plan.parts); ++part) {
       const Range columns = plan.parts[part].columns;
-      set_columns(view, slab.backend(), grid, wavenumber_scale_, slab.traits().pitch, columns);
+      set_columns(view, slab.backend(), joint.grid, joint.wavenumber_scale, slab.traits(), columns);
       view.first_line = columns.begin - plan.parts.front().columns.begin;
       for (int field = 0; field < work_fields_; ++field) {
-        std::vector<Bin*> planes;
-        planes.reserve(plan.line.size());
-        for (const auto [borrowed, plane] : plan.line) {
-          planes.push_back(borrowed ? shares_[local].buffer(field, part) + plane * columns.size()
-                                    : in_field(slab, field, plane, columns));
-        }
-        view.planes[field] = slab.backend().copy_of(planes);
+        view.planes[field] = upload_line(slab, view.length, [&](Index plane) {
+          return plan.own_planes.contains(plane)
+                     ? slab.plane_of(field, plane - plan.own_planes.begin) + columns.begin
+                     : share.buffer(field, part) + plan.row_of(plane) * columns.size();
+        });
       }
+      set_sources(view, local, columns);
       views_[local].push_back(view);
     }
-  }
-
-  static Bin* in_field(const Slab& slab, int field, Index plane, Range columns) {
-    return slab.view().work[field] + plane * slab.plane_stride() + columns.begin;
   }
 
   [[nodiscard]] std::vector<PackedBlock> packed_blocks(std::size_t local, Index part,
                                                        Transfer transfer) const {
     const Slab& slab = slabs_[local];
     const Share& share = shares_[local];
+    const Range planes = slab.planes();
     std::vector<PackedBlock> blocks;
-    for (int field = 0; field < work_fields_; ++field) {
-      if ((transfer.fields & only(field)) == 0) continue;
+    for (const int field : fields_in(transfer.fields)) {
       Index next = share.slot(field, part) * share.plan.outgoing_bins();
-      for (const auto& [peer, planes, columns] : share.plan.parts[part].outgoing) {
+      for (const auto& [peer, columns] : share.plan.parts[part].outgoing) {
         if (columns.size() == 0) continue;
         const ferry::Block block{
-            peer, in_field(slab, field, planes.begin, columns), sizeof(Bin) * columns.size(),
+            peer, slab.plane_of(field, 0) + columns.begin, sizeof(Bin) * columns.size(),
             static_cast<std::size_t>(planes.size()), sizeof(Bin) * slab.plane_stride()};
-        blocks.push_back({block, packs_ ? share.packed + next : nullptr});
+        blocks.push_back({block, share.packed + next});
         next += planes.size() * columns.size();
       }
     }
@@ -174,13 +154,11 @@ class ExchangeCoupling final : public Coupling {
 
   [[nodiscard]] ferry::Plan messages(std::size_t local, Index part, Transfer transfer) const {
     const Share& share = shares_[local];
-    ferry::Plan plan{.stream = slabs_[local].get().backend().stream(), .pack = false};
+    ferry::Plan plan{.pack = false};
     for (const auto& [block, packed] : packed_blocks(local, part, transfer)) {
-      plan.sends.push_back(packs_ ? ferry::Block{block.peer, packed, block.bytes * block.count}
-                                  : block);
+      plan.sends.push_back({block.peer, packed, block.bytes * block.count});
     }
-    for (int field = 0; field < work_fields_; ++field) {
-      if ((transfer.fields & only(field)) == 0) continue;
+    for (const int field : fields_in(transfer.fields)) {
       Bin* next = share.buffer(field, part);
       for (const auto [peer, planes] : share.plan.incoming) {
         const Index bins = planes * share.plan.parts[part].columns.size();
@@ -195,19 +173,11 @@ class ExchangeCoupling final : public Coupling {
   void plan(const ferry::Fabric& fabric, Transfer transfer) {
     const auto [entry, is_new] = exchanges_.try_emplace(transfer);
     for (Index part = 0; is_new && part < std::ssize(shares_.front().plan.parts); ++part) {
-      std::vector<ferry::Plan> plans;
-      plans.reserve(slabs_.size());
-      for (std::size_t local = 0; local < slabs_.size(); ++local) {
-        plans.push_back(messages(local, part, transfer));
-      }
-      entry->second.emplace_back(fabric, plans);
+      entry->second.push_back(
+          exchange_of(fabric, [&](std::size_t local) { return messages(local, part, transfer); }));
     }
   }
 
-  bool returns_;
-  /// Messages must be contiguous. Left to pack them, each exchange would keep buffers of its own,
-  /// which add up to more than the slab.
-  bool packs_;
   std::vector<Share> shares_;
   /// One for each part.
   std::map<Transfer, std::vector<ferry::Exchange>> exchanges_;
@@ -215,12 +185,8 @@ class ExchangeCoupling final : public Coupling {
 
 }  // namespace
 
-std::unique_ptr<Coupling> couple_by_exchange(const Grid& grid, const Decomposition& decomposition,
-                                             const Slabs& slabs, double wavenumber_scale,
-                                             const ferry::Fabric& fabric,
-                                             std::span<const Stage> examples) {
-  return std::make_unique<ExchangeCoupling>(grid, decomposition, slabs, wavenumber_scale, fabric,
-                                            examples);
+std::unique_ptr<Coupling> couple_by_exchange(const Joint& joint) {
+  return std::make_unique<ExchangeCoupling>(joint);
 }
 
 }  // namespace sonotile::core

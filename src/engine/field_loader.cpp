@@ -40,15 +40,27 @@ Index extreme_row(Backend& backend, const float* values, Index count, Index row_
 void FieldLoader::load(const FieldSource& field, float* to) {
   if (field.uniform) {
     backend_.fill(to, points(), *field.uniform);
-  } else if (field.resident) {
-    load_resident(*field.resident, to);
+    return;
+  }
+  for (Index run = 0; run < rows_.count; ++run)
+    load_run(field, rows_.run(run), to + rows_.start_of(run) * row_length());
+  if (field.resident || !field.region) return;
+  if (field.notes_largest) check_worst_row(field, to, true);
+  check_worst_row(field, to, false);
+}
+
+void FieldLoader::load_run(const FieldSource& field, Range rows, float* to) {
+  const Index row_bytes = Index{sizeof(float)} * row_length();
+  if (field.resident) {
+    load_resident(*field.resident, rows, to);
   } else if (field.region) {
-    load_from_file(field, to);
+    backend_.read({field.region->path, field.region->offset + rows.begin * row_bytes}, to,
+                  rows.size() * row_bytes);
   } else {
     const Index piece = rows_per_piece(grid_);
-    for (Index row = rows_.begin; row < rows_.end; row += piece) {
-      const auto values = read(field, {row, std::min(rows_.end, row + piece)});
-      backend_.upload(to + (row - rows_.begin) * row_length(), values.data(), values.size_bytes());
+    for (Index row = rows.begin; row < rows.end; row += piece) {
+      const auto values = read(field, {row, std::min(rows.end, row + piece)});
+      backend_.upload(to + (row - rows.begin) * row_length(), values.data(), values.size_bytes());
     }
   }
 }
@@ -63,18 +75,18 @@ std::span<const float> FieldLoader::read(const FieldSource& field, Range rows) {
   return values;
 }
 
-void FieldLoader::load_resident(const ResidentField& field, float* to) {
+void FieldLoader::load_resident(const ResidentField& field, Range rows, float* to) {
   // A GPU takes its own copy, since the field may be on the host or on another GPU. It does so in
   // pieces, which a footprint need not count as a field.
   const bool copies = backend_.stream() != nullptr;
   const Index per_plane = rows_per_plane(grid_);
-  const Index piece = copies ? round_up(rows_per_piece(grid_), per_plane) : rows_.size();
+  const Index piece = copies ? round_up(rows_per_piece(grid_), per_plane) : rows.size();
   const Index plane = field.embedding.size[0] * field.embedding.size[1];
   const auto copy = backend_.temporary<float>(
-      copies ? (std::min(piece, rows_.size()) / per_plane + 1) * plane : 0);
-  for (Index row = rows_.begin; row < rows_.end; row += piece) {
-    Padding job = padding_of(field, grid_, {row, std::min(rows_.end, row + piece)});
-    job.to = to + (row - rows_.begin) * row_length();
+      copies ? (ceil_div(std::min(piece, rows.size()), per_plane) + 1) * plane : 0);
+  for (Index row = rows.begin; row < rows.end; row += piece) {
+    Padding job = padding_of(field, grid_, {row, std::min(rows.end, row + piece)});
+    job.to = to + (row - rows.begin) * row_length();
     if (copies) {
       const Index count = (job.last_plane - job.first_plane + 1) * plane;
       backend_.upload(copy.get(), job.planes, sizeof(float) * count);
@@ -86,18 +98,12 @@ void FieldLoader::load_resident(const ResidentField& field, float* to) {
   }
 }
 
-void FieldLoader::load_from_file(const FieldSource& field, float* to) {
-  FileRegion region = *field.region;
-  region.offset += Index{sizeof(float)} * rows_.begin * row_length();
-  backend_.read(region, to, sizeof(float) * points());
-  // The host has not seen these values. Reading the worst row checks it, and names what is wrong.
-  const auto check_worst_row = [&](bool largest) {
-    const Index row = rows_.begin + extreme_row(backend_, to, points(), row_length(), largest);
-    std::vector<float> values(row_length());
-    field.read({row, row + 1}, values);
-  };
-  if (field.notes_largest) check_worst_row(true);
-  check_worst_row(false);
+/// The host has not seen values that came straight from a file. Reading the worst row checks it,
+/// and names what is wrong.
+void FieldLoader::check_worst_row(const FieldSource& field, const float* loaded, bool largest) {
+  const Index row = rows_.in_grid(extreme_row(backend_, loaded, points(), row_length(), largest));
+  std::vector<float> values(row_length());
+  field.read({row, row + 1}, values);
 }
 
 }  // namespace sonotile::core

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "engine/backend.hpp"
+#include "engine/block.hpp"
 
 namespace sonotile::core {
 
@@ -19,7 +20,7 @@ namespace sonotile::core {
 /// Brings some rows of a model's input fields to a back end, by the shortest way, and checks them.
 class FieldLoader {
  public:
-  FieldLoader(const Grid& grid, Backend& backend, Range rows)
+  FieldLoader(const Grid& grid, Backend& backend, const RowRuns& rows)
       : grid_(grid), backend_(backend), rows_(rows) {}
 
   [[nodiscard]] Index points() const { return rows_.size() * row_length(); }
@@ -28,12 +29,13 @@ class FieldLoader {
  private:
   [[nodiscard]] Index row_length() const { return grid_.axes[0].points; }
   [[nodiscard]] std::span<const float> read(const FieldSource& field, Range rows);
-  void load_resident(const ResidentField& field, float* to);
-  void load_from_file(const FieldSource& field, float* to);
+  void load_run(const FieldSource& field, Range rows, float* to);
+  void load_resident(const ResidentField& field, Range rows, float* to);
+  void check_worst_row(const FieldSource& field, const float* loaded, bool largest);
 
   const Grid& grid_;
   Backend& backend_;
-  Range rows_;
+  RowRuns rows_;
   /// Made when it is first needed.
   std::unique_ptr<Mirror> piece_;
 };

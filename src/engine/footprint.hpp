@@ -30,7 +30,7 @@ struct Footprint {
   [[nodiscard]] Footprint plus(Index bytes) const { return plus({bytes, bytes}); }
 };
 
-/// As many planes as the largest slab has, from the edge of the grid, where the layers lie.
+/// The planes of largest_block.
 [[nodiscard]] Range largest_slab(const Grid& grid, const Decomposition& decomposition);
 
 /// What the engine itself takes beside a model's arrays in that slab: exchange buffers, tables, and

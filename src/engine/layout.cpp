@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "engine/local_basis.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -34,36 +35,72 @@ void check_extent(const Grid& grid) {
 
 }  // namespace
 
+RowRuns runs_of(const Grid& grid, const Block& block) {
+  const Range all = rows_of(grid, block.planes);
+  if (block.rows.size() == rows_per_plane(grid)) return all;
+  return {{all.begin + block.rows.begin, all.begin + block.rows.end},
+          block.planes.size(),
+          rows_per_plane(grid)};
+}
+
 SlabShape shape_of(const Grid& grid, Range rows, int work_fields, const Preferences& preferences) {
+  const Index plane = rows_per_plane(grid);
+  return shape_of_block(grid, whole_planes(grid, {rows.begin / plane, rows.end / plane}),
+                        work_fields, preferences);
+}
+
+SlabShape shape_of_block(const Grid& grid, const Block& block, int work_fields,
+                         const Preferences& preferences) {
   check_extent(grid);
   SlabShape shape{.dimensions = grid.dimensions(),
                   .work_fields = work_fields,
-                  .odd_rows = rows.size() % 2 != 0,
+                  .odd_rows = block.row_count() % 2 != 0,
                   .row_ends = row_ends_of(grid.axes[0], preferences.row_end_alignment)};
   for (int axis = 0; axis < 3; ++axis) {
     shape.points[axis] = static_cast<int>(grid.axes.at(axis).points);
   }
   shape.pitch = round_up(shape.points[0] / 2 + 1, preferences.bin_alignment);
+  if (block.overlap > 0) {
+    shape.points[1] = static_cast<int>(block.rows.size());
+    shape.borrowed_rows =
+        static_cast<int>(local_length(block.rows.size(), block.overlap)) - shape.points[1];
+    shape.plane_gap = shape.borrowed_rows * shape.pitch;
+  }
   if (preferences.staggers_planes && shape.dimensions == 3 &&
-      rows_per_plane(grid) * shape.pitch / preferences.bin_alignment % 2 == 0) {
-    shape.plane_gap = preferences.bin_alignment;
+      Index{shape.column_length()} * shape.pitch / preferences.bin_alignment % 2 == 0) {
+    shape.plane_gap += preferences.bin_alignment;
   }
   return shape;
 }
 
 SlabExtent extent_of(const Grid& grid, const SlabShape& shape, Range planes,
                      std::optional<Index> pencils) {
-  const Range rows = rows_of(grid, planes);
+  return extent_of_block(grid, shape, whole_planes(grid, planes), pencils);
+}
+
+SlabExtent extent_of_block(const Grid& grid, const SlabShape& shape, const Block& block,
+                           std::optional<Index> pencils) {
+  const RowRuns rows = runs_of(grid, block);
   SlabExtent extent{.points = rows.size() * shape.points[0],
                     .bins = shape.bins_before(rows.size()),
                     .layers = {rows.size() * shape.row_ends.stored}};
   for (int axis = 1; axis < shape.dimensions; ++axis) {
-    extent.layers[axis] = shape.points[0] * (layer_rows_before(grid, axis, rows.end) -
-                                             layer_rows_before(grid, axis, rows.begin));
+    for (Index run = 0; run < rows.count; ++run) {
+      extent.layers[axis] += shape.points[0] * (layer_rows_before(grid, axis, rows.run(run).end) -
+                                                layer_rows_before(grid, axis, rows.run(run).begin));
+    }
   }
-  extent.lines[1] = planes.size() * shape.pitch;
-  extent.lines[pencil_axis(grid)] = pencils.value_or(rows_per_plane(grid) * shape.pitch);
+  extent.lines[1] = block.planes.size() * shape.pitch;
+  extent.lines[pencil_axis(grid)] = pencils.value_or(block.rows.size() * shape.pitch);
   return extent;
+}
+
+std::vector<float> column_taper(const Grid& grid, const Block& block) {
+  if (block.overlap == 0) return {};
+  std::vector<float> taper = local_taper(block.rows.size(), block.overlap, 0);
+  const double scale = static_cast<double>(grid.axes[1].points) / static_cast<double>(taper.size());
+  for (float& weight : taper) weight = static_cast<float>(weight * scale);
+  return taper;
 }
 
 Index layer_rows_before(const Grid& grid, int axis, Index row) {
@@ -73,33 +110,45 @@ Index layer_rows_before(const Grid& grid, int axis, Index row) {
            std::max<Index>(0, position - along.points + along.pml_size);
   };
   const Index ny = grid.axes[1].points;
-  return axis == 1 ? row / ny * before(ny) + before(row % ny) : before(row / ny) * ny;
+  const Index z = row / ny;
+  if (axis == 1) return z * before(ny) + before(row % ny);
+  return before(z) * ny + (before(z + 1) - before(z)) * (row % ny);
 }
 
-std::vector<int> layer_rows(const Grid& grid, int axis, Range rows) {
+std::vector<int> layer_rows(const Grid& grid, int axis, const RowRuns& rows) {
   const Axis& along = grid.axes.at(axis);
   const Range interior{along.low_pml_size(), along.points - along.pml_size};
   std::vector<int> numbers;
   int next = 0;
-  for (Index row = rows.begin; row < rows.end; ++row) {
+  for (Index own = 0; own < rows.size(); ++own) {
+    const Index row = rows.in_grid(own);
     const Index position = axis == 1 ? row % grid.axes[1].points : row / grid.axes[1].points;
     numbers.push_back(interior.contains(position) ? -1 : next++);
   }
   return numbers;
 }
 
-LocalPoints local_points(const Grid& grid, const std::vector<Index>& positions, Range rows) {
-  const Range own{rows.begin * grid.axes[0].points, rows.end * grid.axes[0].points};
+LocalPoints local_points(const Grid& grid, const std::vector<Index>& positions,
+                         const RowRuns& rows) {
+  const Index length = grid.axes[0].points;
+  const Range span{rows.first.begin * length, rows.run(rows.count - 1).end * length};
   LocalPoints local;
   for (Index number = 0; number < std::ssize(positions); ++number) {
-    if (own.contains(positions[number])) local.numbers.push_back(number);
+    if (span.contains(positions[number]) &&
+        (rows.count == 1 || rows.own(positions[number] / length)))
+      local.numbers.push_back(number);
   }
   const auto precedes = [&](Index a, Index b) { return positions[a] < positions[b]; };
   if (!std::ranges::is_sorted(local.numbers, precedes)) {
     std::ranges::stable_sort(local.numbers, precedes);
   }
   local.positions.reserve(local.numbers.size());
-  for (const Index number : local.numbers) local.positions.push_back(positions[number] - own.begin);
+  for (const Index number : local.numbers) {
+    const Index position = positions[number];
+    local.positions.push_back(rows.count == 1 ? position - span.begin
+                                              : rows.own(position / length).value_or(0) * length +
+                                                    position % length);
+  }
   return local;
 }
 

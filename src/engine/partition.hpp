@@ -8,7 +8,7 @@
 
 #include "base/thread_pool.hpp"
 #include "engine/backend.hpp"
-#include "engine/decomposition.hpp"
+#include "engine/plane_groups.hpp"
 
 namespace sonotile::core {
 
@@ -23,6 +23,9 @@ struct Team {
   /// Decomposition::overlap
   int overlap = 0;
   ferry::Transport transport = ferry::Transport::automatic;
+  /// Decomposition::y_parts. It counts only with an overlap.
+  int y_parts = 1;
+  EarlySending early_sending = EarlySending::where_faster;
 };
 
 /// A grid's planes, dealt to a team's slabs.
@@ -36,6 +39,7 @@ struct Partition {
   int first_slab = 0;
   /// For each of this rank's slabs.
   std::vector<Range> planes;
+  std::vector<Block> blocks;
 };
 
 }  // namespace sonotile::core

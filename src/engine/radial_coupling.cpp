@@ -10,25 +10,25 @@ namespace {
 /// Has a view of the slab's pencils for each Continuation.
 class RadialCoupling final : public Coupling {
  public:
-  RadialCoupling(const Grid& grid, const Slabs& slabs, double wavenumber_scale)
-      : Coupling(slabs, wavenumber_scale) {
+  explicit RadialCoupling(const Joint& joint) : Coupling(joint) {
     for (int continuation = 0; continuation < continuation_count; ++continuation) {
-      views_.front().push_back(
-          view_of(grid, slabs.front(), static_cast<Continuation>(continuation)));
+      views_.front().push_back(view_of(joint, static_cast<Continuation>(continuation)));
     }
   }
 
+  using Coupling::run;
   void run(const PencilStage& stage) override { run_part(stage, ordinal(stage.continuation)); }
 
  private:
-  [[nodiscard]] PencilView view_of(const Grid& grid, const Slab& slab,
-                                   Continuation continuation) const {
+  [[nodiscard]] PencilView view_of(const Joint& joint, Continuation continuation) const {
+    const Grid& grid = joint.grid;
+    const Slab& slab = slabs_.front();
     Backend& backend = slab.backend();
     const Index points = grid.axes[1].points;
     const std::vector<Image> line = continued_line(continuation, points);
-    PencilView view = upload_line_tables(backend, grid, wavenumber_scale_, std::ssize(line),
+    PencilView view = upload_line_tables(backend, grid, joint.wavenumber_scale, std::ssize(line),
                                          continuation != Continuation::periodic);
-    set_columns(view, backend, grid, wavenumber_scale_, slab.traits().pitch,
+    set_columns(view, backend, grid, joint.wavenumber_scale, slab.traits(),
                 {0, slab.plane_columns()});
     view.kept_end = static_cast<int>(points);
 
@@ -40,7 +40,7 @@ class RadialCoupling final : public Coupling {
       std::ranges::transform(line, rows.begin(), [&](const Image& image) {
         return slab.view().work[field] + image.point * slab.plane_columns();
       });
-      view.planes[field] = backend.copy_of(rows);
+      view.planes[field] = view.sources[field] = backend.copy_of(rows);
     }
     return view;
   }
@@ -48,9 +48,8 @@ class RadialCoupling final : public Coupling {
 
 }  // namespace
 
-std::unique_ptr<Coupling> couple_radially(const Grid& grid, const Slabs& slabs,
-                                          double wavenumber_scale) {
-  return std::make_unique<RadialCoupling>(grid, slabs, wavenumber_scale);
+std::unique_ptr<Coupling> couple_radially(const Joint& joint) {
+  return std::make_unique<RadialCoupling>(joint);
 }
 
 }  // namespace sonotile::core

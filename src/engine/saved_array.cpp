@@ -16,6 +16,10 @@ std::byte* start_of(const Holding& holding, Range records, std::size_t bytes) {
 }  // namespace
 
 void download(Backend& backend, const Holding& holding, Range records, std::span<std::byte> bytes) {
+  if (holding.make) {
+    holding.make(records, bytes);
+    return;
+  }
   const std::byte* start = start_of(holding, records, bytes.size());
   if (holding.places.empty()) {
     backend.download(bytes.data(), start, bytes.size());
@@ -34,6 +38,7 @@ void download(Backend& backend, const Holding& holding, Range records, std::span
 
 void upload(Backend& backend, const Holding& holding, Range records,
             std::span<const std::byte> bytes) {
+  if (holding.make) return;
   std::byte* start = start_of(holding, records, bytes.size());
   if (holding.places.empty()) {
     backend.upload(start, bytes.data(), bytes.size());

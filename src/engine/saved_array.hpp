@@ -39,14 +39,19 @@ struct Holding {
   /// the field passes.
   float* field = nullptr;
   RowOrder order{};
+  /// If given, it makes the file's records, and there is no `memory`. Restoring only checks them.
+  std::function<void(Range records, std::span<std::byte> bytes)> make{};
 };
 
 struct SavedArray {
   StoredArray stored;
   std::function<std::vector<Holding>(const Slab&)> holdings;
-  /// Whether it is a whole field that lies in `Holding::memory` as it does in the file.
+  /// Whether it is a whole field that lies in `Holding::memory` as it does in the file, for a slab
+  /// that has one holding of it.
   bool direct = false;
 };
+
+using RecordReader = std::function<void(Range records, void* to)>;
 
 /// Copy `records` of the holding, which `bytes` has in the file's layout.
 void download(Backend& backend, const Holding& holding, Range records, std::span<std::byte> bytes);

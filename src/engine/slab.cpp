@@ -12,19 +12,22 @@ void Slab::reset() const {
 }
 
 void Slab::describe(SlabView& view) const {
-  view.first_row = static_cast<int>(rows().begin);
-  view.rows = static_cast<int>(rows().size());
-  view.points = rows().size() * grid_.axes[0].points;
+  view.first_row = static_cast<int>(planes().begin * block_.rows.size());
+  view.rows = static_cast<int>(block_.row_count());
+  view.points = block_.row_count() * grid_.axes[0].points;
+  const std::vector<float> taper = column_taper(grid_, block_);
+  view.column_taper = backend_->copy_of(taper);
   for (int axis = 0; axis < grid_.dimensions(); ++axis) {
     const Axis& along = grid_.axes.at(axis);
-    view.factors[axis] = upload_factors(*backend_, {along.points, along.spacing});
-    if (axis > 0) view.layer_rows[axis] = backend_->copy_of(layer_rows(grid_, axis, rows()));
+    const Index length = axis == 1 && !taper.empty() ? std::ssize(taper) : along.points;
+    view.factors[axis] = upload_factors(*backend_, {length, along.spacing});
+    if (axis > 0) view.layer_rows[axis] = backend_->copy_of(layer_rows(grid_, axis, runs()));
   }
 }
 
 PointRows Slab::upload_points(const std::vector<Index>& positions) const {
   const Index length = grid_.axes[0].points;
-  std::vector<Index> row_start(rows().size() + 1);
+  std::vector<Index> row_start(block_.row_count() + 1);
   std::vector<int> x;
   x.reserve(positions.size());
   for (const Index position : positions) {
@@ -36,14 +39,14 @@ PointRows Slab::upload_points(const std::vector<Index>& positions) const {
 }
 
 const unsigned char* Slab::place_sensors(LocalPoints sensors) {
-  std::vector<unsigned char> has_sensor(rows().size());
+  std::vector<unsigned char> has_sensor(block_.row_count());
   for (const Index position : sensors.positions) has_sensor[position / grid_.axes[0].points] = 1;
   sensor_numbers_ = std::move(sensors.numbers);
   return backend_->copy_of(has_sensor);
 }
 
 ArrayList& Slab::open_arrays(const SlabShape& shape, std::optional<Index> pencils) {
-  SlabExtent extent = extent_of(grid_, shape, planes_, pencils);
+  SlabExtent extent = extent_of_block(grid_, shape, block_, pencils);
   extent.sensors = std::ssize(sensor_numbers_);
   return arrays_ = ArrayList(extent, backend_.get());
 }
@@ -57,7 +60,7 @@ void Slab::pack_rows(const Bin* work, float* to) const {
   const SlabShape& shape = traits();
   const std::size_t row = sizeof(float) * shape.points[0];
   const Index run = evenly_spaced_rows();
-  for (Index first = 0; first < rows().size(); first += run) {
+  for (Index first = 0; first < block_.row_count(); first += run) {
     backend_->copy(to + first * shape.points[0], work + shape.bins_before(first),
                    {row, static_cast<std::size_t>(run), row, sizeof(Bin) * shape.pitch});
   }

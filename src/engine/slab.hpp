@@ -9,7 +9,7 @@
 
 namespace sonotile::core {
 
-/// One shot's share of the grid: some consecutive planes, on one back end. A model derives its own
+/// One shot's share of the grid: a Block, on one back end. A model derives its own
 /// slab, which holds its traits and view, and lists its arrays.
 class Slab {
  public:
@@ -22,15 +22,24 @@ class Slab {
 
   [[nodiscard]] Backend& backend() const { return *backend_; }
   [[nodiscard]] StepBuffers& buffers() const { return *buffers_; }
-  [[nodiscard]] Range planes() const { return planes_; }
-  [[nodiscard]] Range rows() const { return rows_of(grid_, planes_); }
-  /// The bins in a plane of a work field.
-  [[nodiscard]] Index plane_columns() const { return rows_per_plane(grid_) * traits().pitch; }
+  [[nodiscard]] const Block& block() const { return block_; }
+  [[nodiscard]] Range planes() const { return block_.planes; }
+  /// Of a slab that has whole planes.
+  [[nodiscard]] Range rows() const { return rows_of(grid_, planes()); }
+  [[nodiscard]] RowRuns runs() const { return runs_of(grid_, block_); }
+  /// The bins in a plane of a work field, with any borrowed rows.
+  [[nodiscard]] Index plane_columns() const {
+    return (block_.rows.size() + traits().borrowed_rows) * traits().pitch;
+  }
   /// From one plane of a work field to the next.
-  [[nodiscard]] Index plane_stride() const { return plane_columns() + traits().plane_gap; }
+  [[nodiscard]] Index plane_stride() const { return traits().bins_before(block_.rows.size()); }
+  /// The start of one of the slab's planes, which count from 0.
+  [[nodiscard]] Bin* plane_of(int field, Index plane) const {
+    return view().work[field] + plane * plane_stride();
+  }
   /// How many rows of a work field follow one another without a gap.
   [[nodiscard]] Index evenly_spaced_rows() const {
-    return traits().plane_gap == 0 ? rows().size() : traits().points[1];
+    return traits().plane_gap == 0 ? block_.row_count() : traits().points[1];
   }
   /// The number of each of this slab's sensors in the whole mask. Parts of an element share one.
   [[nodiscard]] const std::vector<Index>& sensor_numbers() const { return sensor_numbers_; }
@@ -40,7 +49,10 @@ class Slab {
 
  protected:
   Slab(const Grid& grid, Range planes, std::unique_ptr<Backend> backend)
-      : grid_(grid), planes_(planes), backend_(std::move(backend)) {}
+      : Slab(grid, whole_planes(grid, planes), std::move(backend)) {}
+  /// A model that takes blocks shifts its tables along y, so that they start at the block's rows.
+  Slab(const Grid& grid, const Block& block, std::unique_ptr<Backend> backend)
+      : grid_(grid), block_(block), backend_(std::move(backend)) {}
 
   /// Fills in what the engine knows: all but the work fields, the segments and the sensors' rows.
   void describe(SlabView& view) const;
@@ -57,7 +69,7 @@ class Slab {
 
  private:
   const Grid& grid_;
-  Range planes_;
+  Block block_;
   std::unique_ptr<Backend> backend_;
   ArrayList arrays_;
   std::unique_ptr<StepBuffers> buffers_;

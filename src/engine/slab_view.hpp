@@ -115,11 +115,16 @@ struct SlabShape {
   int work_fields = 0;
   /// The bins in a row of a work field, with padding that is kept at zero.
   int pitch = 0;
-  /// The unused bins after each plane of a work field. None in 2D.
+  /// The bins after each plane's own rows in a work field. None in 2D.
   int plane_gap = 0;
+  /// In a block that is cut along y, so many rows at the start of that gap lengthen the lines.
+  int borrowed_rows = 0;
   bool odd_rows = false;
   RowEnds row_ends;
   RowOrder order;
+
+  /// The length of a transform along y.
+  [[nodiscard]] constexpr int column_length() const { return points[1] + borrowed_rows; }
 
   /// The bins of a work field that precede one of the slab's rows.
   [[nodiscard]] constexpr Index bins_before(Index row) const {
@@ -174,6 +179,8 @@ struct SlabView {
   const unsigned char* segments = nullptr;
   /// Non-zero for the rows that have a sensor.
   const unsigned char* sensor_rows = nullptr;
+  /// With borrowed rows: the weight of each position in a forward transform along y.
+  const float* column_taper = nullptr;
 };
 
 /// NVRTC 13.0 gets a constant's bytes wrong if its base class ends in padding, and says nothing.
@@ -211,6 +218,8 @@ struct PencilView {
   Index first_line = 0;
   /// For each work field, the first column at each position along the line.
   Bin* const* planes[most_work_fields] = {};
+  /// Likewise, where lines are read from. That is the same place, unless planes were sent ahead.
+  Bin* const* sources[most_work_fields] = {};
   /// Whether those are simply the planes of the slab's own work fields.
   bool whole_grid = false;
   /// If given, a weight for each position, which is 1 for those that are kept.

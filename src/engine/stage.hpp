@@ -7,6 +7,7 @@
 #include <optional>
 #include <variant>
 
+#include "base/grid.hpp"
 #include "engine/kernel.hpp"
 #include "engine/radial.hpp"
 
@@ -68,6 +69,15 @@ struct PlaneStage {
   ColumnJobs after;
   /// A model's own ColumnWork, which precedes the rows.
   std::optional<PencilStage> columns{};
+  /// The fields of a later pencil stage, if this one leaves them all, and nothing changes them
+  /// before then. Their planes may travel to other slabs as soon as they are finished.
+  FieldSet hands_on = 0;
+
+  // The coupling sets these, to run the stage piece by piece.
+
+  /// Of the slab's rows: whole planes, from an even row on. Not with `columns`.
+  std::optional<Range> rows{};
+  bool only_after = false;
 };
 
 /// Work on single points, or readings of many.

@@ -3,6 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "engine/exact_coupling.hpp"
+#include "engine/link_timing.hpp"
+
 namespace sonotile::core {
 namespace {
 
@@ -16,6 +21,46 @@ std::vector<ferry::Transport> gather_transports(const ferry::Communicator& ranks
     for (const char code : theirs) all.insert(static_cast<ferry::Transport>(code));
   }
   return {all.begin(), all.end()};
+}
+
+/// Timing a wait on a GPU takes as many calls as the wait, so after the first steps only one in so
+/// many is timed, and stands for all.
+double wait_weight(Index step) {
+  constexpr Index period = 32;
+  return step < period ? 1 : step % period == period / 2 ? period : 0;
+}
+
+int wanted_groups(const Joint& joint, EarlySending choice) {
+  const bool hands_on = std::ranges::any_of(joint.examples, [](const Stage& stage) {
+    const auto* planes = std::get_if<PlaneStage>(&stage);
+    return planes != nullptr && planes->hands_on != 0;
+  });
+  const int groups = hands_on ? chosen_groups(joint.grid, joint.decomposition, choice) : 1;
+  if (choice != EarlySending::where_faster) return groups;
+  // Slabs that share a device have no link to hide. Exact ones on CPUs would gain too little for
+  // the memory.
+  const bool on_gpus = joint.slabs.front().get().backend().stream() != nullptr;
+  const bool gains = on_gpus
+                         ? !joint.fabric->shares_gpu()
+                         : joint.decomposition.local() && joint.fabric->communicator().size() > 1;
+  return gains ? groups : 1;
+}
+
+/// Collective. Gives the error if the inboxes do not fit, with a field to spare for what follows.
+std::optional<std::string> lack_of_room(const Joint& joint) {
+  std::string lack;
+  try {
+    std::vector<Temporary<Bin>> trials;
+    for (const Slab& slab : joint.slabs) {
+      trials.push_back(
+          slab.backend().temporary<Bin>(ExactCoupling::early_bins(joint, trials.size()) +
+                                        slab.planes().size() * slab.plane_stride()));
+    }
+  } catch (const std::runtime_error& error) {
+    lack = error.what();
+  }
+  lack = std::ranges::max(joint.fabric->communicator().all_gather(lack));
+  return lack.empty() ? std::nullopt : std::optional(lack);
 }
 
 }  // namespace
@@ -36,10 +81,19 @@ Index TimeLoop::advance(Range steps) const {
 }
 
 void Stepper::prepare(const Grid& grid, double wavenumber_scale, std::span<const Stage> examples) {
-  couple(grid, wavenumber_scale, examples);
+  crew_ = std::make_unique<Crew>(ranks_, slabs_);
+  crew_->together([&](Crew::Member& member) {
+    Joint joint{grid, partition_.decomposition, member.slabs, wavenumber_scale, nullptr, examples};
+    std::vector<std::string> slow_paths;
+    couple(member, joint, slow_paths);
+    if (&member == crew_->members().data()) outlook_ = {std::move(slow_paths), joint.groups};
+  });
+  if (const auto& reason = crew_->why_one_thread())
+    outlook_.slow_paths.push_back("one thread drives all of a rank's GPUs: " + *reason);
   ranks_.together([&] {
-    for (std::size_t local = 0; const Slab& slab : slabs_) {
-      slab.backend().bind(slab.traits(), slab.view(), coupling_->views(local++), examples);
+    for (const Crew::Member& member : crew_->members()) {
+      for (std::size_t local = 0; const Slab& slab : member.slabs)
+        slab.backend().bind(slab.traits(), slab.view(), member.coupling->views(local++), examples);
     }
   });
 }
@@ -49,40 +103,77 @@ Stepper::~Stepper() {
   for (const Slab& slab : slabs_) slab.backend().drain();
 }
 
-void Stepper::couple(const Grid& grid, double wavenumber_scale, std::span<const Stage> examples) {
-  const Decomposition& decomposition = partition_.decomposition;
-  if (grid.axisymmetric()) {
-    coupling_ = couple_radially(grid, slabs_, wavenumber_scale);
+void Stepper::couple(Crew::Member& member, Joint& joint,
+                     std::vector<std::string>& slow_paths) const {
+  if (joint.decomposition.slabs == 1) {
+    member.coupling = joint.grid.axisymmetric() ? couple_radially(joint) : couple_directly(joint);
     return;
   }
-  if (decomposition.slabs > 1) {
-    std::vector<std::optional<ferry::Context>> endpoints;
-    for (const Slab& slab : slabs_) {
-      const ferry::Stream* stream = slab.backend().stream();
-      endpoints.push_back(stream != nullptr ? std::optional(stream->context()) : std::nullopt);
-    }
-    fabric_ = std::make_unique<ferry::Fabric>(ranks_, endpoints,
-                                              ferry::FabricOptions{partition_.team.transport});
-    for (const Slab& slab : slabs_) slab.backend().wait_through(*fabric_);
+  std::vector<std::optional<ferry::Context>> endpoints;
+  for (const Slab& slab : member.slabs) {
+    const ferry::Stream* stream = slab.backend().stream();
+    endpoints.push_back(stream != nullptr ? std::optional(stream->context()) : std::nullopt);
   }
-  const bool direct = !fabric_ || (!decomposition.local() && fabric_->all_addressable());
-  coupling_ = direct ? couple_directly(grid, decomposition, slabs_, wavenumber_scale, fabric_.get())
-                     : couple_by_exchange(grid, decomposition, slabs_, wavenumber_scale, *fabric_,
-                                          examples);
+  member.fabric = std::make_unique<ferry::Fabric>(member.ranks, endpoints,
+                                                  ferry::FabricOptions{partition_.team.transport});
+  const ferry::Fabric& fabric = *member.fabric;
+  for (const Slab& slab : member.slabs) slab.backend().wait_through(fabric);
+  joint.fabric = &fabric;
+  joint.groups = wanted_groups(joint, partition_.team.early_sending);
+  if (joint.decomposition.local()) {
+    member.coupling = couple_locally(joint);
+  } else {
+    if (const auto lack = joint.groups > 1 ? lack_of_room(joint) : std::nullopt) {
+      joint.groups = 1;
+      slow_paths.push_back("planes are not sent while others are computed, for lack of memory: " +
+                           *lack);
+    }
+    member.coupling = fabric.all_addressable() ? couple_directly(joint) : couple_by_exchange(joint);
+  }
+  for (const ferry::Fallback& fallback : fabric.fallbacks())
+    slow_paths.push_back(
+        formatted("not using {}: {}", to_string(fallback.transport), fallback.reason));
+}
+
+void Stepper::predict(const Grid& grid, std::span<const Stage> step) {
+  const Crew::Member& first = crew_->members().front();
+  if (!first.fabric || slabs_.front().get().backend().stream() == nullptr ||
+      first.fabric->shares_gpu())
+    return;
+  Rates rates;
+  crew_->each([&](Crew::Member& member) {
+    const Rates found = time_links(*member.fabric, member.slabs);
+    if (&member == &first) rates = found;
+  });
+  const StepLoad load = load_of(step);
+  outlook_.rates = rates;
+  outlook_.step_seconds =
+      predict_step(grid, partition_.decomposition, outlook_.groups, load, rates);
+  if (auto advice = advice_on_split(grid, partition_.decomposition, outlook_.groups, load, rates))
+    outlook_.slow_paths.push_back(std::move(*advice));
 }
 
 void Stepper::run(std::span<const Stage> stages, const Batch& batch, Index step) const {
-  for (const Stage& stage : stages) {
-    if (const auto* pencils = std::get_if<PencilStage>(&stage)) {
-      coupling_->run(*pencils);
-    } else {
-      for (const Slab& slab : slabs_) slab.backend().run(stage, slab.buffers().frame(batch, step));
+  const double weight = wait_weight(steps_run_++);
+  const Moment moment{batch, step};
+  crew_->each([&](Crew::Member& member) {
+    Coupling& coupling = *member.coupling;
+    coupling.weigh_waits(weight);
+    for (const Stage& stage : stages) {
+      if (const auto* pencils = std::get_if<PencilStage>(&stage)) {
+        coupling.run(*pencils);
+      } else if (const auto* planes = std::get_if<PlaneStage>(&stage)) {
+        coupling.run(*planes, moment);
+      } else {
+        coupling.run_on_all(stage, moment);
+      }
     }
-  }
+  });
 }
 
 void Stepper::finish() const {
   for (const Slab& slab : slabs_) slab.backend().finish();
+  for (Crew::Member& member : crew_->members()) member.coupling->forget_sent_planes();
   ranks_.barrier();
 }
 
@@ -95,10 +186,10 @@ std::optional<Index> Stepper::first_bad_step(const Batch& batch) const {
 
 Traffic Stepper::traffic(std::span<const Backend* const> loaders) const {
   Traffic traffic;
-  if (fabric_) {
-    traffic.transports = gather_transports(ranks_, coupling_->transports());
-    traffic.fallbacks = fabric_->fallbacks();
-  }
+  std::set<ferry::Transport> own;
+  for (const Crew::Member& member : crew_->members())
+    own.insert(member.coupling->transports().begin(), member.coupling->transports().end());
+  traffic.transports = gather_transports(ranks_, own);
   double waited = 0;
   std::string path;
   for (const Slab& slab : slabs_) {

@@ -8,8 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "engine/coupling.hpp"
+#include "engine/crew.hpp"
 #include "engine/partition.hpp"
+#include "engine/step_model.hpp"
 
 namespace sonotile::core {
 
@@ -17,13 +18,23 @@ namespace sonotile::core {
 struct Traffic {
   /// Empty with one slab.
   std::vector<ferry::Transport> transports;
-  std::vector<ferry::Fallback> fallbacks;
   /// The paths that fields took between files and back ends, other than through HDF5.
   std::vector<std::string> storage_paths;
   /// In the time loop, for the slabs on average.
   double waiting_seconds = 0;
   /// In the time loop, on rank 0's host, while a GPU goes on computing.
   double streaming_seconds = 0;
+};
+
+/// What is known of a split once its slabs are joined.
+struct Outlook {
+  /// Each names a way that is slower than it could be, with the reason.
+  std::vector<std::string> slow_paths;
+  /// Of a plane stage that hands fields on.
+  int groups = 1;
+  /// These two are known only if several slabs each have a GPU.
+  std::optional<Rates> rates;
+  double step_seconds = 0;
 };
 
 /// What a model does in the time loop.
@@ -54,9 +65,14 @@ class Stepper {
   /// wavenumbers that are multiplied by `wavenumber_scale`.
   void prepare(const Grid& grid, double wavenumber_scale, std::span<const Stage> examples);
 
+  /// While the work fields are still zero: times the links, and predicts a step of these stages.
+  void predict(const Grid& grid, std::span<const Stage> step);
+  /// The same on all ranks.
+  [[nodiscard]] const Outlook& outlook() const { return outlook_; }
+
   /// Queues the stages of one of a batch's steps.
   void run(std::span<const Stage> stages, const Batch& batch = {}, Index step = 0) const;
-  /// Waits until the slabs of all ranks are idle.
+  /// Waits until the slabs of all ranks are idle. The work fields may then be changed.
   void finish() const;
   /// Waits for what StepBuffers::fetch asked for, and gives the first step in which a field on any
   /// rank stopped being finite.
@@ -66,13 +82,15 @@ class Stepper {
   [[nodiscard]] Traffic traffic(std::span<const Backend* const> loaders = {}) const;
 
  private:
-  void couple(const Grid& grid, double wavenumber_scale, std::span<const Stage> examples);
+  /// `slow_paths` gets what this member finds.
+  void couple(Crew::Member& member, Joint& joint, std::vector<std::string>& slow_paths) const;
 
   const Partition& partition_;
   ferry::Communicator ranks_;
   Slabs slabs_;
-  std::unique_ptr<ferry::Fabric> fabric_;
-  std::unique_ptr<Coupling> coupling_;
+  std::unique_ptr<Crew> crew_;
+  Outlook outlook_;
+  mutable Index steps_run_ = 0;
 };
 
 }  // namespace sonotile::core

@@ -14,13 +14,14 @@ FactorTables upload_factors(Backend& backend, const Spectrum& line) {
 }
 
 void set_columns(PencilView& view, Backend& backend, const Grid& grid, double wavenumber_scale,
-                 int pitch, Range columns) {
+                 const SlabShape& shape, Range columns) {
+  const int pitch = shape.pitch;
   const auto& axes = grid.axes;
   std::vector<double> along_x =
       squared_wavenumbers({axes[0].points, axes[0].spacing}, wavenumber_scale);
   along_x.resize(pitch);
-  const std::vector<double> along_y =
-      squared_wavenumbers({rows_per_plane(grid), axes[1].spacing}, wavenumber_scale);
+  const std::vector<double> along_y = squared_wavenumbers(
+      {shape.dimensions == 3 ? shape.column_length() : 1, axes[1].spacing}, wavenumber_scale);
   std::vector<float> column_squares;
   for (Index column = columns.begin; column < columns.end; ++column) {
     column_squares.push_back(static_cast<float>(along_x[column % pitch] + along_y[column / pitch]));

@@ -15,6 +15,6 @@ namespace sonotile::core {
                                             bool twisted = false);
 
 void set_columns(PencilView& view, Backend& backend, const Grid& grid, double wavenumber_scale,
-                 int pitch, Range columns);
+                 const SlabShape& shape, Range columns);
 
 }  // namespace sonotile::core

@@ -20,13 +20,13 @@ class ClusterKernel {
   [[nodiscard]] const ClusterStage& stage() const { return stage_; }
   [[nodiscard]] const ferry::Kernel& kernel() const { return kernel_; }
 
-  void run(const ferry::Stream& stream, const Call& call, const Frame& frame, const SlabView& slab);
+  void run(const ferry::Stream& stream, const Call& call, Range planes, const Frame& frame,
+           const SlabView& slab);
 
  private:
   [[nodiscard]] ferry::Launch shape_of(int clusters) const;
 
   ClusterStage stage_;
-  int tasks_;
   ferry::Kernel kernel_;
   ferry::DeviceBuffer twiddles_;
   ferry::DeviceBuffer branches_read_;

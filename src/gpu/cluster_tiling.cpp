@@ -172,7 +172,8 @@ std::optional<ClusterJobs> cluster_jobs_of(const PlaneStage& stage) {
 std::vector<ClusterTiling> cluster_candidates(const SlabShape& traits, int inputs,
                                               const DeviceLimits& limits) {
   std::vector<ClusterTiling> candidates;
-  if (traits.dimensions < 3) return candidates;
+  // Borrowed rows arrive between the work on rows and the transforms along y.
+  if (traits.dimensions < 3 || traits.borrowed_rows > 0) return candidates;
   for (const int combs : first_factors(traits.points[1], largest_round, largest_round)) {
     for (const int strands : first_factors(traits.points[0], largest_round, longest_strand)) {
       if (!traits.order.is_plain() && strands != traits.order.stride) continue;

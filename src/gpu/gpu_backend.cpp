@@ -135,6 +135,7 @@ void GpuBackend::write(const FileRegion& region, const void* from, std::size_t b
 
 void GpuBackend::note_path(const ferry::File& file) {
   worst_path_ = std::max(worst_path_.value_or(file.path()), file.path());
+  if (worst_path_ == file.path()) storage_reason_ = file.reason();
 }
 
 std::string GpuBackend::storage_path() const {

@@ -35,6 +35,7 @@ class GpuBackend : public Backend {
   void read(const FileRegion& region, void* to, std::size_t bytes) override;
   void write(const FileRegion& region, const void* from, std::size_t bytes) override;
   [[nodiscard]] std::string storage_path() const override;
+  [[nodiscard]] std::string storage_reason() const override { return storage_reason_; }
   void apply(const Call& items) override;
   void apply(const FieldJob& job) override;
 
@@ -46,7 +47,7 @@ class GpuBackend : public Backend {
 
   [[nodiscard]] const ferry::Stream* stream() const override { return &stream_; }
   void wait_through(const ferry::Fabric& fabric) override { fabric_ = &fabric; }
-  void begin_waiting() override { wait_timer_.begin(stream_); }
+  void begin_waiting(double weight) override { wait_timer_.begin(stream_, weight); }
   void end_waiting() override { wait_timer_.end(stream_); }
   double seconds_waited() override { return wait_timer_.seconds(); }
 
@@ -65,6 +66,7 @@ class GpuBackend : public Backend {
   ferry::Stream stream_;
   ferry::Storage storage_;
   std::optional<ferry::StoragePath> worst_path_;
+  std::string storage_reason_;
   const ferry::Fabric* fabric_ = nullptr;
   std::vector<ferry::DeviceBuffer> memory_;
   std::optional<ferry::Module> field_module_;

@@ -34,10 +34,10 @@ template <typename... Members>
 }
 
 [[nodiscard]] inline std::string initialiser_of(const SlabShape& shape) {
-  const auto& [dimensions, points, work_fields, pitch, plane_gap, odd_rows, row_ends, order] =
-      shape;
+  const auto& [dimensions, points, work_fields, pitch, plane_gap, borrowed_rows, odd_rows, row_ends,
+               order] = shape;
   const auto& [low_end, high_begin, stored] = row_ends;
-  return initialiser(dimensions, points, work_fields, pitch, plane_gap, odd_rows,
+  return initialiser(dimensions, points, work_fields, pitch, plane_gap, borrowed_rows, odd_rows,
                      initialiser(low_end, high_begin, stored),
                      initialiser(order.stride, order.run));
 }

@@ -134,39 +134,57 @@ void KernelSet::run(const Stage& stage, const Frame& frame, const Observer& obse
   std::visit([&](const auto& kind) { run(kind, frame, observe); }, stage);
 }
 
-void KernelSet::run_columns(const Kernel& kernel, const ColumnJobs& jobs, const Observer& observe) {
+void KernelSet::run_columns(const Kernel& kernel, const ColumnJobs& jobs, Range rows,
+                            const Observer& observe) {
   if (jobs.count == 0) return;
-  ColumnArguments arguments{
-      .jobs = jobs, .factors = slab_.factors[1], .columns = geometry_.line_count(kernel.kind)};
-  std::ranges::copy(slab_.work, arguments.work);
+  const SlabShape& traits = *geometry_.traits;
+  ColumnArguments arguments{.jobs = jobs,
+                            .factors = slab_.factors[1],
+                            .taper = slab_.column_taper,
+                            .columns = rows.size() / traits.points[1] * traits.pitch};
+  for (int field = 0; field < most_work_fields; ++field) {
+    if (Bin* first = slab_.work[field])
+      arguments.work[field] = first + traits.bins_before(rows.begin);
+  }
   launch_lines(
       kernel, arguments.columns, jobs.count, arguments.line, observe,
       [&](const auto& function, const auto& shape) { function(stream_, shape, arguments); });
 }
 
-void KernelSet::run(const PlaneStage& stage, const Frame& frame, const Observer& observe) {
-  const Kernel& rows = stage.call.kernel();
+bool KernelSet::run_as_one(const PlaneStage& stage, Range rows, const Frame& frame) {
   const auto cluster = std::ranges::find_if(
       clusters_, [&](const ClusterKernel& kernel) { return kernel.stage().serves(stage); });
-  if (cluster != clusters_.end() || (planes_ && planes_->has(rows))) {
-    if (cluster != clusters_.end()) {
-      cluster->run(stream_, stage.call, frame, slab_);
-    } else {
-      planes_->run(stage, frame, slab_);
-    }
-    if (observe) observe(nullptr, stage.before.count);
-    return;
+  if (cluster != clusters_.end()) {
+    const Index plane = geometry_.traits->points[1];
+    cluster->run(stream_, stage.call, {rows.begin / plane, rows.end / plane}, frame, slab_);
+    return true;
   }
-  run_columns(inverse_kernel_of(stage), stage.before, observe);
-  if (stage.columns)
-    run_lines(*stage.columns, {.columns = geometry_.line_count(KernelKind::columns)}, observe);
-  RowArguments arguments{.frame = frame};
-  launch_lines(rows, geometry_.line_count(rows.kind),
-               rows.by_axis ? geometry_.traits->dimensions : 1, arguments.line, observe,
-               [&](const auto& function, const auto& shape) {
-                 launch_call(function, stream_, shape, arguments, stage.call, slab_);
-               });
-  run_columns(forward_y, stage.after, observe);
+  if (!planes_ || !planes_->has(stage.call.kernel())) return false;
+  planes_->run(stage, rows, frame, slab_);
+  return true;
+}
+
+void KernelSet::run(const PlaneStage& stage, const Frame& frame, const Observer& observe) {
+  const Kernel& kernel = stage.call.kernel();
+  const Range rows = stage.rows.value_or(Range{0, geometry_.rows});
+  if (!stage.only_after) {
+    if (run_as_one(stage, rows, frame)) {
+      if (observe) observe(nullptr, stage.before.count);
+      return;
+    }
+    run_columns(inverse_kernel_of(stage), stage.before, rows, observe);
+    if (stage.columns)
+      run_lines(*stage.columns, {.columns = geometry_.line_count(KernelKind::columns)}, observe);
+    RowArguments arguments{.frame = frame,
+                           .first_row = static_cast<int>(rows.begin),
+                           .end_row = static_cast<int>(rows.end)};
+    launch_lines(kernel, ceil_div<Index>(rows.size(), 2),
+                 kernel.by_axis ? geometry_.traits->dimensions : 1, arguments.line, observe,
+                 [&](const auto& function, const auto& shape) {
+                   launch_call(function, stream_, shape, arguments, stage.call, slab_);
+                 });
+  }
+  run_columns(forward_y, stage.after, rows, observe);
 }
 
 void KernelSet::run(const PencilStage& stage, const Frame& /*frame*/, const Observer& observe) {

@@ -54,8 +54,11 @@ class KernelSet {
   void run(const PlaneStage& stage, const Frame& frame, const Observer& observe);
   void run(const PencilStage& stage, const Frame& frame, const Observer& observe);
   void run(const PointStage& stage, const Frame& frame, const Observer& observe);
+  /// False if the stage takes three kernels.
+  bool run_as_one(const PlaneStage& stage, Range rows, const Frame& frame);
   void run_lines(const PencilStage& stage, const PencilView& view, const Observer& observe);
-  void run_columns(const Kernel& kernel, const ColumnJobs& jobs, const Observer& observe);
+  void run_columns(const Kernel& kernel, const ColumnJobs& jobs, Range rows,
+                   const Observer& observe);
   /// Completes the arguments, and gives `start` the loaded kernel and the shape of its launch.
   template <typename Start>
   void launch_lines(const Kernel& kernel, Index lines, int fields, LineArguments& arguments,

@@ -31,13 +31,17 @@ void PlaneKernels::load(const Kernel& rows, const jit::Binary& binary) {
   kernel.allow_shared_bytes(tiling_.exchange_bytes());
 }
 
-void PlaneKernels::run(const PlaneStage& stage, const Frame& frame, const SlabView& slab) {
+void PlaneKernels::run(const PlaneStage& stage, Range rows, const Frame& frame,
+                       const SlabView& slab) {
   auto* const counters = counters_.as<unsigned>();
-  const PlaneArguments arguments{.rows = {.line = {row_tables_.as<Bin>()}, .frame = frame},
+  const PlaneArguments arguments{.rows = {.line = {row_tables_.as<Bin>()},
+                                          .frame = frame,
+                                          .first_row = static_cast<int>(rows.begin),
+                                          .end_row = static_cast<int>(rows.end)},
                                  .column_tables = column_tables_.as<Bin>(),
                                  .before = stage.before,
                                  .after = stage.after,
-                                 .queue = queue_of(stage, geometry_, tiling_, limits_),
+                                 .queue = queue_of(stage, rows, geometry_, tiling_, limits_),
                                  .counters = counters + (second_set_ ? counter_words_ : 0),
                                  .next_counters = counters + (second_set_ ? 0 : counter_words_),
                                  .counter_words = counter_words_};

@@ -31,7 +31,7 @@ class PlaneKernels {
 
   void load(const Kernel& rows, const jit::Binary& binary);
   [[nodiscard]] bool has(const Kernel& rows) const { return kernels_.contains(&rows); }
-  void run(const PlaneStage& stage, const Frame& frame, const SlabView& slab);
+  void run(const PlaneStage& stage, Range rows, const Frame& frame, const SlabView& slab);
 
  private:
   const ferry::Stream& stream_;

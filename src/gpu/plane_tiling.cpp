@@ -56,7 +56,8 @@ Index PlaneTiling::exchange_bytes() const {
 std::vector<PlaneTiling> plane_candidates(const Geometry& geometry, const DeviceLimits& limits) {
   std::vector<PlaneTiling> candidates;
   const std::vector<Tiling> rows = best_lines(KernelKind::rows, geometry.traits->points[0], 20);
-  for (const Tiling& column : best_lines(KernelKind::columns, geometry.traits->points[1], 32)) {
+  for (const Tiling& column :
+       best_lines(KernelKind::columns, geometry.traits->column_length(), 32)) {
     for (const int lines : {8, 12, 16, 20, 24, 32}) {
       const int threads = lines * column.threads;
       for (const Tiling& row : rows) {
@@ -106,8 +107,8 @@ int group_count(const Geometry& geometry) {
   return ceil_div(geometry.rows / geometry.traits->points[1], planes_in_group(*geometry.traits));
 }
 
-PlaneQueue queue_of(const PlaneStage& stage, const Geometry& geometry, const PlaneTiling& tiling,
-                    const DeviceLimits& limits) {
+PlaneQueue queue_of(const PlaneStage& stage, Range rows, const Geometry& geometry,
+                    const PlaneTiling& tiling, const DeviceLimits& limits) {
   const SlabShape& traits = *geometry.traits;
   const int planes = planes_in_group(traits);
   const unsigned tiles = ceil_div(planes * traits.pitch, tiling.columns.lines);
@@ -119,7 +120,7 @@ PlaneQueue queue_of(const PlaneStage& stage, const Geometry& geometry, const Pla
         share_of_l2 * static_cast<double>(limits.l2_bytes) / static_cast<double>(bytes);
     return std::clamp(static_cast<int>(std::lround(groups)), 1, 16);
   };
-  return {.groups = group_count(geometry),
+  return {.groups = static_cast<int>(ceil_div<Index>(rows.size() / traits.points[1], planes)),
           .group_planes = planes,
           .column_tiles = tiles,
           .inverse_tasks = tiles * stage.before.count,

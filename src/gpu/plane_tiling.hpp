@@ -33,7 +33,7 @@ struct PlaneTiling {
                                                              const DeviceLimits& limits);
 
 [[nodiscard]] int group_count(const Geometry& geometry);
-[[nodiscard]] PlaneQueue queue_of(const PlaneStage& stage, const Geometry& geometry,
+[[nodiscard]] PlaneQueue queue_of(const PlaneStage& stage, Range rows, const Geometry& geometry,
                                   const PlaneTiling& tiling, const DeviceLimits& limits);
 
 }  // namespace sonotile::core::gpu

@@ -78,6 +78,7 @@ std::string specialisation(const Kernel& kernel, const Geometry& geometry, const
   }
   return line + define("bool", "forward", &kernel == &forward_y) +
          define("bool", "branches", &kernel == &branching_inverse_y) +
+         define("bool", "tapered", &kernel == &forward_y && geometry.traits->borrowed_rows > 0) +
          define("int", "pitch", geometry.traits->pitch);
 }
 

@@ -51,6 +51,8 @@ StagePlan plan_stages(std::span<const Stage> stages, const Geometry& geometry,
   std::erase_if(plan.whole_stages, [&](const Kernel* kernel) { return !is_whole(*kernel); });
   std::erase_if(rest, [&](const Stage& stage) { return is_whole(kernel_of(stage)); });
   plan.others = kernels_of(rest);
+  if (geometry.traits->borrowed_rows > 0 && std::ranges::count(plan.others, &forward_y) == 0)
+    plan.others.push_back(&forward_y);
   if (plan.whole_stages.empty()) plan.planes.reset();
   return plan;
 }

@@ -89,7 +89,7 @@ int blocks_within(const DeviceLimits& limits, int threads, int registers, Index 
 
 int Geometry::line_length(KernelKind kind) const {
   if (kind == KernelKind::pencils) return pencil_length;
-  return traits->points[kind == KernelKind::rows ? 0 : 1];
+  return kind == KernelKind::rows ? traits->points[0] : traits->column_length();
 }
 
 Index Geometry::line_count(KernelKind kind) const {

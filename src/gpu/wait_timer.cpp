@@ -2,7 +2,7 @@
 
 namespace sonotile::core::gpu {
 
-void WaitTimer::begin(const ferry::Stream& stream) {
+void WaitTimer::begin(const ferry::Stream& stream, double weight) {
   if (spare_.empty()) harvest();
   if (spare_.empty()) {
     pending_.push_back({ferry::Event(stream.context(), ferry::Timing::on),
@@ -11,6 +11,7 @@ void WaitTimer::begin(const ferry::Stream& stream) {
     pending_.push_back(std::move(spare_.front()));
     spare_.pop_front();
   }
+  pending_.back().weight = weight;
   pending_.back().begin.record(stream);
 }
 
@@ -23,7 +24,8 @@ double WaitTimer::seconds() {
 
 void WaitTimer::harvest() {
   while (!pending_.empty() && pending_.front().end.done()) {
-    seconds_ += pending_.front().end.seconds_since(pending_.front().begin);
+    seconds_ +=
+        pending_.front().weight * pending_.front().end.seconds_since(pending_.front().begin);
     spare_.push_back(std::move(pending_.front()));
     pending_.pop_front();
   }

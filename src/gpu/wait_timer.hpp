@@ -8,7 +8,8 @@ namespace sonotile::core::gpu {
 /// Adds up the time that a stream spends between begin and end, without ever waiting for it.
 class WaitTimer {
  public:
-  void begin(const ferry::Stream& stream);
+  /// The time counts `weight` times.
+  void begin(const ferry::Stream& stream, double weight);
   void end(const ferry::Stream& stream);
   /// Of the waits that are over.
   [[nodiscard]] double seconds();
@@ -17,6 +18,7 @@ class WaitTimer {
   struct Interval {
     ferry::Event begin;
     ferry::Event end;
+    double weight = 1;
   };
 
   void harvest();

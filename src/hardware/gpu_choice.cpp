@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gpu/gpu_backend.hpp"
+#include "hardware/split_choice.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -38,7 +39,9 @@ Footprint GpuDemand::on_each_of(int gpus) const {
 GpuDemand gpu_demand(const HardwareRequest& options, const Grid& grid,
                      const SlabFootprint& footprint) {
   const int overlap = options.overlap_planes();
-  return {[=](int slabs) { return footprint({slabs, overlap}, gpu::preferences, false); },
+  return {[=](int slabs) {
+            return footprint(shape_for(options, grid, slabs), gpu::preferences, false);
+          },
           most_slabs(grid, overlap), options.slabs};
 }
 

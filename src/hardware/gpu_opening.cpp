@@ -93,6 +93,11 @@ class GpuOpener {
       need = demand_.footprint(static_cast<int>(slabs)).times(own).most;
     });
     need = std::ranges::max(ranks.all_gather_value(need));
+    // A rank keeps the GPU that its MPI has started on, unless that one cannot serve.
+    const std::vector<ferry::DeviceInfo> all = visible;
+    if (const std::optional<int> kept = ranks.mpi().gpu;
+        kept && std::ranges::count(candidates_, *kept) > 0)
+      std::erase_if(visible, [&](const ferry::DeviceInfo& info) { return info.ordinal != *kept; });
     ferry::Placement placement = ferry::place(ranks, visible);
     const auto place = [&] { return placement.ranks.at(ranks.rank()); };
     const auto own_gpu = [&] { return visible.at(place().gpu.value_or(0)); };
@@ -102,7 +107,8 @@ class GpuOpener {
     if (std::ranges::count(ranks.all_gather_value(served ? 1 : 0), 0) > 0) {
       // A context would shut the surveying rank out of a GPU in exclusive mode.
       device.reset();
-      ranks.barrier();
+      visible = all;
+      placement = ferry::place(ranks, visible);
       const ferry::RankView kept = survey(ranks, placement, visible, need);
       std::erase_if(visible, [&](const ferry::DeviceInfo& info) {
         return std::ranges::count(kept.gpus, info.uuid, &ferry::VisibleGpu::uuid) == 0;

@@ -24,6 +24,14 @@ std::string setting_demanding_gpu(const HardwareRequest& options) {
   return options.all_gpus || !options.gpus.empty() ? setting("gpus") : setting("backend", "gpu");
 }
 
+int visible_gpus() {
+  try {
+    return ferry::Driver::load().device_count();
+  } catch (const ferry::Error&) {
+    return 0;
+  }
+}
+
 }  // namespace
 
 Hardware::Hardware(const HardwareRequest& request, const ferry::Communicator& ranks,
@@ -42,9 +50,17 @@ Hardware::Hardware(const HardwareRequest& request, const ferry::Communicator& ra
   }
   devices_ = std::move(opened.devices);
   warnings_ = std::move(opened.warnings);
+  // GPUs that no shape has room for stay idle.
+  while (ranks.size() == 1 && !request.slabs && !request.blocks && devices_.size() > 1 &&
+         possible_shapes(grid, own_slabs(), request.overlap_planes()).empty()) {
+    devices_.pop_back();
+  }
   const std::vector<Index> counts = ranks_.all_gather_value(Index{own_slabs()});
-  slabs_ = static_cast<int>(std::min<Index>(std::reduce(counts.begin(), counts.end()), INT_MAX));
-  check_decomposition(decomposition(), grid);
+  const auto slabs =
+      static_cast<int>(std::min<Index>(std::reduce(counts.begin(), counts.end()), INT_MAX));
+  decomposition_ = checked_shape_for(request, grid, slabs, ceil_div(slabs, ranks.node_count()));
+  if (!why_no_gpu_.empty() && std::ranges::max(ranks_.all_gather_value(visible_gpus())) > 0)
+    warnings_.push_back("this run is on the CPU, though there is a GPU: " + why_no_gpu_);
   if (devices_.empty()) {
     settle_on_cpus();
   } else {
@@ -55,7 +71,8 @@ Hardware::Hardware(const HardwareRequest& request, const ferry::Communicator& ra
 void Hardware::settle_on_gpus(int sharers, const GpuDemand& demand) {
   std::vector<std::string> names;
   ranks_.together([&] {
-    if (slabs_ == 1 && request_.owns_process) devices_.front().context.release_stacks();
+    if (decomposition_.slabs == 1 && request_.owns_process)
+      devices_.front().context.release_stacks();
     for (const gpu::Device& device : devices_) {
       const ferry::DeviceInfo& info = device.context.device();
       const int count = static_cast<int>(devices_.size());
@@ -63,7 +80,8 @@ void Hardware::settle_on_gpus(int sharers, const GpuDemand& demand) {
       const std::string& name =
           names.emplace_back(formatted("GPU {} ({})", info.ordinal, info.name));
       const Index room = room_on(device, request_);
-      check_gpu_capacity(demand.footprint, slabs_, share * sharers, room, demand.most_slabs, name);
+      check_gpu_capacity(demand.footprint, decomposition_.slabs, share * sharers, room,
+                         demand.most_slabs, name);
       device.budget->limit(room / sharers,
                            room == request_.max_gpu_memory
                                ? formatted("that {} allows it", setting("max_gpu_memory"))
@@ -114,7 +132,9 @@ BackendMaker Hardware::maker_of(int slab) const {
 Team Hardware::joint_team() const {
   Team team{.ranks = ranks_,
             .overlap = request_.overlap_planes(),
-            .transport = ferry::parse_transport(request_.transport)};
+            .transport = ferry::parse_transport(request_.transport),
+            .y_parts = decomposition_.y_parts,
+            .early_sending = early_sending_of(request_)};
   ranks_.together([&] {
     for (int slab = 0; slab < own_slabs(); ++slab) team.slabs.push_back(maker_of(slab));
   });

@@ -7,6 +7,7 @@
 #include "engine/partition.hpp"
 #include "gpu/device.hpp"
 #include "hardware/gpu_choice.hpp"
+#include "hardware/split_choice.hpp"
 
 namespace sonotile::core {
 
@@ -24,7 +25,7 @@ class Hardware {
   /// The threads that were asked for, or else this rank's share of the processors.
   [[nodiscard]] int threads() const { return threads_; }
   [[nodiscard]] int own_slabs() const;
-  [[nodiscard]] Decomposition decomposition() const { return {slabs_, request_.overlap_planes()}; }
+  [[nodiscard]] Decomposition decomposition() const { return decomposition_; }
   [[nodiscard]] Preferences preferences() const;
 
   /// Collective. All ranks and all their devices, at work on one grid.
@@ -51,7 +52,7 @@ class Hardware {
   ferry::Communicator ranks_;
   int threads_ = 1;
   std::vector<gpu::Device> devices_;
-  int slabs_ = 1;
+  Decomposition decomposition_;
   std::string gpus_;
   std::string instruction_set_;
   std::string why_no_gpu_;

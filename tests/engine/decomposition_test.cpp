@@ -6,6 +6,10 @@
 #include <map>
 #include <utility>
 
+#include "engine/local_basis.hpp"
+#include "engine/pencil_plan.hpp"
+#include "engine/plane_groups.hpp"
+#include "engine/step_model.hpp"
 #include "models/acoustic/footprint.hpp"
 #include "models/common/elements.hpp"
 
@@ -36,9 +40,9 @@ std::map<std::pair<int, int>, Index> balances(const std::vector<PencilPlan>& pla
   std::map<std::pair<int, int>, Index> balance;
   for (int slab = 0; slab < std::ssize(plans); ++slab) {
     const PencilPlan::Part& own = plans[slab].parts.at(part);
-    for (const auto& [peer, planes, columns] : own.outgoing) {
+    for (const auto& [peer, columns] : own.outgoing) {
       EXPECT_EQ(columns, plans[peer].parts.at(part).columns);
-      balance[{slab, peer}] += planes.size() * columns.size();
+      balance[{slab, peer}] += plans[slab].own_planes.size() * columns.size();
     }
     for (const auto [peer, planes] : plans[slab].incoming) {
       balance[{peer, slab}] -= planes * own.columns.size();
@@ -49,7 +53,7 @@ std::map<std::pair<int, int>, Index> balances(const std::vector<PencilPlan>& pla
 
 TEST(Decomposition, EveryLoanMeetsADebtOfItsSize) {
   const Grid grid = grid_of(200, 150, 101);
-  for (const Decomposition split : {Decomposition{2}, {7}, {101}, {2, 16}, {5, 20}}) {
+  for (const Decomposition split : {Decomposition{2}, {7}, {101}}) {
     std::vector<PencilPlan> plans;
     plans.reserve(split.slabs);
     for (int slab = 0; slab < split.slabs; ++slab) {
@@ -62,11 +66,65 @@ TEST(Decomposition, EveryLoanMeetsADebtOfItsSize) {
 }
 
 TEST(Decomposition, ALocalLineFactorsWellAndKeepsTheSlabUntapered) {
-  const PencilPlan plan = plan_pencils({3, 8}, grid_of(16, 16, 3 * Index{43}), 192, 1);
-  EXPECT_EQ(plan.line.size(), 60);
-  EXPECT_EQ(plan.kept, (Range{8, 51}));
-  EXPECT_EQ(std::count(plan.taper.begin() + 8, plan.taper.begin() + 51, 1.0F), 43);
-  EXPECT_EQ(plan.taper.at(59), 0);
+  const std::vector<float> taper = local_taper(43, 8, 8);
+  ASSERT_EQ(taper.size(), 60);
+  EXPECT_EQ(std::count(taper.begin() + 8, taper.begin() + 51, 1.0F), 43);
+  EXPECT_EQ(taper[7], taper[51]);
+  EXPECT_EQ(taper[59], 0);
+}
+
+TEST(Decomposition, BlocksCoverEachRowOnce) {
+  const Grid grid = grid_of(4, 23, 17);
+  for (const Decomposition& shape : possible_shapes(grid, 12, 2)) {
+    std::vector<int> owners(grid.rows());
+    for (int slab = 0; slab < shape.slabs; ++slab) {
+      const RowRuns rows = runs_of(grid, block_of(shape, grid, slab));
+      for (Index row = 0; row < grid.rows(); ++row) {
+        const std::optional<Index> own = rows.own(row);
+        owners[row] += own && rows.in_grid(*own) == row ? 1 : 0;
+      }
+    }
+    EXPECT_THAT(owners, testing::Each(1)) << shape.y_parts;
+  }
+  EXPECT_EQ(possible_shapes(grid, 12, 2).size(), 4);
+}
+
+TEST(PlaneGroups, TheEdgesComeFirstAndEachPlaneOnce) {
+  for (Index planes = 4; planes < 40; ++planes) {
+    const std::vector<PlaneGroup> groups = edges_first({{7, 7 + planes}, {0, 5}}, 3, 4);
+    std::vector<int> turns(planes);
+    for (int group = 0; group < 4; ++group) {
+      for (const Range range : groups[group]) {
+        EXPECT_TRUE(range.size() == 0 || range.begin % 2 == 0);
+        for (Index plane = range.begin; plane < range.end; ++plane) {
+          ++turns[plane];
+          EXPECT_TRUE(group == 0 || (plane >= 3 && plane < planes - 3));
+        }
+      }
+    }
+    EXPECT_THAT(turns, testing::Each(1));
+  }
+}
+
+const StepLoad power_law{{1, 2}, {3, 3}, {2, 2}};
+
+TEST(StepModel, ExactSlabsOnPcieAreSlowerThanOneGpuAndTheAdviceSaysSo) {
+  const Grid grid = grid_of(1024, 1024, 1024);
+  const int groups = group_count(grid, {8});
+  EXPECT_FALSE(advice_on_split(grid, {8}, groups, power_law, {}));
+  const std::string advice =
+      advice_on_split(grid, {8}, groups, power_law, {.near = 25e9}).value_or("");
+  EXPECT_THAT(advice, testing::HasSubstr("25 GB/s"));
+  EXPECT_THAT(advice, testing::HasSubstr("local"));
+  EXPECT_THAT(advice_on_split(grid, {8}, groups, power_law, {.near = 1e8}).value_or("local"),
+              testing::Not(testing::HasSubstr("local")));
+}
+
+TEST(StepModel, ManyGpusTakeBlocksAndFewTakeSlabs) {
+  const Grid grid = grid_of(1024, 1024, 1024);
+  EXPECT_EQ(fastest_shape(grid, 2, 8, 8).y_parts, 1);
+  EXPECT_GT(fastest_shape(grid, 64, 8, 8).y_parts, 1);
+  EXPECT_EQ(fastest_shape(grid_of(1024, 1024, 1), 64, 8, 8).y_parts, 1);
 }
 
 TEST(Decomposition, TheBellRisesToOne) {

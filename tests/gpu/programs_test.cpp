@@ -49,7 +49,7 @@ Geometry geometry_of(std::array<Index, 3> points, Absorption absorption, MapKind
   const Grid& grid = problem.grid;
   static std::deque<acoustic::Traits> kept;
   auto& traits =
-      kept.emplace_back(acoustic::traits_of(problem, recording, {0, grid.rows()}, preferences));
+      kept.emplace_back(acoustic::traits_of(problem, recording, whole_grid(grid), preferences));
   std::ranges::fill(traits.maps, maps);
   return {.traits = &traits,
           .rows = static_cast<int>(grid.rows()),

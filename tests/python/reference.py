@@ -3,6 +3,8 @@
 Arrays have shape (Nz, Ny, Nx), in 2D too.
 """
 
+import itertools
+import math
 import re
 from dataclasses import dataclass
 
@@ -128,6 +130,51 @@ class Axisymmetric(Cartesian):
         count = field.shape[1]
         sines = np.sin(np.pi * np.outer(np.arange(count), np.arange(count) + 0.5) / count)
         return sines @ self.odd @ field / count
+
+
+def local_lines(points, parts, overlap):
+    """For each part of an axis: its own points, those of its line, and their weights."""
+    if parts == 1:
+        return [(slice(None), np.arange(points), np.ones(points))]
+    root = math.sqrt(overlap)
+    fall = [math.erfc(1.3 / root * i - 1 - root / 2) / 2 for i in range(overlap)]
+    lines = []
+    for begin, end in itertools.pairwise(points * np.arange(parts + 1) // parts):
+        least = end - begin + 2 * overlap
+        length = next(n for n in itertools.count(least + least % 2, 2) if 210**20 % int(n) == 0)
+        weights = np.r_[np.ones(end - begin), fall, np.zeros(length - least), fall[::-1]]
+        line = begin + np.r_[: length - overlap, -overlap:0]
+        lines.append((slice(begin, end), line % points, weights))
+    return lines
+
+
+class Blocks:
+    """The local Fourier basis: each block applies an operator to its own tapered surroundings."""
+
+    def __init__(self, data, y_parts, z_parts, overlap):
+        data = data | {name: int(data[name]) for name in ("Ny", "Nz")}
+        along_y, along_z = (
+            local_lines(data[n], parts, overlap) for n, parts in (("Ny", y_parts), ("Nz", z_parts))
+        )
+        self.blocks = [
+            (y, z, Cartesian(data | {"Ny": len(y[1]), "Nz": len(z[1])}))
+            for y in along_y
+            for z in along_z
+        ]
+
+    def __getattr__(self, operator):
+        def apply(*arguments):
+            *settings, field = arguments
+            result = np.empty_like(field)
+            for (ys, y_line, y_weights), (zs, z_line, z_weights), grid in self.blocks:
+                tapered = (
+                    field[np.ix_(z_line, y_line)] * along("z", z_weights) * along("y", y_weights)
+                )
+                own = result[zs, ys]
+                own[...] = getattr(grid, operator)(*settings, tapered)[: len(own), : own.shape[1]]
+            return result
+
+        return apply
 
 
 def pml_profile(data, a, offset):
@@ -258,8 +305,11 @@ class Solution:
         assert not wrong, f"these differ from the reference by more than {tolerance}: {wrong}"
 
 
-def solve(path, flags=()):
-    """Simulate an input file. It ignores the flags that choose the hardware and the storage."""
+def solve(path, flags=(), basis=None):
+    """Simulate an input file. It ignores the flags that choose the hardware and the storage.
+
+    `basis` gives the parts along y and z, and the overlap, of a local decomposition.
+    """
     data = load(path)
     flags = [{"-p": "--p_raw", "-u": "--u_raw"}.get(flag, flag) for flag in flags]
 
@@ -271,6 +321,8 @@ def solve(path, flags=()):
     steady = set(flags) & set(steady_reference.FLAGS)
     wanted = set(flags) & set(OUTPUT_FLAGS) | steady or {"--p_raw"}
     grid = (Axisymmetric if data["axisymmetric_flag"] else Cartesian)(data)
+    if basis:
+        grid = Blocks(data, *map(int, basis))
 
     series, results, peak = {}, {}, {"p": 0.0, "u": 0.0}
     history = []

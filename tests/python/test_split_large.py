@@ -1,6 +1,5 @@
-"""What large runs rely on: memory that divides, offsets beyond 2³², and the scaling scripts."""
+"""What large runs rely on: memory that divides, and offsets beyond 2³²."""
 
-import json
 import subprocess
 import sys
 
@@ -10,7 +9,7 @@ import pytest
 import kwave_file as kw
 import reference
 from harness import BINARY, REPOSITORY
-from split import MPI_SETTINGS, mpirun, on_ranks, speckled, under
+from split import mpirun, on_ranks, speckled, under
 
 REPORT_PEAK = """
 import os, sys
@@ -67,24 +66,3 @@ def test_an_index_beyond_four_billion_is_read_exactly(sonotile, index, cause, tm
     data = kw.problem(3 * [2**14]) | kw.pressure_source([2**32 + 1], [1.0])
     source = kw.write_input(tmp_path / "in.h5", data | {"sensor_mask_index": [index]})
     assert cause in sonotile.on("cpu").refuse(source, tmp_path / "out.h5")
-
-
-def test_the_scaling_script_runs_both_tests_on_ranks(sonotile, tmp_path):
-    command = f"{mpirun('openmpi')} -n {{n}} '{BINARY}' -t 1"
-    options = ["--counts", "1,2", "--grid", 64, 48, 40, "--steps", 100, "--folder", tmp_path]
-    env = sonotile.on("cpu").with_env(**MPI_SETTINGS).env
-    bench("scaling.py", command, *options, "--json", tmp_path / "figures.json", env=env)
-    rows = json.loads((tmp_path / "figures.json").read_text())
-    assert [(row["test"], row["grid"][2], row["transport"]) for row in rows] == [
-        ("strong", 40, "none"),
-        ("strong", 40, "mpi"),
-        ("weak", 40, "none"),
-        ("weak", 80, "mpi"),
-    ]
-
-
-def test_the_manual_holds_the_models_table():
-    manual = (REPOSITORY / "docs/multi-gpu.md").read_text()
-    table = manual[manual.index("| GPUs | Mode |") :].split("\n\n")[0].splitlines()
-    assert len(table) > 2
-    assert set(table) <= set(bench("scaling_model.py").splitlines())

@@ -8,11 +8,10 @@
 #include <numeric>
 
 #include "base/fft/butterfly.hpp"
+#include "base/fft/exact_transform.hpp"
 
 namespace sonotile::core::fft {
 namespace {
-
-using Exact = std::complex<double>;
 
 Exact root(std::int64_t k, std::int64_t n) {
   return std::polar(1.0,
@@ -21,28 +20,6 @@ Exact root(std::int64_t k, std::int64_t n) {
 
 Bin rounded(Exact value) {
   return {static_cast<float>(value.real()), static_cast<float>(value.imag())};
-}
-
-/// A plain double-precision transform, for lengths with small factors.
-std::vector<Exact> exact_transform(std::vector<Exact> points) {
-  const auto span = static_cast<std::int64_t>(points.size());
-  std::vector<Exact> next(points.size());
-  for (std::int64_t done = 1; done < span;) {
-    const std::int64_t radix = smallest_prime_factor(static_cast<int>(span / done));
-    for (std::int64_t b = 0; b < span / radix; ++b) {
-      for (std::int64_t k = 0; k < radix; ++k) {
-        const std::int64_t bin = b % done + k * done;
-        Exact sum = 0;
-        for (std::int64_t j = 0; j < radix; ++j) {
-          sum += points[b + j * span / radix] * root(j * bin, done * radix);
-        }
-        next[b / done * done * radix + bin] = sum;
-      }
-    }
-    points.swap(next);
-    done *= radix;
-  }
-  return points;
 }
 
 }  // namespace
@@ -107,7 +84,8 @@ std::vector<Bin> tables(const Plan& plan) {
   for (std::int64_t n = 0; n < plan.length; ++n) {
     kernel[n] = kernel[(span - n) % span] = std::conj(chirp(n)) / static_cast<double>(span);
   }
-  for (const Exact bin : exact_transform(std::move(kernel))) table.push_back(rounded(bin));
+  for (const Exact bin : ExactTransform(std::ssize(kernel)).forward(kernel))
+    table.push_back(rounded(bin));
   for (std::int64_t n = 0; n < plan.length; ++n) table.push_back(rounded(chirp(n)));
   return table;
 }

@@ -30,6 +30,9 @@ class Columns {
     const Bin* table = context_.slab->factors[1][job.factor];
     for (Index block = 0; block < blocks_; ++block) {
       const Strided lines = column(job.field, block);
+      if (const float* taper = context_.slab->column_taper) {
+        for (int y = 0; y < length_; ++y) lines[y] = scaled(lines.get(y), taper[y]);
+      }
       if (table == nullptr) {
         transform_.forward(lines);
       } else {

@@ -97,7 +97,8 @@ class Lines {
     }
     for (int i = 0; i < view_.length; ++i) {
       const float weight = view_.taper != nullptr ? view_.taper[i] : 1;
-      const Bins value = scaled(point(field, i), weight);
+      const Bins value =
+          scaled(reinterpret_cast<Bins*>(view_.sources[field][i])[call_.vector], weight);
       to.line()[i] = view_.twist != nullptr ? value * view_.twist[i] : value;
     }
     to.forward_from(Strided(to.line()));

@@ -61,7 +61,7 @@ void plane(const Context& context, const PlaneTask& task, Worker& worker) {
   for (int job = 0; job < task.before->count; ++job) columns.inverse(task.before->jobs[job]);
   work_on_columns(context, task, scratch, ahead);
   const int horizon = worker.goes_on ? context.slab->rows : end;
-  for (int row = task.first_row; row < end; row += most) {
+  for (int row = task.first_row; task.rows != nullptr && row < end; row += most) {
     const int count = least(most, end - row);
     const int upcoming = least(most, (row + count < end ? end : horizon) - row - count);
     task.rows(RowsCall{task.call, context, row, count, upcoming, scratch, ahead});
@@ -77,7 +77,7 @@ void prefetch_pencils(const PencilTask& task, Index first, Index vectors, Prefet
     for (int field = 0; field < most_work_fields; ++field) {
       if ((fields & only(field)) == 0) continue;
       for (int i = begin; i < end; ++i) {
-        ahead.want(reinterpret_cast<const Bins*>(view.planes[field][i]) + first, vectors);
+        ahead.want(reinterpret_cast<const Bins*>(view.sources[field][i]) + first, vectors);
       }
     }
   };

@@ -22,6 +22,7 @@ struct ColumnArguments {
   ColumnJobs jobs;
   Bin* work[most_work_fields] = {};
   FactorTables factors;
+  const float* taper = nullptr;
   Index columns = 0;
 };
 
@@ -34,6 +35,8 @@ struct PencilArguments {
 struct RowArguments {
   LineArguments line;
   Frame frame;
+  int first_row = 0;
+  int end_row = 0;
 };
 
 struct PlaneArguments {
@@ -52,7 +55,8 @@ struct ClusterArguments {
   Frame frame;
   /// See ClusterShape::column_twiddle.
   const Bin* twiddles = nullptr;
-  int tasks = 0;
+  int first_task = 0;
+  int end_task = 0;
   /// For each plane, the number of the last launch whose branch has read that plane.
   unsigned* branches_read = nullptr;
   unsigned launch = 0;

@@ -135,7 +135,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   follow_previous_kernel();
   static_assert(!tiling::loops || !Work::by_axis);
   unsigned parity = 0;
-  for (unsigned task = blockIdx.x / cluster.blocks; task < args.tasks;
+  for (unsigned task = args.first_task + blockIdx.x / cluster.blocks; task < args.end_task;
        task += gridDim.x / cluster.blocks) {
     ClusterTask(args, view, task).run(job, parity);
     if (!tiling::loops) break;

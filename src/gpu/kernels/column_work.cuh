@@ -20,10 +20,16 @@ struct Column {
     return Index{column / Pitch} * Transform::length * Pitch + column % Pitch;
   }
 
-  SONOTILE_INLINE void forward(const ColumnJob& job) const {
+  template <bool Tapered = false>
+  SONOTILE_INLINE void forward(const ColumnJob& job, const float* taper = nullptr) const {
     Registers<typename Transform::Space> points;
     Registers<typename Transform::Spectrum> bins;
     load(points, job.field);
+    if constexpr (Tapered) {
+      Transform::Space::each(member.thread, [&](const Slot& slot) {
+        points[slot] = scaled(points[slot], constant(taper + slot.index));
+      });
+    }
     Transform::forward(member, points, bins);
     multiply(member.thread, bins, factors[job.factor]);
     store<tiling::whole_stage>(bins, job.field);

@@ -13,7 +13,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   using Own = Column<Line, tiling::lines, pitch>;
   const Own column{args.work, args.factors, at.member, Own::first_bin_of(at.column)};
   if constexpr (forward) {
-    column.forward(args.jobs.jobs[at.job]);
+    column.forward<tapered>(args.jobs.jobs[at.job], args.taper);
   } else {
     column.inverse<branches>(args.jobs.jobs[at.job]);
   }

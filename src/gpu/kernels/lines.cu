@@ -66,7 +66,7 @@ class Lines {
   SONOTILE_INLINE void read(Line& to, int field) {
     Registers<Transform::Space> points;
     Transform::Space::each(at_.member.thread, [&](const Slot& slot) {
-      points[slot] = bin_at(field, slot.index, at_.column);
+      points[slot] = bin_at<true>(field, slot.index, at_.column);
       if (!is_kept(slot)) points[slot] = scaled(points[slot], constant(view_.taper + slot.index));
     });
     if constexpr (tiling::lookahead > 0) prefetch_later_block(field);
@@ -167,6 +167,7 @@ class Lines {
   /// Among the slab's lines.
   [[nodiscard]] SONOTILE_INLINE Index number() const { return view_.first_line + at_.column; }
 
+  template <bool Source = false>
   [[nodiscard]] SONOTILE_INLINE Bin& bin_at(int field, int position, Index column) const {
     if constexpr (along_y) {
       // NVRTC also looks at this for pencils, whose traits may have no pitch.
@@ -175,7 +176,8 @@ class Lines {
     } else if constexpr (plane_bins > 0) {
       return slab.work[field][position * plane_bins + column];
     } else {
-      const auto* plane = reinterpret_cast<const unsigned long long*>(view_.planes[field]);
+      const auto* plane = reinterpret_cast<const unsigned long long*>(Source ? view_.sources[field]
+                                                                             : view_.planes[field]);
       return reinterpret_cast<Bin*>(constant(plane + position))[column];
     }
   }

@@ -28,9 +28,10 @@ SONOTILE_INLINE void change_task(const PlaneArguments& args, unsigned ticket) {
 
 /// The rows of a task's group.
 struct Group {
-  SONOTILE_INLINE Group(const PlaneArguments& args, const SlabView& slab, const PlaneTask& task)
-      : planes(args.queue.group_planes), begin(task.group * planes * plane_rows) {
-    const int left = (slab.rows - begin) / plane_rows;
+  SONOTILE_INLINE Group(const PlaneArguments& args, const PlaneTask& task)
+      : planes(args.queue.group_planes),
+        begin(args.rows.first_row + task.group * planes * plane_rows) {
+    const int left = (args.rows.end_row - begin) / plane_rows;
     if (left < planes) planes = left;
   }
 
@@ -43,10 +44,10 @@ struct Group {
 /// Each tile fetches its share of the next group, in one piece.
 SONOTILE_INLINE void prefetch_next_group(const SlabView& slab, const Group& group, int field,
                                          int tile, int thread) {
-  constexpr int tile_bins = column_lines * plane_rows;
+  constexpr int tile_bins = column_lines * slab_traits.column_length();
   constexpr int step = 128 / sizeof(Bin);
-  const Index start = Index{group.end()} * pitch + tile * tile_bins;
-  if (start + tile_bins > Index{slab.rows} * pitch) return;
+  const Index start = slab_traits.bins_before(group.end()) + tile * tile_bins;
+  if (start + tile_bins > slab_traits.bins_before(slab.rows)) return;
   for (int bin = step * thread; bin < tile_bins; bin += step * block_threads) {
     prefetch_to_l2(slab.work[field] + start + bin);
   }
@@ -57,7 +58,7 @@ SONOTILE_INLINE void work_on_columns(const PlaneArguments& args, const SlabView&
   const bool forward = task.phase == PlanePhase::forward;
   const ColumnJobs& jobs = forward ? args.after : args.before;
   const ColumnJob& job = jobs.jobs[task.number / args.queue.column_tiles];
-  const Group group(args, slab, task);
+  const Group group(args, task);
   const unsigned columns = group.planes * pitch;
   const unsigned tile = task.number % args.queue.column_tiles;
   if (tile * column_lines >= columns) return;
@@ -71,7 +72,8 @@ SONOTILE_INLINE void work_on_columns(const PlaneArguments& args, const SlabView&
       slab.factors[1],
       {thread / column_lines, reinterpret_cast<Bin*>(shared_memory) + thread % column_lines,
        args.column_tables},
-      Index{group.begin} * pitch + Own::first_bin_of(exists ? number : tile * column_lines),
+      slab_traits.bins_before(group.begin) +
+          Own::first_bin_of(exists ? number : tile * column_lines),
       exists};
   if (forward) {
     column.forward(job);
@@ -83,7 +85,7 @@ SONOTILE_INLINE void work_on_columns(const PlaneArguments& args, const SlabView&
 
 SONOTILE_INLINE void work_on_rows(const PlaneArguments& args, const Work::Job& job,
                                   const Work::View& slab, const PlaneTask& task) {
-  const Group group(args, slab, task);
+  const Group group(args, task);
   const int row = group.begin + static_cast<int>(task.number) * 2 * tiling::lines;
   if (row >= group.end()) return;
 #pragma unroll 1

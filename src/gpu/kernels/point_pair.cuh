@@ -79,6 +79,17 @@ struct RowPlace {
     return Index{row} * row_length + step(which) * row_length;
   }
 
+  [[nodiscard]] SONOTILE_INLINE Bin* in_work_field(int field) const {
+    return slab.work[field] + slab_traits.bins_before(row);
+  }
+  /// From the first row of a work field to the second, which may begin the next plane.
+  [[nodiscard]] SONOTILE_INLINE int bins_to_second() const {
+    if constexpr (slab_traits.plane_gap > 0 && slab_traits.points[1] % 2 != 0) {
+      if ((row + 1) % slab_traits.points[1] == 0) return slab_traits.pitch + slab_traits.plane_gap;
+    }
+    return slab_traits.pitch * tiling::row_step;
+  }
+
   [[nodiscard]] SONOTILE_INLINE int layer_row(int axis, int which) const {
     return which == 0 || has_second
                ? constant(slab.layer_rows[axis] + row + which * tiling::row_step)
@@ -143,11 +154,10 @@ struct PointPair {
     if (place.has_second) put<tiling::whole_stage>(field + point(1), values.second);
   }
   [[nodiscard]] SONOTILE_INLINE float* real(int field) const {
-    return reinterpret_cast<float*>(place.slab.work[field] + Index{place.row} * slab_traits.pitch) +
-           slot.index;
+    return reinterpret_cast<float*>(place.in_work_field(field)) + slot.index;
   }
   [[nodiscard]] SONOTILE_INLINE Pair load_real(int field) const {
-    return {real(field)[0], real(field)[2 * slab_traits.pitch * place.step(1)]};
+    return {real(field)[0], real(field)[place.has_second ? 2 * place.bins_to_second() : 0]};
   }
   /// The sum of the two neighbours along y, in 3D. The plane's edges join.
   [[nodiscard]] SONOTILE_INLINE Pair load_real_beside(int field) const {
@@ -163,7 +173,7 @@ struct PointPair {
   }
   SONOTILE_INLINE void store_real(int field, Pair values) const {
     real(field)[0] = values.first;
-    if (place.has_second) real(field)[2 * slab_traits.pitch * tiling::row_step] = values.second;
+    if (place.has_second) real(field)[2 * place.bins_to_second()] = values.second;
   }
   /// Extremes seldom change, and what is not written need not go back to memory.
   SONOTILE_INLINE void store_changes(float* field, Pair old, Pair values) const {

@@ -67,7 +67,7 @@ class RowPair {
       const bool own_mirror = slot.least == 0 && slot.index == 0;
       const auto rows = separate(bins[slot], own_mirror ? bins[slot] : member_[slot.index]);
       out[slot.index] = rows.first;
-      if (place_.has_second) out[traits.pitch + slot.index] = rows.second;
+      if (place_.has_second) out[place_.bins_to_second() + slot.index] = rows.second;
     });
     return finite;
   }
@@ -235,7 +235,7 @@ class RowPair {
   }
 
   [[nodiscard]] SONOTILE_INLINE Bin* spectrum(int field) const {
-    return slab.work[field] + Index{place_.row} * traits.pitch;
+    return place_.in_work_field(field);
   }
 
   template <int Length, typename T>
@@ -265,7 +265,8 @@ class RowPair {
       const bool stored = slot.below(row_length / 2 + 1);
       const auto read = [&](int field) {
         const Bin* bin = spectrum(field) + (stored ? slot.index : row_length - slot.index);
-        return fft::RowBins<float>{bin[0], place_.has_second ? bin[traits.pitch] : Bin{0, 0}};
+        return fft::RowBins<float>{bin[0],
+                                   place_.has_second ? bin[place_.bins_to_second()] : Bin{0, 0}};
       };
       fft::RowBins<float> rows = read(first_field);
 #pragma unroll

@@ -12,7 +12,8 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   constexpr unsigned axes = Work::by_axis ? slab_traits.dimensions : 1;
   const unsigned block = block_number(args.line);
   const RowPair rows(args, view, static_cast<int>(threadIdx.x),
-                     static_cast<int>(block / axes) * 2 * tiling::lines, view.rows);
+                     args.first_row + static_cast<int>(block / axes) * 2 * tiling::lines,
+                     args.end_row);
   if (!rows.exists()) return;
   Work::prefetch(rows, job, static_cast<int>(block % axes));
   Work::run(rows, job, static_cast<int>(block % axes));

@@ -13,6 +13,7 @@ add_library(sonotile_acoustic STATIC
   loaded_medium.cpp
   medium.cpp
   sample_weights.cpp
+  saved_pressure.cpp
   saved_state.cpp
   schedule.cpp
   settling.cpp

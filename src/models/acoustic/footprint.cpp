@@ -25,10 +25,10 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
                        const Decomposition& decomposition, const Preferences& preferences,
                        bool by_messages) {
   const Grid& grid = problem.grid;
-  const Range planes = largest_slab(grid, decomposition);
-  const Index rows = rows_of(grid, planes).size();
-  const Traits traits = traits_of(problem, recording, {0, rows}, preferences);
-  SlabExtent extent = extent_of(grid, traits, planes);
+  const Block block = largest_block(grid, decomposition);
+  const Index rows = block.row_count();
+  const Traits traits = traits_of(problem, recording, block, preferences);
+  SlabExtent extent = extent_of_block(grid, traits, block);
   extent.sensors = ceil_div<Index>(sampled_sensors(problem, recording), decomposition.slabs);
   View view;
   ArrayList arrays(extent);

@@ -36,8 +36,9 @@ std::string pencil_traits(const SlabShape& traits) {
 
 std::string sample_traits(const SlabShape& traits) {
   return spell({.dimensions = traits.dimensions,
-                .points = {traits.points[0]},
+                .points = {traits.points[0], traits.plane_gap > 0 ? traits.points[1] : 0},
                 .pitch = traits.pitch,
+                .plane_gap = traits.plane_gap,
                 .order = traits.order},
                {.senses_elements = features_of(traits).senses_elements});
 }

@@ -33,12 +33,12 @@ void list_sensor_arrays(const Grid& grid, const Recording& recording, View& view
 
 }  // namespace
 
-Traits traits_of(const Problem& problem, const Recording& recording, Range rows,
+Traits traits_of(const Problem& problem, const Recording& recording, const Block& block,
                  const Preferences& preferences) {
   const auto has_extremes = [](const Measures& measures) {
     return measures.any_of({Measure::max_all, Measure::min_all});
   };
-  Traits traits{shape_of(problem.grid, rows, work_field_count, preferences),
+  Traits traits{shape_of_block(problem.grid, block, work_field_count, preferences),
                 {.stretched = problem.grid.stretched(),
                  .axisymmetric = problem.grid.axisymmetric(),
                  .nonlinear = problem.medium.nonlinear,

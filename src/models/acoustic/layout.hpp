@@ -9,8 +9,8 @@
 namespace sonotile::core::acoustic {
 
 /// All but the kinds of the maps, which depend on their values.
-[[nodiscard]] Traits traits_of(const Problem& problem, const Recording& recording, Range rows,
-                               const Preferences& preferences);
+[[nodiscard]] Traits traits_of(const Problem& problem, const Recording& recording,
+                               const Block& block, const Preferences& preferences);
 
 /// Every array that a shot changes. The view says how many witnesses the slab has.
 void list_arrays(const Problem& problem, const Recording& recording, View& view, ArrayList& list);

@@ -9,9 +9,9 @@
 
 namespace sonotile::core::acoustic {
 
-/// Guesses how the medium of some rows will be stored, and lets the kernels for that compile.
+/// Guesses how the medium of some planes will be stored, and lets the kernels for that compile.
 void anticipate_shot(const Problem& problem, const Recording& recording, ProblemData& data,
-                     Range rows, const Preferences& preferences, const Planner& planner);
+                     Range planes, const Preferences& preferences, const Planner& planner);
 
 /// A problem's medium, cut into slabs and held by a team's devices. It is read-only, so any number
 /// of shots may use it, one after another or side by side.

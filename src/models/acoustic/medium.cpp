@@ -80,13 +80,13 @@ MapKind likely_kind(std::span<const float> sample) {
 
 class MediumLoader {
  public:
-  MediumLoader(const Problem& problem, ProblemData& data, Backend& backend, Range rows)
+  MediumLoader(const Problem& problem, ProblemData& data, Backend& backend, const Block& block)
       : problem_(problem),
         data_(data),
         backend_(backend),
-        rows_(rows),
-        shape_(shape_of(problem.grid, rows, work_field_count, backend.preferences())),
-        fields_(problem.grid, backend, rows),
+        block_(block),
+        shape_(shape_of_block(problem.grid, block, work_field_count, backend.preferences())),
+        fields_(problem.grid, backend, runs_of(problem.grid, block)),
         segmentation_(backend, fields_.points()) {
     medium_.order = shape_.order = backend.planner().row_order(shape_);
   }
@@ -155,11 +155,11 @@ class MediumLoader {
     const Grid& grid = problem_.grid;
     if (!may_derive_steps(problem_)) return false;
     Temporary<float> beyond;
-    if (rows_.end < grid.rows()) {
-      FieldLoader next_plane(grid, backend_, {rows_.end, rows_.end + rows_per_plane(grid)});
+    if (const Index end = block_.planes.end; end < plane_count(grid)) {
+      FieldLoader next_plane(grid, backend_, runs_of(grid, {{end, end + 1}, block_.rows}));
       beyond = load_in_order(next_plane, InputField::density);
     }
-    const auto rows = static_cast<int>(rows_.size());
+    const auto rows = static_cast<int>(block_.row_count());
     const auto differs = backend_.temporary<int>(1);
     for (int axis = 0; axis < grid.dimensions(); ++axis) {
       faces_.at(axis) = backend_.temporary<float>(shape_.face_points(axis, rows));
@@ -234,7 +234,7 @@ class MediumLoader {
   const Problem& problem_;
   ProblemData& data_;
   Backend& backend_;
-  Range rows_;
+  Block block_;
   SlabShape shape_;
   FieldLoader fields_;
   Segmentation segmentation_;
@@ -296,8 +296,9 @@ std::optional<Traits> foresee_medium(const Problem& problem, ProblemData& data, 
   return traits;
 }
 
-SlabMedium load_medium(const Problem& problem, ProblemData& data, Backend& backend, Range rows) {
-  return MediumLoader(problem, data, backend, rows).load();
+SlabMedium load_medium(const Problem& problem, ProblemData& data, Backend& backend,
+                       const Block& block) {
+  return MediumLoader(problem, data, backend, block).load();
 }
 
 }  // namespace sonotile::core::acoustic

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/backend.hpp"
+#include "engine/block.hpp"
 #include "models/acoustic/kernels/view.hpp"
 #include "models/common/streams.hpp"
 
@@ -24,10 +25,10 @@ struct SlabMedium {
 /// be stored. Writers differ on the grid's last faces, which do not count. It reads those fields.
 [[nodiscard]] bool staggers_by_means(const Problem& problem, ProblemData& data);
 
-/// Puts the coefficients of some rows on a back end, each in the smallest form that holds it
+/// Puts the coefficients of a block on a back end, each in the smallest form that holds it
 /// exactly.
 [[nodiscard]] SlabMedium load_medium(const Problem& problem, ProblemData& data, Backend& backend,
-                                     Range rows);
+                                     const Block& block);
 
 /// The traits that load_medium will probably arrive at, judged by one piece from the middle of the
 /// rows. Nothing if such a piece would be dear to read.

@@ -21,37 +21,14 @@ SavedArray whole_field(std::string name, const Grid& grid, Memory memory) {
           [memory](const core::Slab& slab) {
             const View& view = view_of(slab);
             const RowOrder order = slab.traits().order;
-            if (order.is_plain()) return Holdings{{memory(view), slab.rows()}};
+            if (order.is_plain())
+              return holdings_by_run(slab, {memory(view)}, slab.traits().points[0]);
             return Holdings{{.memory = view.work[scratch_field],
                              .records = slab.rows(),
                              .field = memory(view),
                              .order = order}};
           },
           true};
-}
-
-SavedArray pressure_spectrum_of(const Grid& grid) {
-  const int bins = static_cast<int>(grid.axes[0].points / 2 + 1);
-  return {
-      {"p_spectrum", {grid.axes[2].points, grid.axes[1].points, 2 * Index{bins}}},
-      [bins](const core::Slab& slab) {
-        const int group = slab.backend().preferences().bin_group;
-        std::vector<int> places;
-        for (int bin = 0; bin < bins; ++bin) {
-          const int real = bin / group * 2 * group + bin % group;
-          places.insert(places.end(), {real, real + group});
-        }
-        Holdings runs;
-        const Index run = slab.evenly_spaced_rows();
-        for (Index row = 0; row < slab.rows().size(); row += run) {
-          const Index first = slab.rows().begin + row;
-          runs.push_back({view_of(slab).work[pressure_spectrum] + slab.traits().bins_before(row),
-                          {first, first + run},
-                          2 * Index{slab.traits().pitch},
-                          places});
-        }
-        return runs;
-      }};
 }
 
 /// `memory` gives a value for each of a slab's sensors.
@@ -113,18 +90,19 @@ SavedArray witnesses_of(const Problem& problem, const Recording& recording) {
            true},
           [](const core::Slab& slab) {
             const WitnessView& own = view_of(slab).witnesses;
-            return Holdings{{own.sums, {own.first, own.first + own.count}}};
+            return holdings_by_number(dynamic_cast<const Slab&>(slab).witness_numbers(), own.sums,
+                                      sizeof(double) * own.sums_each);
           }};
 }
 
 }  // namespace
 
 std::vector<SavedArray> saved_arrays(const Problem& problem, const Recording& recording,
-                                     bool with_steady_sums) {
+                                     PressureForm form, bool with_steady_sums) {
   const Grid& grid = problem.grid;
   std::vector<SavedArray> arrays{
       whole_field("rho", grid, [](const View& view) { return view.density; }),
-      pressure_spectrum_of(grid)};
+      saved_pressure(grid, form)};
   for (int axis = 0; axis < grid.dimensions(); ++axis) {
     arrays.push_back(whole_field(name_of({velocity_along(axis), Measure::raw}) + "_staggered", grid,
                                  [axis](const View& view) { return view.velocity[axis]; }));

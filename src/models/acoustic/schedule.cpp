@@ -93,20 +93,24 @@ class Schedule {
                              .scale = normalised(1)},
                             Continuation::staggered_even});
     }
+    hand_on(only(pencil_axis_ + 1) - 1);
     pencil(divergence);
 
     const ColumnJobs pressure = column_jobs({{pressure_spectrum}});
     if (effective_absorption(problem_.medium) != Absorption::power_law) {
       plane(components, {kernels.density, job}, pressure);
+      hand_on(only(pressure_spectrum));
       return;
     }
     const ColumnJobs absorbed = column_jobs({{0}, {1}});
     plane(components, {kernels.density, job}, absorbed);
+    hand_on(only(0) | only(1));
     const float y = problem_.medium.alpha_power;
     LineJob loss = wavenumber_power(0, y - 2);
     if (problem_.medium.alpha_mode == AlphaMode::no_absorption) loss.scale = 0;
     pencil({{loss}, {wavenumber_power(1, y - 1)}});
     plane(absorbed, {kernels.pressure, job}, pressure);
+    hand_on(only(pressure_spectrum));
   }
 
   void sample(const SampleJob& job) { stages_.emplace_back(PointStage{{kernels.sample, job}}); }
@@ -183,6 +187,9 @@ class Schedule {
     stages_.emplace_back(
         PlaneStage{has_y ? before : ColumnJobs{}, rows, has_y ? after : ColumnJobs{}});
   }
+
+  /// For the stage that has just been added.
+  void hand_on(FieldSet fields) { std::get<PlaneStage>(stages_.back()).hands_on = fields; }
 
   const Problem& problem_;
   int pencil_axis_;

@@ -28,7 +28,7 @@ Shot::Shot(const LoadedMedium& medium, ferry::Communicator ranks, const Problem&
   ranks_.together([&] {
     for (const LoadedMedium::Share& share : medium.shares()) {
       const std::size_t local = slabs_.size();
-      slabs_.emplace_back(problem, recording, partition.planes.at(local), share.medium,
+      slabs_.emplace_back(problem, recording, partition.blocks.at(local), share.medium,
                           steps_per_batch_, partition.team.slabs.at(local)(pool));
     }
   });
@@ -57,6 +57,7 @@ void Shot::open(ProblemData& data) {
 void Shot::prepare() {
   stepper_->prepare(problem_.grid, angle_per_wavenumber(problem_),
                     example_stages(problem_, recording_));
+  stepper_->predict(problem_.grid, free_step_stages(problem_));
   const Batch batch{{0, 1}};
   ranks_.together([&] {
     for (Slab& slab : slabs_) {
@@ -122,11 +123,18 @@ void Shot::collect(const Batch& batch, ResultSink* sink) {
 }
 
 std::optional<std::string> Shot::sign_of_unsettled_wave() const {
-  std::vector<double> sums;
+  std::vector<double> by_slab;
+  std::vector<Index> numbers;
   for (const Slab& slab : slabs_) {
-    std::ranges::copy(witness_sums(slab.backend(), slab.view()), std::back_inserter(sums));
+    std::ranges::copy(witness_sums(slab.backend(), slab.view()), std::back_inserter(by_slab));
+    std::ranges::copy(slab.witness_numbers(), std::back_inserter(numbers));
   }
-  sums = ranks_.gather_values<double>(sums);
+  by_slab = ranks_.gather_values<double>(by_slab);
+  numbers = ranks_.gather_values<Index>(numbers);
+  std::vector<double> sums(by_slab.size());
+  const Index width = slabs_.front().view().witnesses.sums_each;
+  for (Index i = 0; i < std::ssize(numbers); ++i)
+    std::copy_n(&by_slab[i * width], width, &sums[numbers[i] * width]);
   std::optional<std::string> sign;
   if (ranks_.rank() == 0) sign = acoustic::sign_of_unsettled_wave(problem_, recording_, sums);
   const std::string text = ranks_.broadcast(sign.value_or(""));

@@ -38,6 +38,7 @@ class Shot final : public WaveShot {
   [[nodiscard]] Slabs own_slabs() const override { return {slabs_.begin(), slabs_.end()}; }
   [[nodiscard]] Index map_bytes() const override;
   [[nodiscard]] Traffic traffic() const override;
+  [[nodiscard]] const Outlook& outlook() const override { return stepper_.value().outlook(); }
 
  private:
   void open(ProblemData& data);

@@ -23,12 +23,12 @@ ChannelView& channel_of(SensorView& sensors, Result result) {
 
 }  // namespace
 
-Slab::Slab(const Problem& problem, const Recording& recording, Range planes,
+Slab::Slab(const Problem& problem, const Recording& recording, const Block& block,
            const SlabMedium& medium, Index steps_per_batch, std::unique_ptr<Backend> own_backend)
-    : WaveSlab(problem.grid, planes, std::move(own_backend)),
+    : WaveSlab(problem.grid, block, std::move(own_backend)),
       problem_(problem),
       recording_(recording),
-      traits_(traits_of(problem, recording, rows(), backend().preferences())) {
+      traits_(traits_of(problem, recording, block, backend().preferences())) {
   describe(view_);
   view_.dt = problem.dt;
   view_.dispersion = dispersion(problem.medium);
@@ -50,7 +50,7 @@ Slab::Slab(const Problem& problem, const Recording& recording, Range planes,
 void Slab::load_initial_pressure(ProblemData& data) {
   if (!problem_.initial_pressure) return;
   float* const loaded = traits_.order.is_plain() ? view_.density : view_.velocity[0];
-  FieldLoader(problem_.grid, backend(), rows())
+  FieldLoader(problem_.grid, backend(), runs())
       .load(source_of(problem_, data, InputField::initial_pressure), loaded);
   if (loaded == view_.density) return;
   backend().apply(Reordering{loaded, view_.density, view_.points, traits_.order});
@@ -74,16 +74,20 @@ void Slab::adopt(const SlabMedium& medium) {
 void Slab::describe_axis(int axis) {
   const Axis& along = problem_.grid.axes.at(axis);
   AxisView& view = view_.axes[axis];
-  view.density_damping = backend().copy_of(pml_profile(problem_, axis, 0));
-  view.velocity_damping = backend().copy_of(pml_profile(problem_, axis, 0.5));
+  const Index first = axis == 1 && traits_.dimensions == 3 ? block().rows.begin : 0;
+  const auto upload = [&](const std::vector<float>& table) {
+    return table.empty() ? nullptr : backend().copy_of(table) + first;
+  };
+  view.density_damping = upload(pml_profile(problem_, axis, 0));
+  view.velocity_damping = upload(pml_profile(problem_, axis, 0.5));
   view.no_damping = backend().allocate_filled(along.points, 1);
-  view.stretch = backend().copy_of(along.stretch);
-  view.staggered_stretch = backend().copy_of(along.staggered_stretch);
+  view.stretch = upload(along.stretch);
+  view.staggered_stretch = upload(along.staggered_stretch);
   if (along.radial) view.inverse_radii = backend().copy_of(inverse_radii(along));
 }
 
 void Slab::place_source(const Source& source) {
-  LocalPoints local = local_points(problem_.grid, source.points, rows());
+  LocalPoints local = local_points(problem_.grid, source.points, runs());
   view_.sources[ordinal(source.kind)] = {.mode = source.mode,
                                          .signal_per_point = source.signal_per_point,
                                          .points = upload_points(local.positions)};
@@ -107,17 +111,13 @@ void Slab::place_sensors() {
 }
 
 void Slab::place_witnesses() {
-  const Index start = rows().begin * traits_.points[0];
   std::vector<Index> positions;
-  for (const Witness& witness : choose_witnesses(problem_, recording_)) {
-    if (witness.position < start) {
-      ++view_.witnesses.first;
-    } else if (witness.position < start + view_.points) {
-      positions.push_back(witness.position - start);
-    }
-  }
-  view_.witnesses.count = std::ssize(positions);
-  view_.witnesses.positions = backend().copy_of(positions);
+  for (const Witness& witness : choose_witnesses(problem_, recording_))
+    positions.push_back(witness.position);
+  LocalPoints local = local_points(problem_.grid, positions, runs());
+  view_.witnesses.count = std::ssize(local.positions);
+  view_.witnesses.positions = backend().copy_of(local.positions);
+  witness_numbers_ = std::move(local.numbers);
 }
 
 void Slab::set_weights(const Batch& batch, const SampleWeights& weights) {

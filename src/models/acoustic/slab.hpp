@@ -11,11 +11,11 @@
 
 namespace sonotile::core::acoustic {
 
-/// One wave's state, sources and sensors in some consecutive planes of the grid.
+/// One wave's state, sources and sensors in a block of the grid.
 class Slab final : public WaveSlab {
  public:
-  Slab(const Problem& problem, const Recording& recording, Range planes, const SlabMedium& medium,
-       Index steps_per_batch, std::unique_ptr<Backend> own_backend);
+  Slab(const Problem& problem, const Recording& recording, const Block& block,
+       const SlabMedium& medium, Index steps_per_batch, std::unique_ptr<Backend> own_backend);
 
   [[nodiscard]] const Traits& traits() const override { return traits_; }
   [[nodiscard]] const View& view() const override { return view_; }
@@ -32,6 +32,9 @@ class Slab final : public WaveSlab {
   void measure_energy(const EnergyJob& job);
   /// Waits for that measurement.
   [[nodiscard]] std::span<const EnergyReading> energy();
+
+  /// The places of this slab's witnesses among all.
+  [[nodiscard]] const std::vector<Index>& witness_numbers() const { return witness_numbers_; }
 
   [[nodiscard]] std::vector<float> summary(Result result) const override;
   [[nodiscard]] std::vector<float> linear_part(Result result) const override;
@@ -52,6 +55,7 @@ class Slab final : public WaveSlab {
   std::array<Index, fluid_source_count> source_point_counts_{};
   /// By SourceKind: LocalSpread::gains, for a source that has elements.
   std::array<std::vector<double>, fluid_source_count> element_gains_;
+  std::vector<Index> witness_numbers_;
   std::unique_ptr<Mirror> energy_readings_;
 };
 

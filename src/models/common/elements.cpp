@@ -21,7 +21,8 @@ void each_part(const Grid& grid, const SparseRows& elements, Range positions, co
     };
     const Index end = first_from(positions.end);
     for (Index entry = first_from(positions.begin); entry < end;) {
-      const Index plane_end = first_from((elements.columns[entry] / plane + 1) * plane);
+      const Index plane_end =
+          std::min(end, first_from((elements.columns[entry] / plane + 1) * plane));
       for (; entry < plane_end; entry = std::min(entry + terms_per_part, plane_end)) {
         visit(element, Range{entry, std::min(entry + terms_per_part, plane_end)});
       }
@@ -51,19 +52,29 @@ LocalSpread local_spread(const Source& source, const std::vector<Index>& numbers
   return local;
 }
 
-ElementParts element_parts(const Grid& grid, const SparseRows& elements, Range rows) {
-  const Range own{rows.begin * grid.axes[0].points, rows.end * grid.axes[0].points};
+ElementParts element_parts(const Grid& grid, const SparseRows& elements, const RowRuns& rows) {
+  const Index length = grid.axes[0].points;
+  // `shift` leads from a position in the grid to one in the slab.
+  const auto each_own_part = [&](const auto& visit) {
+    for (Index run = 0; run < rows.count; ++run) {
+      const Range own = rows.run(run);
+      each_part(grid, elements, {own.begin * length, own.end * length},
+                [&](Index element, Range entries) {
+                  visit(element, entries, (rows.start_of(run) - own.begin) * length);
+                });
+    }
+  };
   ElementParts parts;
-  each_part(grid, elements, own, [&](Index element, Range) { parts.numbers.push_back(element); });
+  each_own_part([&](Index element, Range, Index) { parts.numbers.push_back(element); });
   const Index count = std::ssize(parts.numbers);
   parts.positions.resize(terms_per_part * count);
   parts.weights.resize(terms_per_part * count);
   Index part = 0;
-  each_part(grid, elements, own, [&](Index /*element*/, Range entries) {
+  each_own_part([&](Index /*element*/, Range entries, Index shift) {
     for (Index term = 0; term < terms_per_part; ++term) {
       // A short part repeats its last point, with no weight.
       const Index entry = std::min(entries.begin + term, entries.end - 1);
-      parts.positions[term * count + part] = elements.columns[entry] - own.begin;
+      parts.positions[term * count + part] = elements.columns[entry] + shift;
       parts.weights[term * count + part] = term < entries.size() ? elements.values[entry] : 0;
     }
     ++part;
@@ -71,17 +82,17 @@ ElementParts element_parts(const Grid& grid, const SparseRows& elements, Range r
   return parts;
 }
 
-LocalPoints local_sensors(const Grid& grid, const SensorMask& mask, Range rows) {
+LocalPoints local_sensors(const Grid& grid, const SensorMask& mask, const RowRuns& rows) {
   LocalPoints local = local_points(grid, mask.points, rows);
   Index number = 0;
   for (const Cuboid& cuboid : mask.cuboids) {
     const auto& [xs, ys, zs] = cuboid.extent;
     for (Index z = zs.begin; z < zs.end; ++z) {
       for (Index y = ys.begin; y < ys.end; ++y, number += xs.size()) {
-        const Index row = y + grid.axes[1].points * z;
-        if (!rows.contains(row)) continue;
+        const std::optional<Index> row = rows.own(y + grid.axes[1].points * z);
+        if (!row) continue;
         for (Index x = xs.begin; x < xs.end; ++x) {
-          local.positions.push_back(x + grid.axes[0].points * (row - rows.begin));
+          local.positions.push_back(x + grid.axes[0].points * *row);
           local.numbers.push_back(number + x - xs.begin);
         }
       }

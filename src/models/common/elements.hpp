@@ -21,7 +21,7 @@ struct LocalSpread {
 [[nodiscard]] LocalSpread local_spread(const Source& source, const std::vector<Index>& numbers);
 
 /// Each element's weights in some rows, cut into parts of `terms_per_part`. No part spans two
-/// planes, so the parts are the same however the grid is split.
+/// planes, so the parts are the same however the planes are dealt to slabs.
 struct ElementParts {
   /// The element of each part.
   std::vector<Index> numbers;
@@ -30,10 +30,12 @@ struct ElementParts {
   std::vector<float> weights;
 };
 
-[[nodiscard]] ElementParts element_parts(const Grid& grid, const SparseRows& elements, Range rows);
+[[nodiscard]] ElementParts element_parts(const Grid& grid, const SparseRows& elements,
+                                         const RowRuns& rows);
 
 /// For a mask of points or cuboids.
-[[nodiscard]] LocalPoints local_sensors(const Grid& grid, const SensorMask& mask, Range rows);
+[[nodiscard]] LocalPoints local_sensors(const Grid& grid, const SensorMask& mask,
+                                        const RowRuns& rows);
 
 /// The values that the slabs sample for one result in one step: one for each sensor, or each part.
 [[nodiscard]] Index sampled_values(const Problem& problem);

@@ -1,10 +1,36 @@
 #include "models/common/saved_wave.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/slab.hpp"
 
 namespace sonotile::core {
+
+std::vector<Holding> holdings_by_run(const Slab& slab, Holding first, Index record_floats,
+                                     const std::function<Index(Index row)>& records_before) {
+  const RowRuns rows = slab.runs();
+  std::vector<Holding> holdings;
+  for (Index run = 0; run < rows.count; ++run) {
+    first.records = {records_before(rows.run(run).begin), records_before(rows.run(run).end)};
+    if (first.records.size() == 0) continue;
+    holdings.push_back(first);
+    first.memory = static_cast<float*>(first.memory) + first.records.size() * record_floats;
+  }
+  return holdings;
+}
+
+std::vector<Holding> holdings_by_number(const std::vector<Index>& numbers, void* memory,
+                                        std::size_t bytes) {
+  std::vector<Holding> runs;
+  auto* next = static_cast<std::byte*>(memory);
+  for (const Index number : numbers) {
+    if (runs.empty() || runs.back().records.end != number) runs.push_back({next, {number, number}});
+    ++runs.back().records.end;
+    next += bytes;
+  }
+  return runs;
+}
 
 SavedArray saved_layers(std::string name, const Grid& grid, int axis,
                         std::function<float*(const Slab&)> memory) {
@@ -12,42 +38,46 @@ SavedArray saved_layers(std::string name, const Grid& grid, int axis,
   if (axis > 0) {
     return {{std::move(name), {layer_rows_before(grid, axis, grid.rows()), x.points}},
             [&grid, axis, memory = std::move(memory)](const Slab& slab) {
-              return std::vector<Holding>{{memory(slab),
-                                           {layer_rows_before(grid, axis, slab.rows().begin),
-                                            layer_rows_before(grid, axis, slab.rows().end)}}};
+              return holdings_by_run(slab, {memory(slab)}, grid.axes[0].points,
+                                     [&](Index row) { return layer_rows_before(grid, axis, row); });
             }};
   }
   return {{std::move(name), {grid.rows(), 2 * x.pml_size}},
           [&x, memory = std::move(memory)](const Slab& slab) {
             const RowEnds& ends = slab.traits().row_ends;
-            Holding holding{memory(slab), slab.rows(), ends.stored};
+            Holding holding{memory(slab), {}, ends.stored};
             for (Index i = 0; i < 2 * x.pml_size; ++i) {
               const Index position = i < x.pml_size ? i : x.points - 2 * x.pml_size + i;
               holding.places.push_back(ends.slot(static_cast<int>(position)));
             }
-            return std::vector{holding};
+            return holdings_by_run(slab, holding, ends.stored);
           }};
 }
 
-Holding point_holding(const std::vector<Index>& positions, const Slab& slab, void* memory) {
-  const auto before = [&](Index row) -> Index {
-    const Index start = row * slab.traits().points[0];
-    return std::ranges::count_if(positions, [&](Index position) { return position < start; });
-  };
-  return {memory, {before(slab.rows().begin), before(slab.rows().end)}};
+std::vector<Holding> point_holdings(const std::vector<Index>& positions, const Slab& slab,
+                                    void* memory, std::size_t bytes) {
+  const RowRuns rows = slab.runs();
+  std::vector<Index> bounds;
+  for (Index run = 0; run < rows.count; ++run)
+    bounds.insert(bounds.end(), {rows.run(run).begin, rows.run(run).end});
+  std::vector<Index> before(bounds.size() + 1);
+  for (const Index position : positions)
+    ++before[std::ranges::upper_bound(bounds, position / slab.traits().points[0]) - bounds.begin()];
+  std::partial_sum(before.begin(), before.end(), before.begin());
+  std::vector<Holding> runs;
+  auto* next = static_cast<std::byte*>(memory);
+  for (Index run = 0; run < rows.count; ++run) {
+    runs.push_back({next, {before[2 * run], before[2 * run + 1]}});
+    next += runs.back().records.size() * bytes;
+  }
+  return runs;
 }
 
 std::vector<Holding> sensor_holdings(const Problem& problem, const Slab& slab, void* memory,
                                      std::size_t bytes) {
-  if (problem.sensors.cuboids.empty()) return {point_holding(problem.sensors.points, slab, memory)};
-  std::vector<Holding> runs;
-  auto* next = static_cast<std::byte*>(memory);
-  for (const Index number : slab.sensor_numbers()) {
-    if (runs.empty() || runs.back().records.end != number) runs.push_back({next, {number, number}});
-    ++runs.back().records.end;
-    next += bytes;
-  }
-  return runs;
+  return problem.sensors.cuboids.empty()
+             ? point_holdings(problem.sensors.points, slab, memory, bytes)
+             : holdings_by_number(slab.sensor_numbers(), memory, bytes);
 }
 
 }  // namespace sonotile::core

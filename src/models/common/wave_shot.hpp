@@ -43,6 +43,8 @@ class WaveShot {
   /// What the maps of this rank's slabs take. Not collective.
   [[nodiscard]] virtual Index map_bytes() const = 0;
   [[nodiscard]] virtual Traffic traffic() const = 0;
+  /// Once it is prepared. Not collective.
+  [[nodiscard]] virtual const Outlook& outlook() const = 0;
 };
 
 }  // namespace sonotile::core

@@ -38,11 +38,11 @@ void WaveSlab::set_signal(const Batch& batch, SourceKind kind, Range columns,
 const unsigned char* WaveSlab::place_sensors(const Problem& problem, SensorPlaces& sensors) {
   LocalPoints local;
   if (problem.sensors.elements) {
-    ElementParts parts = element_parts(problem.grid, *problem.sensors.elements, rows());
+    ElementParts parts = element_parts(problem.grid, *problem.sensors.elements, runs());
     sensors.weights = backend().copy_of(parts.weights);
     local = {std::move(parts.positions), std::move(parts.numbers)};
   } else {
-    local = local_sensors(problem.grid, problem.sensors, rows());
+    local = local_sensors(problem.grid, problem.sensors, runs());
   }
   sensors.count = std::ssize(local.numbers);
   sensors.positions = backend().copy_of(local.positions);

@@ -102,8 +102,6 @@ struct SensorView : SensorPlaces {
 
 /// The points that tell whether the wave has settled. See models/acoustic/settling.hpp.
 struct WitnessView {
-  /// How many witnesses the slabs before this one have.
-  Index first = 0;
   Index count = 0;
   const Index* positions = nullptr;
   int sums_each = 0;

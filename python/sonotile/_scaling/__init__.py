@@ -1,0 +1,1 @@
+"""`sonotile scaling`: checks a split against one GPU, and measures how it scales."""
