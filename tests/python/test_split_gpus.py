@@ -20,8 +20,10 @@ def solver(sonotile):
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    """It takes about 21 MiB."""
-    return kw.write_input(tmp_path_factory.mktemp("input") / "in.h5", speckled(SIZE, steps=2))
+    """It takes about 21 MiB, since its staggered densities are not means."""
+    data = speckled(SIZE, steps=2)
+    data["rho0_sgx"] = data["rho0"]
+    return kw.write_input(tmp_path_factory.mktemp("input") / "in.h5", data)
 
 
 @pytest.fixture
