@@ -44,6 +44,7 @@ sanitized_tests += $(addprefix tests/python/test_steady_state.py::, \
   'test_tones_come_out_right_from_a_window_of_broken_periods[cpu-47]' \
   'test_every_result_survives_a_split_and_legs_of_one_step[emulated-1]')
 sanitized_tests += tests/python/test_heat_files.py::test_a_random_problem_follows_the_reference
+sanitized_tests += tests/python/test_elastic_files.py::test_a_random_problem_agrees_with_the_reference
 threaded_tests := $(addprefix tests/python/, \
   test_long_runs.py::test_a_run_gives_the_same_bits_every_time_and_with_any_threads \
   test_checkpoints.py::test_a_split_run_in_legs_gives_the_same_bits \

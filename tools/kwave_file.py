@@ -8,6 +8,7 @@ Integers are stored as uint64, and everything else as float32.
 """
 
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Datasets = dict[str, Any]
+# From dB/(MHz² cm) to Np/((rad/s)² m).
+NEPERS = 100 / (20 * np.log10(np.e)) / (2e6 * np.pi) ** 2
 
 
 def field_shape(data: Datasets) -> tuple[int, ...]:
@@ -89,6 +92,68 @@ def velocity_source(index: ArrayLike, mode: int = 1, **signals: ArrayLike) -> Da
     for name, signal in signals.items():
         data |= _signal(name, signal) | {"u_source_many": int(np.ndim(signal) > 1)}
     return data
+
+
+def stress_source(index: ArrayLike, mode: int = 1, **signals: ArrayLike) -> Datasets:
+    """The signals are named `sxx`, `sxy` and so on, and shaped as for `pressure_source`."""
+    data: Datasets = {"s_source_index": index, "s_source_mode": mode}
+    for name, signal in signals.items():
+        data |= _signal(name, signal) | {"s_source_many": int(np.ndim(signal) > 1)}
+    return data
+
+
+def elastic(
+    data: Datasets,
+    speed: ArrayLike,
+    shear_speed: ArrayLike,
+    rho: ArrayLike,
+    losses: tuple[ArrayLike, ArrayLike] | None = None,
+    ratio: float = 0.1,
+) -> Datasets:
+    """`data` with an elastic medium in place of its water, and with no source of stress.
+
+    `losses` are those of compression and of shear, in dB/(MHz² cm). `ratio` is the multi-axial
+    PML's. The profiles follow from the `dt` and `c_ref` that `data` has now.
+    """
+    axes = axes_of(data)
+    c_p, c_s, rho = (np.asarray(values, float) for values in (speed, shear_speed, rho))
+
+    def mean(values: NDArray[Any], along: str) -> NDArray[Any]:
+        """In the last plane of an axis that has a PML, a point keeps its own value."""
+        result = values.copy()
+        for a in along if values.ndim else "":
+            result = (result + np.roll(result, -1, "zyx".index(a))) / 2
+        for a in along if values.ndim else "":
+            if data[f"pml_{a}_size"]:
+                last = (slice(None),) * "zyx".index(a) + (-1,)
+                result[last] = values[last]
+        return result
+
+    def moduli(first: str, second: str, of_p: NDArray[Any], of_s: NDArray[Any]) -> Datasets:
+        with np.errstate(divide="ignore"):
+            edges = {
+                f"{second}_sg{a}{b}": 1 / mean(1 / of_s, a + b) for a, b in combinations(axes, 2)
+            }
+        return {first: of_p - 2 * of_s, second: of_s} | edges
+
+    solid = data | {"elastic_flag": 1, "c0": None, "rho0": None}
+    solid |= {f"s{name}_source_flag": 0 for name in ("xx", "yy", "zz", "xy", "xz", "yz")}
+    solid |= {f"rho0_sg{a}": mean(rho, a) for a in axes}
+    solid |= moduli("lambda", "mu", rho * c_p**2, rho * c_s**2)
+    if losses is not None:
+        of_p, of_s = (NEPERS * np.asarray(loss, float) for loss in losses)
+        solid["absorbing_flag"] = 1
+        solid |= moduli("chi", "eta", 2 * rho * c_p**3 * of_p, 2 * rho * c_s**3 * of_s)
+    for a in axes:
+        size, points = data[f"pml_{a}_size"], data[f"N{a}"]
+        strength = data[f"pml_{a}_alpha"] * data["c_ref"] * data["dt"] / (2 * data[f"d{a}"])
+        for name, offset in ((f"pml_{a}", 0), (f"pml_{a}_sg{a}", 0.5)):
+            depth = np.zeros(points)
+            depth[:size] = size - np.arange(size) - offset
+            depth[points - size :] = np.arange(size) + 1 + offset
+            exponent = -strength * (depth / max(size, 1)) ** 4
+            solid |= {name: np.exp(exponent), f"m{name}": np.exp(ratio * exponent)}
+    return solid
 
 
 def transducer(index: ArrayLike, signal: ArrayLike, delays: ArrayLike) -> Datasets:

@@ -13,7 +13,13 @@ import sonotile
 GROUPS = {
     "The grid and the medium": ("Grid", "Medium"),
     "Running": ("Simulation", "Result", "SteadyField", "DeviceArray"),
-    "Sources": ("PressureSource", "VelocitySource", "InitialPressure", "tone_burst"),
+    "Sources": (
+        "PressureSource",
+        "VelocitySource",
+        "StressSource",
+        "InitialPressure",
+        "tone_burst",
+    ),
     "Elements and arrays": (
         *("Array", "Element", "Point", "Disc", "Rectangle", "Bowl", "Annulus", "Line", "Arc"),
     ),

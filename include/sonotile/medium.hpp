@@ -28,6 +28,11 @@ struct Medium {
   AlphaMode alpha_mode = AlphaMode::no_dispersion;
   /// B/A. Empty, or 0 everywhere, for the linear equations.
   std::optional<Field> b_on_a = std::nullopt;
+  /// Makes the medium elastic, and is 0 where that is fluid. It is then linear, and its
+  /// `alpha_power` is 2.
+  std::optional<Field> shear_speed = std::nullopt;
+  /// In dB / (MHz^2 cm).
+  Field alpha_coeff_shear = 0.0;
 };
 
 /// Throws an Error that names the first value that no medium may have. A Simulation calls this too.

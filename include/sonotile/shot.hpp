@@ -42,12 +42,20 @@ struct VelocitySource {
   Playback playback;
 };
 
+/// Only an elastic medium takes it.
+struct StressSource {
+  Where where;
+  /// In Pa, with tension positive: xx, yy, zz, xy, xz and yz.
+  std::array<std::optional<Field>, 6> signals;
+  Playback playback;
+};
+
 struct InitialPressure {
   /// In Pa, with the grid's shape or its padded shape.
   Field field;
 };
 
-using Source = std::variant<PressureSource, VelocitySource, InitialPressure>;
+using Source = std::variant<PressureSource, VelocitySource, InitialPressure, StressSource>;
 
 /// One run from rest.
 struct Shot {
@@ -55,6 +63,7 @@ struct Shot {
   Index steps = 0;
   std::optional<Where> sensors;
   /// The command line's results, without the dashes: "p", "p_max", "p_final", "u_rms" and so on.
+  /// An elastic medium also has the stresses: "s", "s_max" and so on.
   std::vector<std::string> record{"p"};
   /// The first step that is sampled, from 0.
   Index start = 0;

@@ -17,7 +17,8 @@ struct SimulationOptions {
   /// In seconds. Empty means cfl times the smallest spacing over the largest speed, or less if that
   /// would be unstable.
   std::optional<double> dt;
-  double cfl = 0.3;
+  /// Empty means 0.3, or in an elastic medium 0.1.
+  std::optional<double> cfl;
   /// The speed at which the time step is exact. Empty means the largest.
   std::optional<double> c_ref;
   HardwareOptions hardware;

@@ -51,7 +51,7 @@ typedef struct sonotile_setup sonotile_setup;
 
 SONOTILE_API sonotile_status sonotile_setup_create(int dimensions, const int64_t* shape,
                                                    const double* spacing, sonotile_setup** setup);
-/* sound_speed, density, alpha_coeff or BonA. */
+/* sound_speed, density, alpha_coeff, BonA, shear_speed or alpha_coeff_shear. */
 SONOTILE_API sonotile_status sonotile_setup_map(sonotile_setup* setup, const char* name,
                                                 const sonotile_field* map);
 /* A map's name, or pml, pml_alpha, axisymmetric, pml_inside, alpha_power, dt, cfl, c_ref, slabs,
@@ -112,7 +112,8 @@ typedef enum sonotile_mode {
 /* `record` has the results' names, with spaces between them. */
 SONOTILE_API sonotile_status sonotile_shot_create(int64_t steps, const char* record,
                                                   sonotile_shot** shot);
-/* `quantity` is "p", "ux", "uy" or "uz". */
+/* `quantity` is "p", "ux", "uy" or "uz", or in an elastic medium a stress such as "sxx" or "sxy".
+ */
 SONOTILE_API sonotile_status sonotile_shot_add_source(sonotile_shot* shot, const char* quantity,
                                                       sonotile_places* where,
                                                       const sonotile_field* signal,

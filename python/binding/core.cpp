@@ -145,15 +145,21 @@ void bind_medium(nb::module_& module) {
       .def(
           "__init__",
           [](Medium* place, const Field& speed, const Field& density, const Field& alpha_coeff,
-             double alpha_power, int alpha_mode, const std::optional<Field>& b_on_a) {
-            const Medium medium{
-                speed, density, alpha_coeff, alpha_power, static_cast<AlphaMode>(alpha_mode),
-                b_on_a};
+             double alpha_power, int alpha_mode, const std::optional<Field>& b_on_a,
+             const std::optional<Field>& shear_speed, const Field& alpha_coeff_shear) {
+            const Medium medium{speed,
+                                density,
+                                alpha_coeff,
+                                alpha_power,
+                                static_cast<AlphaMode>(alpha_mode),
+                                b_on_a,
+                                shear_speed,
+                                alpha_coeff_shear};
             check(medium);
             new (place) Medium(medium);
           },
           "sound_speed"_a, "density"_a, "alpha_coeff"_a, "alpha_power"_a, "alpha_mode"_a,
-          "b_on_a"_a.none());
+          "b_on_a"_a.none(), "shear_speed"_a.none(), "alpha_coeff_shear"_a);
 }
 
 void bind_places(nb::module_& module) {
@@ -208,6 +214,11 @@ void bind_shots(nb::module_& module) {
            [](Shot& shot, const Place& place, const std::array<std::optional<Field>, 3>& signals,
               const Playback& playback) {
              shot.sources.emplace_back(VelocitySource{place.where, signals, playback});
+           })
+      .def("add_stress",
+           [](Shot& shot, const Place& place, const std::array<std::optional<Field>, 6>& signals,
+              const Playback& playback) {
+             shot.sources.emplace_back(StressSource{place.where, signals, playback});
            })
       .def(
           "add_initial_pressure",
@@ -282,11 +293,11 @@ void bind_simulation(nb::module_& module) {
       .def(
           "__init__",
           [](Simulation* simulation, const Grid& grid, const Medium& medium,
-             std::optional<double> dt, double cfl, std::optional<double> c_ref,
+             std::optional<double> dt, std::optional<double> cfl, std::optional<double> c_ref,
              const HardwareOptions& hardware, std::optional<int> communicator) {
             new (simulation) Simulation(grid, medium, {dt, cfl, c_ref, hardware, communicator});
           },
-          "grid"_a, "medium"_a, "dt"_a.none(), "cfl"_a, "c_ref"_a.none(), "hardware"_a,
+          "grid"_a, "medium"_a, "dt"_a.none(), "cfl"_a.none(), "c_ref"_a.none(), "hardware"_a,
           "communicator"_a.none(), without_gil)
       .def_prop_ro("dt", &Simulation::dt)
       .def_prop_ro("c_ref", &Simulation::c_ref)

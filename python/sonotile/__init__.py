@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from sonotile._protocol import Protocol
     from sonotile._results import DeviceArray, HeatResult, Result, SteadyField
     from sonotile._simulation import Simulation
-    from sonotile._sources import InitialPressure, PressureSource, VelocitySource
+    from sonotile._sources import InitialPressure, PressureSource, StressSource, VelocitySource
     from sonotile._tissue import Tissue
     from sonotile._transducers import (
         Annulus,
@@ -79,6 +79,7 @@ __all__ = [
     "Simulation",
     "SonotileWarning",
     "SteadyField",
+    "StressSource",
     "Tissue",
     "VelocitySource",
     "binary_path",

@@ -10,7 +10,8 @@ from sonotile import _arguments as argument
 from sonotile import _core
 
 _ALPHA_MODES = ("full", "no_dispersion", "no_absorption", "checked")
-_MAPS = ("sound_speed", "density", "alpha_coeff", "BonA")
+_MAPS = ("sound_speed", "density", "alpha_coeff", "BonA", "shear_speed", "alpha_coeff_shear")
+_OPTIONAL = ("BonA", "shear_speed")
 
 Map = float | NDArray[np.float32]
 
@@ -29,6 +30,9 @@ class Medium:
             dispersion, which can make bone a third faster. `"checked"` does too, but refuses a shot
             whose loss would be more than a quarter off. `"no_absorption"` is the dispersion alone.
         BonA: The parameter of nonlinearity. `None`, or 0 everywhere, solves the linear equations.
+        shear_speed: In m/s, and 0 in a fluid. It makes the medium [elastic](elastic.md), and
+            `sound_speed` is then that of compressional waves.
+        alpha_coeff_shear: The absorption of shear waves, in dB/(MHz² cm).
     """
 
     def __init__(
@@ -39,12 +43,14 @@ class Medium:
         alpha_power: float = 2.0,
         alpha_mode: str = "no_dispersion",
         BonA: Any = None,
+        shear_speed: Any = None,
+        alpha_coeff_shear: Any = 0.0,
     ) -> None:
-        given = zip(_MAPS, (sound_speed, density, alpha_coeff, BonA), strict=True)
+        given = (sound_speed, density, alpha_coeff, BonA, shear_speed, alpha_coeff_shear)
         self._maps = {
             name: argument.field(name, values)
-            for name, values in given
-            if values is not None or name != "BonA"
+            for name, values in zip(_MAPS, given, strict=True)
+            if values is not None or name not in _OPTIONAL
         }
         self._alpha_power = argument.real("alpha_power", alpha_power)
         self._alpha_mode = alpha_mode
@@ -55,6 +61,8 @@ class Medium:
             self._alpha_power,
             argument.choice("alpha_mode", alpha_mode, _ALPHA_MODES),
             self._maps.get("BonA"),
+            self._maps.get("shear_speed"),
+            self._maps["alpha_coeff_shear"],
         )
 
     @classmethod
@@ -84,7 +92,9 @@ class Medium:
             if any(value is not None for value in column):
                 values = np.array([value or 0 for value in column], np.float32)
                 arguments[name] = values[0] if (values == values[0]).all() else values[places]
-        absorbing = [material for material in ordered if material.alpha_coeff] or ordered[:1]
+        absorbing = [one for one in ordered if one.alpha_coeff or one.alpha_coeff_shear] or ordered[
+            :1
+        ]
         for name, value in (("alpha_power", alpha_power), ("alpha_mode", alpha_mode)):
             theirs = {getattr(material, name) for material in absorbing}
             if value is None and len(theirs) > 1:
@@ -94,7 +104,8 @@ class Medium:
 
     def __reduce__(self) -> tuple[Any, ...]:
         absorption = (self.alpha_coeff, self.alpha_power, self.alpha_mode)
-        return Medium, (self.sound_speed, self.density, *absorption, self.BonA)
+        shear = (self.shear_speed, self.alpha_coeff_shear)
+        return Medium, (self.sound_speed, self.density, *absorption, self.BonA, *shear)
 
     def _map(self, name: str) -> Map:
         values = np.asarray(self._maps[name].to_numpy())
@@ -120,6 +131,16 @@ class Medium:
     def BonA(self) -> Map | None:
         """`None` for a linear medium."""
         return self._map("BonA") if "BonA" in self._maps else None
+
+    @property
+    def shear_speed(self) -> Map | None:
+        """`None` for a fluid."""
+        return self._map("shear_speed") if "shear_speed" in self._maps else None
+
+    @property
+    def alpha_coeff_shear(self) -> Map:
+        """In dB/(MHz² cm)."""
+        return self._map("alpha_coeff_shear")
 
     @property
     def alpha_power(self) -> float:

@@ -113,7 +113,7 @@ class Result(_Arrays):
     A series, such as `p`, has the shape (sensors, samples). `p_max` and its like have a value for
     each sensor, and `p_final` and `p_max_all` the grid's shape. A velocity gives `ux`, `uy` and
     `uz`, as in `ux_max`. These lie half a cell further along their axes and half a step earlier,
-    as in k-Wave; `ux_non_staggered` lies at the sensors.
+    as in k-Wave; `ux_non_staggered` lies at the sensors. The stresses are `sxx`, `sxy` and so on.
 
     A result can be pickled, as can a `Grid` and a `Medium`, so a worker process may return it.
     Other objects cannot; build them in the process that uses them.

@@ -38,8 +38,9 @@ class Simulation:
         medium: The `Medium`.
         dt: The time step, in seconds. `None` takes `cfl` times the smallest spacing over the
             largest speed, or less if that would be unstable.
-        cfl: See `dt`.
-        c_ref: The speed at which the time step is exact. `None` takes the largest.
+        cfl: See `dt`. `None` takes 0.3, or in an elastic medium 0.1.
+        c_ref: The speed at which the time step is exact. `None` takes the largest. In an elastic
+            medium it only scales the PML.
         backend: `"auto"` takes a GPU if one is usable. `"gpu"` and `"cpu"` insist.
         gpus: `"all"`, or the numbers of the GPUs to use. `run` splits the grid among them.
         slabs: The slabs of each process, dealt round its GPUs.
@@ -65,7 +66,7 @@ class Simulation:
         grid: Grid,
         medium: Medium,
         dt: float | None = None,
-        cfl: float = 0.3,
+        cfl: float | None = None,
         c_ref: float | None = None,
         backend: str = "auto",
         *,
@@ -113,7 +114,7 @@ class Simulation:
             grid._core,
             medium._core,
             None if dt is None else argument.real("dt", dt),
-            argument.real("cfl", cfl),
+            None if cfl is None else argument.real("cfl", cfl),
             None if c_ref is None else argument.real("c_ref", c_ref),
             hardware,
             handle,
@@ -179,7 +180,8 @@ class Simulation:
             record: The results. `"p"` and `"u"` are series at the sensors, and with `_rms`, `_max`
                 or `_min` one value there. With `_max_all`, `_min_all` or `_final` they cover the
                 grid. There are also `"u_non_staggered"`, `"p_amp"`, `"p_amp_all"`, `"I_avg"` and
-                `"Q_term"`.
+                `"Q_term"`. An elastic medium lacks the last four, and has the stresses `"s"`,
+                which take the same endings as `"p"`.
             start: The first step that is sampled.
             frequency: In Hz, for amplitudes, intensity and heating. With no `start`, those span the
                 last four periods, and the wave must have settled.

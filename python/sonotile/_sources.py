@@ -53,14 +53,20 @@ class _Signal:
         return values.ravel()
 
 
+def _signals(**given: Any) -> list[_Signal | None]:
+    return [None if values is None else _Signal(name, values) for name, values in given.items()]
+
+
 class Source:
-    """A `PressureSource`, a `VelocitySource` or an `InitialPressure`."""
+    """A `PressureSource`, a `VelocitySource`, a `StressSource` or an `InitialPressure`."""
 
     def _add_to(self, shot: _core.Shot, grid: Grid) -> None:
         raise NotImplementedError
 
     def _phasor_sources(self) -> list[_core.PhasorSource]:
-        raise ValueError(f"sources has an {type(self).__name__}, which has no steady state")
+        raise ValueError(
+            f"sources has one of the type {type(self).__name__}, which has no steady state"
+        )
 
 
 class PressureSource(Source):
@@ -117,10 +123,7 @@ class VelocitySource(Source):
         mode: str = "additive",
     ) -> None:
         self._place = place("where", where)
-        self._signals = [
-            None if signal is None else _Signal(name, signal)
-            for name, signal in (("ux", ux), ("uy", uy), ("uz", uz))
-        ]
+        self._signals = _signals(ux=ux, uy=uy, uz=uz)
         if not any(self._signals):
             raise ValueError("a VelocitySource needs ux, uy or uz")
         self._playback = _playback(delays, weights, mode)
@@ -137,8 +140,39 @@ class VelocitySource(Source):
         ]
 
 
+class StressSource(Source):
+    """Elements or grid points of an [elastic](elastic.md) medium that are driven with stresses.
+
+    The signals are in Pa, with tension positive, and the rest is as for a `PressureSource`. On a
+    mask, a shear stress acts half a cell further along both of its axes.
+    """
+
+    def __init__(
+        self,
+        where: Any,
+        sxx: Any = None,
+        syy: Any = None,
+        szz: Any = None,
+        sxy: Any = None,
+        sxz: Any = None,
+        syz: Any = None,
+        delays: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        mode: str = "additive",
+    ) -> None:
+        self._place = place("where", where)
+        self._signals = _signals(sxx=sxx, syy=syy, szz=szz, sxy=sxy, sxz=sxz, syz=syz)
+        if not any(self._signals):
+            raise ValueError("a StressSource needs sxx, syy, szz, sxy, sxz or syz")
+        self._playback = _playback(delays, weights, mode)
+
+    def _add_to(self, shot: _core.Shot, grid: Grid) -> None:
+        samples = [signal.samples() if signal else None for signal in self._signals]
+        shot.add_stress(self._place, samples, self._playback)
+
+
 class InitialPressure(Source):
-    """The pressure at time 0, in a medium at rest. As in k-Wave, it erases other sources' step 0.
+    """The pressure at time 0, in a medium at rest. In a fluid it erases other sources' step 0.
 
     Args:
         field: In Pa, of the grid's shape.

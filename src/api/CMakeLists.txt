@@ -1,6 +1,6 @@
 # What the command line shares with the public interface.
 add_library(sonotile_runs STATIC steady_run.cpp wave_run.cpp)
-target_link_libraries(sonotile_runs PUBLIC sonotile_acoustic sonotile_hardware sonotile_steady)
+target_link_libraries(sonotile_runs PUBLIC sonotile_acoustic sonotile_elastic sonotile_hardware sonotile_steady)
 
 add_library(sonotile_library SHARED
   array.cpp
@@ -10,6 +10,7 @@ add_library(sonotile_library SHARED
   c_steady.cpp
   call_options.cpp
   element_weights.cpp
+  elastic_medium.cpp
   enclosure.cpp
   field.cpp
   grid.cpp

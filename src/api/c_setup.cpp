@@ -29,6 +29,10 @@ bool set_map(Medium& medium, std::string_view name, const Field& map) {
     medium.alpha_coeff = map;
   } else if (name == "BonA") {
     medium.b_on_a = map;
+  } else if (name == "shear_speed") {
+    medium.shear_speed = map;
+  } else if (name == "alpha_coeff_shear") {
+    medium.alpha_coeff_shear = map;
   } else {
     return false;
   }

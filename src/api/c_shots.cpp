@@ -42,6 +42,14 @@ sonotile_status sonotile_shot_add_source(sonotile_shot* shot, const char* quanti
     const Playback playback{list_of("delays", delays, delays != nullptr ? size_of(places) : 0),
                             list_of("weights", weights, weights != nullptr ? size_of(places) : 0),
                             mode_of(mode)};
+    constexpr std::array<std::string_view, 6> stresses{"sxx", "syy", "szz", "sxy", "sxz", "syz"};
+    if (const auto* name = std::ranges::find(stresses, &given("quantity", quantity));
+        name != stresses.end()) {
+      StressSource source{places, {}, playback};
+      source.signals.at(name - stresses.begin()) = given("signal", signal).field;
+      sources.emplace_back(std::move(source));
+      return;
+    }
     const std::optional<int> axis = velocity_axis_of(quantity);
     if (!axis) {
       sources.emplace_back(PressureSource{places, given("signal", signal).field, playback});

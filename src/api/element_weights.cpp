@@ -170,7 +170,7 @@ Entries entries_of(const Grid& grid, const Element& element, Index number, Weigh
       double& place = patch.position.at(axis);
       place = snapped((place - grid.coordinate(axis, 0)) / grid.spacing()[axis] +
                       static_cast<double>(grid.padding_before(axis)) -
-                      (axis == use.staggered_axis ? 0.5 : 0));
+                      (axis == use.staggered_axis || axis == use.second_staggered_axis ? 0.5 : 0));
     }
   }
   return Spreader(grid, patches).entries(use.receives);

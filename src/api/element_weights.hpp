@@ -15,6 +15,8 @@ struct WeightUse {
   bool receives = false;
   /// A velocity lies half a cell further along its own axis. -1 for the pressure.
   int staggered_axis = -1;
+  /// A shear stress does so along a second axis too.
+  int second_staggered_axis = -1;
 
   bool operator==(const WeightUse&) const = default;
 };

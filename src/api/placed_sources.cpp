@@ -11,36 +11,102 @@ using core::SourceKind;
 
 bool is_same_length(double a, double b) { return std::abs(a - b) <= 1e-6 * a; }
 
-/// The spacings of the axes along which all of a mask's points have one coordinate.
-std::vector<double> spacings_across(const Grid& grid, const Mask& mask) {
-  std::vector<double> spacings;
+/// The axes along which all of a mask's points have one coordinate.
+std::vector<int> axes_across(const Mask& mask) {
+  std::vector<int> axes;
   Index stride = 1;
-  for (int axis = grid.dimensions() - 1; axis >= 0; stride *= mask.shape()[axis--]) {
+  for (int axis = static_cast<int>(mask.shape().size()) - 1; axis >= 0;
+       stride *= mask.shape()[axis--]) {
     const auto coordinate = [&](Index point) { return point / stride % mask.shape()[axis]; };
     if (std::ranges::count(mask.points(), coordinate(mask.points()[0]), coordinate) ==
         std::ssize(mask.points())) {
-      spacings.push_back(grid.spacing()[axis]);
+      axes.push_back(axis);
     }
   }
-  return spacings;
+  return axes;
 }
 
-/// What turns a signal's values into those that are injected, at each position.
-std::vector<float> scales_at(const Scene& scene, SourceKind kind, const Drive& drive,
-                             const std::vector<Index>& positions) {
-  const bool holds = drive.mode == SourceMode::dirichlet;
-  const double per_speed =
-      holds ? 0 : 2 * scene.dt() / thickness_of(scene.grid(), kind, drive.where);
-  // A pressure source gives its value to each axis's part of the density.
-  const double parts = scene.problem().grid.dimensions();
-  std::vector<float> scales = scene.map_at(core::InputField::sound_speed, positions);
-  for (float& scale : scales) {
-    const double speed = scale;
-    const double factor = holds ? 1 : per_speed * speed;
-    scale = static_cast<float>(kind == SourceKind::pressure ? factor / (parts * speed * speed)
-                                                            : factor);
+/// Empty unless it is a line, a rectangle or a disc.
+std::optional<std::array<double, 3>> normal_of(const Element& element) {
+  using Shape = Element::Shape;
+  const bool flat = element.shape == Shape::line || element.shape == Shape::rectangle ||
+                    element.shape == Shape::disc;
+  return flat ? std::optional(element.normal) : std::nullopt;
+}
+
+/// What turns a drive's signals into the values that are injected for one kind of source.
+///
+/// A layer of thickness d that gains 2 c dt / d of a signal in each step sends that signal to both
+/// sides, where c is the speed of the wave that it makes.
+class Scales {
+ public:
+  Scales(const Scene& scene, SourceKind kind, const Drive& drive,
+         const std::vector<Index>& positions)
+      : scene_(scene),
+        kind_(kind),
+        drive_(drive),
+        speeds_(scene.map_at(core::InputField::sound_speed, positions)) {
+    if (drive.mode != SourceMode::dirichlet)
+      thickness_ = thickness_of(scene.grid(), kind, drive.where);
+    const std::optional<Field>& shear_speed = scene.medium().shear_speed;
+    if (!shear_speed) return;
+    shear_speeds_ = scene.map_at(*shear_speed, positions);
+    if (kind >= SourceKind::stress_xy &&
+        std::ranges::count(shear_speeds_, 0) == std::ssize(positions))
+      refuse("{} is given where shear_speed is 0, but a fluid bears no shear", name_of(kind));
+    if (const auto* mask = std::get_if<Mask>(&drive.where)) {
+      across_ = axes_across(*mask);
+      std::erase_if(across_, [&](int axis) { return mask->shape()[axis] == 1; });
+    }
   }
-  return scales;
+
+  /// At one of the positions, which belongs to this element or point.
+  [[nodiscard]] float at(Index i, Index element) const {
+    const double speed = speeds_[i];
+    const double shear_speed = shear_speeds_.empty() ? 0 : shear_speeds_[i];
+    if (kind_ <= SourceKind::velocity_z)
+      return static_cast<float>(of_velocity(speed, shear_speed, element));
+    // The value goes to each part of the stress, or of a fluid's density.
+    if (kind_ >= SourceKind::stress_xy)
+      return shear_speed > 0 ? static_cast<float>(of_wave(shear_speed) / 2) : 0;
+    const double parts = scene_.problem().grid.dimensions();
+    if (!scene_.problem().elastic)
+      return static_cast<float>(of_wave(speed) / (parts * speed * speed));
+    return static_cast<float>(of_wave(speed) / (kind_ == SourceKind::pressure ? -parts : parts));
+  }
+
+ private:
+  [[nodiscard]] double of_wave(double speed) const {
+    return drive_.mode == SourceMode::dirichlet ? 1 : 2 * scene_.dt() / thickness_ * speed;
+  }
+
+  /// A flat source in a solid makes a shear wave of the motion within its own plane.
+  [[nodiscard]] double of_velocity(double speed, double shear_speed, Index element) const {
+    const double own = kind_ == drive_.kind ? 1 : 0;
+    if (shear_speed == 0 || drive_.mode == SourceMode::dirichlet) return own * of_wave(speed);
+    if (across_.size() == 1 && across_[0] != ordinal(kind_))
+      return of_wave(shear_speed) * thickness_ / scene_.grid().spacing()[across_[0]];
+    const auto* array = std::get_if<Array>(&drive_.where);
+    const auto normal = array != nullptr ? normal_of(array->elements()[element]) : std::nullopt;
+    if (!normal) return own * of_wave(speed);
+    const double along_normal = normal->at(ordinal(kind_)) * normal->at(ordinal(drive_.kind));
+    return of_wave(along_normal * speed + (own - along_normal) * shear_speed);
+  }
+
+  const Scene& scene_;
+  SourceKind kind_;
+  const Drive& drive_;
+  std::vector<float> speeds_;
+  std::vector<float> shear_speeds_;
+  double thickness_ = 0;
+  /// In an elastic medium: the axes of more than one point that a mask lies across.
+  std::vector<int> across_;
+};
+
+WeightUse use_for(SourceKind kind) {
+  const auto [a, b] = axes_of(driven_by(kind));
+  if (kind <= SourceKind::velocity_z) return {.staggered_axis = a};
+  return a == b ? WeightUse{} : WeightUse{.staggered_axis = a, .second_staggered_axis = b};
 }
 
 struct Contribution {
@@ -60,17 +126,17 @@ std::vector<Contribution> contributions_of(const Scene& scene, SourceKind kind,
     };
     if (const auto* mask = std::get_if<Mask>(&drive.where)) {
       const std::vector<Index> positions = positions_of(scene.grid(), *mask);
-      const std::vector<float> scales = scales_at(scene, kind, drive, positions);
+      const Scales scales(scene, kind, drive, positions);
       for (Index i = 0; i < std::ssize(positions); ++i) {
-        all.push_back({positions[i], column_of(i), scales[i]});
+        all.push_back({positions[i], column_of(i), scales.at(i, i)});
       }
     } else {
-      const auto rows = scene.weights(
-          drive.where, {.staggered_axis = kind == SourceKind::pressure ? -1 : ordinal(kind)}, pool);
-      const std::vector<float> scales = scales_at(scene, kind, drive, rows->columns);
+      const auto rows = scene.weights(drive.where, use_for(kind), pool);
+      const Scales scales(scene, kind, drive, rows->columns);
       for (Index element = 0; element < rows->rows(); ++element) {
         for (Index i = rows->starts[element]; i < rows->starts[element + 1]; ++i) {
-          all.push_back({rows->columns[i], column_of(element), rows->values[i] * scales[i]});
+          all.push_back(
+              {rows->columns[i], column_of(element), rows->values[i] * scales.at(i, element)});
         }
       }
     }
@@ -110,7 +176,9 @@ bool place_plainly(const Scene& scene, Drive& drive, core::Source& source) {
   std::vector<Index> sorted = positions;
   std::ranges::sort(sorted);
   if (std::ranges::adjacent_find(sorted) != sorted.end()) return false;
-  const std::vector<float> scales = scales_at(scene, source.kind, drive, positions);
+  const Scales of_points(scene, source.kind, drive, positions);
+  std::vector<float> scales(positions.size());
+  for (Index i = 0; i < std::ssize(scales); ++i) scales[i] = of_points.at(i, i);
   if (drive.feed.columns() == 1 && std::ranges::count(scales, scales[0]) != std::ssize(scales)) {
     return false;
   }
@@ -138,17 +206,36 @@ void require_one_mode(const std::vector<Drive>& drives) {
 
 double thickness_of(const Grid& grid, SourceKind kind, const Where& where) {
   if (std::holds_alternative<Array>(where)) return cell_of(grid);
-  if (kind != SourceKind::pressure) return grid.spacing()[ordinal(kind)];
+  if (kind <= SourceKind::velocity_z) return grid.spacing()[ordinal(kind)];
   const auto agree = [](const std::vector<double>& lengths) {
     return !lengths.empty() && is_same_length(std::ranges::min(lengths), std::ranges::max(lengths));
   };
   if (agree(grid.spacing())) return grid.spacing()[0];
   if (const auto* mask = std::get_if<Mask>(&where)) {
-    if (const auto spacings = spacings_across(grid, *mask); agree(spacings)) return spacings[0];
+    std::vector<double> spacings;
+    for (const int axis : axes_across(*mask)) spacings.push_back(grid.spacing()[axis]);
+    if (agree(spacings)) return spacings[0];
   }
   refuse(
-      "on unequal spacings, an additive pressure mask has no one scale unless it lies in a plane "
-      "across one axis; use an Array for this source, or equal spacings");
+      "on unequal spacings, an additive {} mask has no one scale unless it lies in a plane "
+      "across one axis; use an Array for this source, or equal spacings",
+      kind == SourceKind::pressure ? "pressure" : "stress");
+}
+
+std::vector<SourceKind> kinds_driven_by(const Scene& scene, const Drive& drive) {
+  std::vector kinds{drive.kind};
+  const auto* array = std::get_if<Array>(&drive.where);
+  if (!scene.problem().elastic || array == nullptr || drive.kind > SourceKind::velocity_z)
+    return kinds;
+  for (int axis = 0; axis < scene.grid().dimensions(); ++axis) {
+    const auto couples = [&](const Element& element) {
+      const auto normal = normal_of(element);
+      return normal && normal->at(axis) * normal->at(ordinal(drive.kind)) != 0;
+    };
+    if (axis != ordinal(drive.kind) && std::ranges::any_of(array->elements(), couples))
+      kinds.push_back(static_cast<SourceKind>(axis));
+  }
+  return kinds;
 }
 
 PlacedSource place_source(const Scene& scene, SourceKind kind, std::vector<Drive> drives,
@@ -164,7 +251,8 @@ PlacedSource place_source(const Scene& scene, SourceKind kind, std::vector<Drive
   source.signal_per_point = source.elements > 1;
 
   const auto lies_alike = [](const Drive& a, const Drive& b) {
-    return is_same(a.where, b.where) && a.mode == b.mode && a.feed.columns() == b.feed.columns();
+    return is_same(a.where, b.where) && a.mode == b.mode && a.kind == b.kind &&
+           a.feed.columns() == b.feed.columns();
   };
   if (earlier != nullptr && earlier->source.weights &&
       std::ranges::equal(drives, earlier->drives, lies_alike)) {

@@ -12,7 +12,12 @@ struct Drive {
   Where where;
   SignalFeed feed;
   SourceMode mode;
+  /// What the caller has given the signal for.
+  core::SourceKind kind;
 };
+
+/// Its own kind. In a solid, moving a tilted element along one axis takes a force along others too.
+[[nodiscard]] std::vector<core::SourceKind> kinds_driven_by(const Scene& scene, const Drive& drive);
 
 /// The drives of one quantity as one source of the solver, scaled as k-Wave's toolbox scales them.
 struct PlacedSource {

@@ -23,7 +23,7 @@ std::vector<Index> shape_of(core::Result result, const Scene& scene, const ShotP
 std::vector<core::Result> results_for(const Scene& scene, const core::Recording& recording) {
   std::vector<core::Result> results = all_results(scene.problem().grid, recording);
   std::erase_if(results, [&](core::Result result) {
-    return ordinal(result.quantity) > scene.grid().dimensions();
+    return axes_of(result.quantity).second >= scene.grid().dimensions();
   });
   return results;
 }

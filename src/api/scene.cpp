@@ -5,9 +5,11 @@
 
 #include "api/boundary.hpp"
 #include "api/checks.hpp"
+#include "api/elastic_medium.hpp"
 #include "api/field_state.hpp"
 #include "engine/field_loader.hpp"
 #include "models/acoustic/advice/survey.hpp"
+#include "models/elastic/stability.hpp"
 
 namespace sonotile {
 
@@ -20,6 +22,7 @@ void check(const Medium& medium) {
         api::require(Bound::not_negative, "alpha_coeff", medium.alpha_coeff).highest > 0;
     api::require(Bound::not_negative, "alpha_power", medium.alpha_power);
     if (medium.b_on_a) api::require(Bound::finite, "BonA", *medium.b_on_a);
+    api::check_shear(medium);
     if (absorbs && medium.alpha_power == 1 && medium.alpha_mode != AlphaMode::no_dispersion) {
       api::refuse(
           "alpha_power is 1, where the dispersion term is infinite; try 1.1, or give "
@@ -32,6 +35,9 @@ namespace api {
 namespace {
 
 using core::InputField;
+
+/// How near the default time step may come to the limit of stability.
+constexpr double share_of_limit = 0.95;
 
 core::Grid padded_grid(const Grid& grid) {
   core::Grid padded;
@@ -63,21 +69,43 @@ Scene::Scene(Grid grid, Medium medium, const SimulationOptions& options)
   problem_.grid = padded_grid(grid_);
   problem_.steps = 1;
   describe_medium(options.c_ref);
-  positive("cfl", options.cfl);
-  dt_ = options.dt
-            ? *options.dt
-            : stable_dt(options.cfl * std::ranges::min(grid_.spacing()) / extremes_.speed.highest);
+  // Without a k-space correction, only a short step keeps the speed right.
+  const double cfl = positive("cfl", options.cfl.value_or(problem_.elastic ? 0.1 : 0.3));
+  dt_ = options.dt.value_or(cfl * std::ranges::min(grid_.spacing()) / extremes_.speed.highest);
+  if (problem_.elastic) bound_elastic_dt();
+  if (!options.dt)
+    dt_ = problem_.elastic ? std::min(dt_, share_of_limit * extremes_.stable_dt) : stable_dt(dt_);
   problem_.dt = static_cast<float>(positive("dt", static_cast<float>(dt_)));
+  if (problem_.elastic) problem_.elasticity.layers = core::elastic::layer_profiles(problem_);
+}
+
+void Scene::require_shape(std::string_view name, const Field& map) const {
+  if (map.shape().empty() || map.shape() == grid_.shape()) return;
+  refuse("{} has the shape {}; it must be one number, or have the grid's shape {}", name,
+         spelled(map.shape()), spelled(grid_.shape()));
+}
+
+void Scene::describe_solid(const Field& shear_speed) {
+  if (grid_.options().axisymmetric)
+    refuse("shear_speed is given, but an elastic medium needs a grid that is not axisymmetric");
+  require_shape("shear_speed", shear_speed);
+  require_shape("alpha_coeff_shear", medium_.alpha_coeff_shear);
+  extremes_.shear_speed = check_shear(medium_);
+  describe_moduli(medium_, problem_);
+}
+
+void Scene::bound_elastic_dt() {
+  extremes_.stable_dt = surely_stable_dt(medium_, problem_.grid);
+  if (dt_ <= share_of_limit * extremes_.stable_dt) return;
+  SceneData data(*this);
+  extremes_.stable_dt = core::elastic::stable_step(problem_, data, dt_ / share_of_limit);
 }
 
 void Scene::describe_medium(std::optional<double> reference_speed) {
   core::Medium& described = problem_.medium;
   const auto describe = [&](InputField field, std::string_view name) {
     const Field& map = map_of(field);
-    if (!map.shape().empty() && map.shape() != grid_.shape()) {
-      refuse("{} has the shape {}; it must be one number, or have the grid's shape {}", name,
-             spelled(map.shape()), spelled(grid_.shape()));
-    }
+    require_shape(name, map);
     const core::Extremes extremes = require(core::Bound::finite, name, map);
     described.uniform.at(ordinal(field)) =
         extremes.lowest == extremes.highest ? std::optional(extremes.lowest) : std::nullopt;
@@ -95,6 +123,10 @@ void Scene::describe_medium(std::optional<double> reference_speed) {
 
   described.reference_speed =
       static_cast<float>(positive("c_ref", reference_speed.value_or(extremes_.speed.highest)));
+  if (medium_.shear_speed) {
+    describe_solid(*medium_.shear_speed);
+    return;
+  }
   described.nonlinear = described.uniform_value(InputField::nonlinearity) != 0.0F;
   described.absorbs_nothing = extremes_.absorption.highest == 0;
   if (described.absorbs_nothing) return;
@@ -121,7 +153,7 @@ double Scene::stable_dt(double wanted) {
                                          core::acoustic::speeds_of_contrasts(problem_, data));
   if (core::acoustic::is_stable(problem_, worst, wanted)) return wanted;
   if (const auto limit = core::acoustic::stability_limit(problem_, worst, wanted))
-    return 0.95 * *limit;
+    return share_of_limit * *limit;
   refuse(
       "the dispersion of alpha_coeff {:.4g} with alpha_power {} is unstable at any dt; change one "
       "of them, or give alpha_mode=\"no_dispersion\"",
@@ -129,10 +161,12 @@ double Scene::stable_dt(double wanted) {
 }
 
 void Scene::move_to_host() {
-  for (Field* map : {&medium_.sound_speed, &medium_.density, &medium_.alpha_coeff}) {
+  for (Field* map :
+       {&medium_.sound_speed, &medium_.density, &medium_.alpha_coeff, &medium_.alpha_coeff_shear}) {
     *map = map->on_host();
   }
   if (medium_.b_on_a) medium_.b_on_a = medium_.b_on_a->on_host();
+  if (medium_.shear_speed) medium_.shear_speed = medium_.shear_speed->on_host();
   on_host_ = true;
 }
 
@@ -155,7 +189,7 @@ core::Embedding Scene::embedding_of(const std::vector<Index>& shape, InputField 
   return embedding;
 }
 
-std::vector<float> Scene::map_at(InputField field, std::vector<Index> positions) const {
+std::vector<float> Scene::map_at(const Field& map, std::vector<Index> positions) const {
   for (Index& position : positions) {
     Index rest = std::exchange(position, 0);
     for (Index axis = 0, stride = 1; axis < grid_.dimensions(); stride *= grid_.shape()[axis++]) {
@@ -166,7 +200,7 @@ std::vector<float> Scene::map_at(InputField field, std::vector<Index> positions)
       rest /= points;
     }
   }
-  return values_at(map_of(field), positions);
+  return values_at(map, positions);
 }
 
 std::shared_ptr<const core::SparseRows> Scene::weights(const Where& where, WeightUse use,
@@ -190,12 +224,30 @@ const Field& SceneData::array_of(InputField field) const {
 }
 
 std::optional<core::ResidentField> SceneData::resident(InputField field) {
+  if (field >= InputField::lambda) return std::nullopt;
   const Field& array = array_of(field);
   return core::ResidentField{array.data(), scene_.embedding_of(array.shape(), field)};
 }
 
 void SceneData::read_field(InputField field, core::Range rows, std::span<float> values) {
-  const Field& array = array_of(field);
+  if (field < InputField::lambda) {
+    read_padded(array_of(field), field, rows, values);
+    return;
+  }
+  const core::Grid& grid = scene_.problem().grid;
+  const auto read = [&](core::elastic::Property property, core::Range planes) {
+    const Field& map = api::map_of(scene_.medium(), property);
+    const bool uniform = map.shape().empty();
+    std::vector<float> padded(planes.size() * grid.axes[0].points,
+                              uniform ? values_from(map, map.data(), 1)[0] : 0);
+    if (!uniform) read_padded(map, field, planes, padded);
+    return padded;
+  };
+  core::elastic::derive_rows(field, grid, rows, read, values);
+}
+
+void SceneData::read_padded(const Field& array, InputField field, core::Range rows,
+                            std::span<float> values) const {
   core::Padding job = core::padding_of({array.data(), scene_.embedding_of(array.shape(), field)},
                                        scene_.problem().grid, rows);
   const Index plane = job.field.size[0] * job.field.size[1];

@@ -37,7 +37,10 @@ class Scene {
                                              core::InputField field) const;
   /// At positions in the padded grid, for a field that is not staggered.
   [[nodiscard]] std::vector<float> map_at(core::InputField field,
-                                          std::vector<Index> positions) const;
+                                          std::vector<Index> positions) const {
+    return map_at(map_of(field), std::move(positions));
+  }
+  [[nodiscard]] std::vector<float> map_at(const Field& map, std::vector<Index> positions) const;
   /// For an Array or Weights. The last few are kept, since shots mostly share their transducers.
   [[nodiscard]] std::shared_ptr<const core::SparseRows> weights(const Where& where, WeightUse use,
                                                                 core::ThreadPool& pool) const;
@@ -50,6 +53,10 @@ class Scene {
   };
 
   void describe_medium(std::optional<double> reference_speed);
+  void describe_solid(const Field& shear_speed);
+  void require_shape(std::string_view name, const Field& map) const;
+  /// Finds MediumExtremes::stable_dt, as closely as the wanted step needs.
+  void bound_elastic_dt();
   [[nodiscard]] double stable_dt(double wanted);
 
   Grid grid_;
@@ -84,6 +91,8 @@ class SceneData : public core::ProblemData {
 
  private:
   [[nodiscard]] const Field& array_of(core::InputField field) const;
+  void read_padded(const Field& array, core::InputField field, core::Range rows,
+                   std::span<float> values) const;
 };
 
 }  // namespace sonotile::api

@@ -11,33 +11,44 @@ namespace {
 
 using DrivesByKind = std::array<std::vector<Drive>, core::source_kind_count>;
 
+/// Adds a drive for each of a source's signals. `first` is the quantity of the first.
+template <typename Driven>
+void add_drives(const Scene& scene, const Driven& source,
+                std::span<const std::optional<Field>> signals, core::Quantity first,
+                DrivesByKind& drives) {
+  require_same_grid("where", source.where, scene.grid());
+  for (int number = 0; number < std::ssize(signals); ++number) {
+    const std::optional<Field>& signal = signals[number];
+    if (!signal) continue;
+    const auto quantity = static_cast<core::Quantity>(ordinal(first) + number);
+    const core::SourceKind kind = source_for(quantity);
+    if (axes_of(quantity).second >= scene.grid().dimensions())
+      refuse("{} is given, but the grid is {}D", name_of(kind), scene.grid().dimensions());
+    const Drive drive{source.where,
+                      SignalFeed(kind == core::SourceKind::pressure ? "signal" : name_of(kind),
+                                 *signal, source.playback, size_of(source.where), scene.dt()),
+                      source.playback.mode, kind};
+    for (const core::SourceKind driven : kinds_driven_by(scene, drive))
+      drives.at(ordinal(driven)).push_back(drive);
+  }
+}
+
 DrivesByKind drives_of(const Scene& scene, const std::vector<Source>& sources) {
-  DrivesByKind drives;
-  const auto add = [&](core::SourceKind kind, std::string_view name, const Field& signal,
-                       const auto& source) {
-    require_same_grid("where", source.where, scene.grid());
-    drives.at(ordinal(kind))
-        .push_back({source.where,
-                    SignalFeed(name, signal, source.playback, size_of(source.where), scene.dt()),
-                    source.playback.mode});
+  const auto is_silent = [](const auto& source) {
+    return std::ranges::none_of(source.signals, &std::optional<Field>::has_value);
   };
+  DrivesByKind drives;
   for (const Source& source : sources) {
     if (const auto* pressure = std::get_if<PressureSource>(&source)) {
-      add(core::SourceKind::pressure, "signal", pressure->signal, *pressure);
-    }
-    const auto* velocity = std::get_if<VelocitySource>(&source);
-    if (velocity == nullptr) continue;
-    if (std::ranges::none_of(velocity->signals, &std::optional<Field>::has_value)) {
-      refuse("a velocity source needs ux, uy or uz");
-    }
-    for (int axis = 0; axis < 3; ++axis) {
-      const std::optional<Field>& signal = velocity->signals.at(axis);
-      if (!signal) continue;
-      const auto kind = static_cast<core::SourceKind>(axis);
-      if (axis >= scene.grid().dimensions()) {
-        refuse("{} is given, but the grid is {}D", name_of(kind), scene.grid().dimensions());
-      }
-      add(kind, name_of(kind), *signal, *velocity);
+      add_drives(scene, *pressure, std::array{std::optional(pressure->signal)},
+                 core::Quantity::pressure, drives);
+    } else if (const auto* velocity = std::get_if<VelocitySource>(&source)) {
+      if (is_silent(*velocity)) refuse("a velocity source needs ux, uy or uz");
+      add_drives(scene, *velocity, velocity->signals, core::Quantity::velocity_x, drives);
+    } else if (const auto* stress = std::get_if<StressSource>(&source)) {
+      if (!scene.problem().elastic) refuse("a stress source needs a medium with a shear_speed");
+      if (is_silent(*stress)) refuse("a stress source needs sxx, syy, szz, sxy, sxz or syz");
+      add_drives(scene, *stress, stress->signals, core::Quantity::stress_xx, drives);
     }
   }
   return drives;

@@ -96,8 +96,16 @@ class Simulation::State {
     }
   }
 
+  void require_fluid(std::string_view what) const {
+    if (!scene_->problem().elastic) return;
+    api::refuse(
+        "the medium has a shear_speed, but {} knows only fluids; use run, or a medium without one",
+        what);
+  }
+
   /// The two solvers need different maps, and only one of them holds memory at a time.
   [[nodiscard]] api::SteadyLane& steady_lane() {
+    require_fluid("the steady solver, which steady and focus use,");
     lanes_.clear();
     main_.reset();
     copies_.clear();
@@ -191,7 +199,8 @@ Simulation::Simulation(const Grid& grid, const Medium& medium, const SimulationO
       scene = std::make_unique<api::Scene>(grid, medium, options);
     });
     const std::string terms = core::formatted(
-        "{} {} {} {} {} {}", api::spelled(grid.padded_shape()), scene->dt(),
+        "{} {} {} {} {} {} {} {}", api::spelled(grid.padded_shape()), scene->dt(),
+        scene->problem().elastic, scene->problem().elasticity.viscous,
         scene->extremes().speed.highest, ordinal(scene->problem().medium.absorption),
         core::ordinal(request.backend), core::split_terms(request));
     if (std::ranges::count(ranks.all_gather(terms), terms) != ranks.size()) {
@@ -235,6 +244,7 @@ void Simulation::run_many(const std::vector<Shot>& shots,
 Field Simulation::time_reversal(const Where& sensors, const Field& data, int iterations,
                                 const Progress& progress) {
   return state_->exclusively(progress, [&](const Progress& report) {
+    state_->require_fluid("time_reversal");
     Index done = 0;
     return api::reverse_time(state_->scene(), sensors, data, iterations, [&](const Shot& shot) {
       return state_->run(shot, report, std::exchange(done, done + shot.steps),

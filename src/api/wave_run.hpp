@@ -8,6 +8,7 @@
 #include "hardware/gpu_choice.hpp"
 #include "models/acoustic/loaded_medium.hpp"
 #include "models/common/wave_shot.hpp"
+#include "models/elastic/medium.hpp"
 
 namespace sonotile::core {
 
@@ -27,7 +28,9 @@ class WaveMedium {
                                                ThreadPool& pool, bool interruptible) const;
 
  private:
+  /// One of these is null.
   std::unique_ptr<acoustic::LoadedMedium> fluid_;
+  std::unique_ptr<elastic::LoadedMedium> solid_;
 };
 
 /// A wave's run, with the judgements that keep its results right. The public interface runs it on

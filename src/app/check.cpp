@@ -22,6 +22,8 @@
 #include "models/common/bulk.hpp"
 #include "models/common/resolution.hpp"
 #include "models/common/source_spectrum.hpp"
+#include "models/elastic/advice.hpp"
+#include "models/elastic/stability.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -56,6 +58,17 @@ void predict(const Options& options, Findings& found) {
                       predict_step(grid, {}, 1, load, rates), rates};
   if (const auto advice = advice_on_split(grid, split, groups, load, rates))
     found.warnings.push_back(*advice);
+}
+
+/// Makes the medium's bound on dt as close as it can be had.
+acoustic::Stability elastic_stability(const Problem& problem, MediumExtremes& medium,
+                                      ProblemData& data) {
+  medium.stable_dt = std::max(medium.stable_dt, elastic::stable_step(problem, data, HUGE_VAL));
+  acoustic::Stability found{.stable = problem.dt <= medium.stable_dt,
+                            .largest_dt = medium.stable_dt};
+  for (const Axis& axis : std::span(problem.grid.axes).first(problem.grid.dimensions()))
+    found.cfl = std::max<double>(found.cfl, medium.speed.highest * problem.dt / axis.spacing);
+  return found;
 }
 
 }  // namespace
@@ -112,8 +125,10 @@ Findings check(const Options& options) {
 
   // The input checks whatever it gives out.
   read_bulk(problem, input, 0, 1, [](const BulkPiece& /*piece*/) {});
-  found.medium = {input.extremes(InputField::sound_speed), input.extremes(InputField::absorption)};
-  found.resolved_frequency = highest_frequency(problem.grid, found.medium.speed.lowest);
+  found.medium = problem.elastic ? elastic::survey(problem, input, ferry::Communicator::self())
+                                 : MediumExtremes{input.extremes(InputField::sound_speed),
+                                                  input.extremes(InputField::absorption)};
+  found.resolved_frequency = highest_frequency(problem.grid, found.medium.least_speed());
   if (steady) {
     steady::require_resolved_everywhere(problem, input, steady->scheme);
     review_steady_loss(problem, found.medium, input, steady->drive.frequency);
@@ -124,8 +139,10 @@ Findings check(const Options& options) {
     return found;
   }
   found.warnings = WaveRun::review(problem, found.recording, found.medium, input);
-  predict(options, found);
-  found.stability = acoustic::stability_of(problem, found.medium, input);
+  // The model of a step's time is fitted to a fluid's stages.
+  if (!problem.elastic) predict(options, found);
+  found.stability = problem.elastic ? elastic_stability(problem, found.medium, input)
+                                    : acoustic::stability_of(problem, found.medium, input);
   for (const Source& source : problem.sources) {
     found.source_frequencies.push_back(dominant_frequency(problem, source, input));
     found.frequency = std::max(found.frequency, found.source_frequencies.back());

@@ -53,6 +53,25 @@ std::string describe_stability(const acoustic::Stability& stability, double dt) 
   return formatted("CFL number {:.3g}; {}", stability.cfl, margin);
 }
 
+/// An elastic medium's limit is a bound, which errs on the safe side.
+std::string describe_elastic_stability(const Findings& found) {
+  return formatted("CFL number {:.3g}; {}: up to {:.4g} ns, {:.3g} times dt, is surely stable",
+                   found.stability.cfl, found.stability.stable ? "stable" : "in doubt",
+                   1e9 * found.medium.stable_dt, found.medium.stable_dt / found.problem.dt);
+}
+
+std::string describe_speeds(const Findings& found) {
+  const auto range = [](Extremes speeds) {
+    return speeds.highest > speeds.lowest
+               ? formatted("{:.5g} to {:.5g} m/s", speeds.lowest, speeds.highest)
+               : formatted("{:.5g} m/s", speeds.lowest);
+  };
+  if (!found.problem.elastic) return "c0 is " + range(found.medium.speed);
+  const Extremes& shear = found.medium.shear_speed;
+  return formatted("sound at {}, {}", range(found.medium.speed),
+                   shear.highest > 0 ? "shear at " + range(shear) : "and no shear");
+}
+
 std::string describe_resolution(const Findings& found) {
   std::string limit =
       formatted("2 points per wavelength at {:.3g} MHz", found.resolved_frequency / 1e6);
@@ -158,9 +177,7 @@ std::vector<std::string> describe_findings(const Findings& found) {
           fmt::join(along_axes(problem.grid, [](const Axis& axis) { return 1e3 * axis.spacing; }),
                     " x "),
           fmt::join(along_axes(problem.grid, &Axis::pml_size), ", ")));
-  const auto [slowest, fastest] = found.medium.speed;
-  add("Physics", formatted("{}; c0 is {:.5g}{} m/s", describe_physics(problem), slowest,
-                           fastest > slowest ? formatted(" to {:.5g}", fastest) : ""));
+  add("Physics", formatted("{}; {}", describe_physics(problem), describe_speeds(found)));
   if (problem.initial_pressure) add("Source", "an initial pressure");
   for (std::size_t i = 0; i < problem.sources.size(); ++i) {
     add("Source", describe_source(problem.sources[i], found.source_frequencies[i]));
@@ -171,7 +188,8 @@ std::vector<std::string> describe_findings(const Findings& found) {
     add("Steady state",
         formatted("{:.7g} Hz, with {} steps to a period", found.frequency, *found.steady_steps));
   } else {
-    add("Stability", describe_stability(found.stability, problem.dt));
+    add("Stability", problem.elastic ? describe_elastic_stability(found)
+                                     : describe_stability(found.stability, problem.dt));
   }
   add("Resolution", describe_resolution(found));
   describe_needs(found.needs, result_names(found), add);
@@ -186,6 +204,7 @@ std::vector<std::string> describe_findings(const Findings& found) {
 std::string findings_as_json(const Findings& found) {
   const Problem& problem = found.problem;
   const acoustic::Stability& stability = found.stability;
+  const Extremes& shear = found.medium.shear_speed;
   Json sources = Json::array();
   if (problem.initial_pressure) sources.push_back({{"kind", "p0"}});
   for (std::size_t i = 0; i < problem.sources.size(); ++i) {
@@ -208,6 +227,7 @@ std::string findings_as_json(const Findings& found) {
        {"dt", problem.dt},
        {"physics", describe_physics(problem)},
        {"sound_speed", {found.medium.speed.lowest, found.medium.speed.highest}},
+       {"shear_speed", shear.highest > 0 ? Json{shear.lowest, shear.highest} : Json()},
        {"sources", sources},
        {"sensors", problem.sensors.size()},
        {"cfl", stability.cfl},

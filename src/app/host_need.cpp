@@ -51,8 +51,9 @@ struct HostTally {
     double points = sensors;
     for (const Source& source : problem.sources)
       points = std::max(points, real(std::ssize(source.points)));
-    const double labels =
-        acoustic::varying_coefficients(problem) > 0 ? real(problem.grid.points()) : 0;
+    const double labels = problem.elastic || acoustic::varying_coefficients(problem) > 0
+                              ? real(problem.grid.points())
+                              : 0;
     return std::max(2 * points * sizeof(Index), labels / role.decomposition.slabs + 2 * piece);
   }
 

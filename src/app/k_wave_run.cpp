@@ -8,6 +8,7 @@
 #include "cli/run_request.hpp"
 #include "engine/root_work.hpp"
 #include "models/common/bulk.hpp"
+#include "models/elastic/advice.hpp"
 
 namespace sonotile::core {
 
@@ -53,6 +54,10 @@ void KWaveRun::open_hardware(const SlabFootprint& footprint, GpuHooks hooks) {
 }
 
 void KWaveRun::gather_extremes() {
+  if (problem_.elastic) {
+    medium_ = elastic::survey(problem_, *input_, ranks_);
+    return;
+  }
   const MediumExtremes own{input_->extremes(InputField::sound_speed),
                            input_->extremes(InputField::absorption)};
   for (const MediumExtremes& theirs : ranks_.all_gather_value(own)) {

@@ -7,7 +7,7 @@
 
 namespace sonotile::core {
 
-/// What the solvers of k-Wave's acoustic files share: the input and the output.
+/// What the solvers of k-Wave's wave files share: the input and the output.
 class KWaveRun : public Run {
  public:
   using Run::Run;

@@ -64,6 +64,7 @@ void SteppedRun::load() {
     problem_.medium.staggered_by_means = acoustic::staggers_by_means(problem_, *input_);
   };
   const auto anticipate = [&](const Planner& planner) {
+    if (problem_.elastic) return;
     try {
       acoustic::anticipate_shot(problem_, recording_, *input_, {0, plane_count(problem_.grid)},
                                 gpu::preferences, planner);

@@ -16,6 +16,8 @@ std::string describe_grid(const Problem& problem) {
 }
 
 std::string describe_physics(const Problem& problem) {
+  if (problem.elastic)
+    return problem.elasticity.viscous ? "elastic, Kelvin-Voigt absorption" : "elastic, lossless";
   const Medium& medium = problem.medium;
   std::string absorption = "lossless";
   if (medium.absorption == Absorption::stokes) absorption = "Stokes absorption";

@@ -26,10 +26,17 @@ constexpr std::array medium_fields{InputField::sound_speed,         InputField::
                                    InputField::absorption};
 constexpr Index initial_pressure_number = 7;
 constexpr Index first_signal_number = 8;
+constexpr std::array elastic_fields{InputField::lambda, InputField::mu,     InputField::mu_xy,
+                                    InputField::mu_xz,  InputField::mu_yz,  InputField::chi,
+                                    InputField::eta,    InputField::eta_xy, InputField::eta_xz,
+                                    InputField::eta_yz};
+constexpr Index first_elastic_number = 32;
 
 Index number_of(SourceKind kind) {
   return place_in(std::array{SourceKind::velocity_x, SourceKind::velocity_y, SourceKind::velocity_z,
-                             SourceKind::transducer, SourceKind::pressure},
+                             SourceKind::transducer, SourceKind::pressure, SourceKind::stress_xx,
+                             SourceKind::stress_yy, SourceKind::stress_zz, SourceKind::stress_xy,
+                             SourceKind::stress_xz, SourceKind::stress_yz},
                   kind);
 }
 Index number_of(SourceMode mode) {
@@ -44,6 +51,8 @@ Index number_of(const std::variant<InputField, SourceKind>& array) {
   if (const auto* kind = std::get_if<SourceKind>(&array))
     return first_signal_number + number_of(*kind);
   const InputField field = std::get<InputField>(array);
+  if (std::ranges::count(elastic_fields, field) > 0)
+    return first_elastic_number + place_in(elastic_fields, field);
   return field == InputField::initial_pressure ? initial_pressure_number
                                                : place_in(medium_fields, field);
 }
@@ -73,6 +82,19 @@ InputDigests digest_description(const Problem& problem) {
     sources.add_list(source.points);
   }
 
+  if (problem.elastic) {
+    for (const LayerProfiles& profiles : problem.elasticity.layers) {
+      for (const std::vector<float>& profile : profiles.own) grid.add_list(profile);
+      for (const std::vector<float>& profile : profiles.others) grid.add_list(profile);
+    }
+    medium.add(problem.elasticity.viscous);
+    for (const InputField field : elastic_fields) {
+      const std::optional<float> uniform = problem.medium.uniform_value(field);
+      medium.add(uniform.has_value(), uniform.value_or(0));
+    }
+    sources.add(problem.elasticity.holds_whole_velocity);
+  }
+
   Digest sensors;
   sensors.add_list(problem.sensors.points);
   for (const Cuboid& cuboid : problem.sensors.cuboids) {
@@ -85,7 +107,7 @@ void add_bulk(const Problem& problem, ProblemData& data, int share, int shares,
               InputDigests& digests) {
   read_bulk(problem, data, share, shares, [&](const BulkPiece& piece) {
     const Index number = number_of(piece.array);
-    const bool of_medium = number < initial_pressure_number;
+    const bool of_medium = number < initial_pressure_number || number >= first_elastic_number;
     // The array's number sets its rows apart from all others'.
     digests.at(of_medium ? medium_part : sources_part) +=
         checksum_of(std::as_bytes(piece.values), piece.row_length * Index{sizeof(float)},

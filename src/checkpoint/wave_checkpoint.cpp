@@ -2,6 +2,7 @@
 
 #include "models/acoustic/saved_state.hpp"
 #include "models/acoustic/schedule.hpp"
+#include "models/elastic/saved_state.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -34,7 +35,9 @@ WaveCheckpoint::WaveCheckpoint(std::string path, const Problem& problem, Recordi
 
 SavedState WaveCheckpoint::state(OutputFile* output, acoustic::PressureForm form,
                                  bool with_steady_sums) const {
-  SavedState saved{acoustic::saved_arrays(problem_, recording_, form, with_steady_sums)};
+  SavedState saved{problem_.elastic
+                       ? elastic::saved_arrays(problem_, recording_)
+                       : acoustic::saved_arrays(problem_, recording_, form, with_steady_sums)};
   for (const Result result : series_results(problem_.grid, recording_)) {
     saved.series.push_back({name_of(result), recording_.first_step, problem_.sensors.size(),
                             [=](Range samples, std::span<float> values) {
@@ -67,6 +70,7 @@ void WaveCheckpoint::restore(WaveShot& shot, OutputFile* output) const {
 
 void WaveCheckpoint::save(const Milestone& reached, WaveShot& shot, OutputFile* output) const {
   Notes notes;
+  if (problem_.elastic) notes["model"] = "elastic";
   for (const auto& [name, value] : energy_values)
     notes[name] = formatted("{}", shot.energy_budget().*value);
   if (!recording_.continues_older_sums)

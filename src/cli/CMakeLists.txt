@@ -8,5 +8,5 @@ add_library(sonotile_cli STATIC
   run_request.cpp
   variables.cpp
 )
-target_link_libraries(sonotile_cli PUBLIC sonotile_acoustic)
+target_link_libraries(sonotile_cli PUBLIC sonotile_acoustic sonotile_elastic)
 target_compile_definitions(sonotile_cli PRIVATE SONOTILE_VERSION="${PROJECT_VERSION}")

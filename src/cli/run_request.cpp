@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "models/acoustic/sample_weights.hpp"
+#include "models/elastic/advice.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -16,6 +17,19 @@ void apply_alpha_mode(std::optional<AlphaMode> flag, Medium& medium) {
     throw Error(
         "alpha_power is 1, where the dispersion term is infinite; try 1.1, or give --alpha_mode "
         "no_dispersion (or SONOTILE_ALPHA_MODE=no_dispersion)");
+  }
+}
+
+void refuse_flags_for_fluids(const Options& options, const Problem& problem) {
+  if (options.steady)
+    throw Error("--steady solves only for fluids, and elastic_flag is set; drop it");
+  if (options.local_decomposition)
+    throw Error("an elastic medium needs exact slabs; drop --decomposition local");
+  if (problem.elasticity.viscous &&
+      options.alpha_mode.value_or(problem.medium.alpha_mode) == AlphaMode::no_absorption) {
+    throw Error(
+        "alpha_mode is no_absorption, which is for a power law; for a lossless elastic medium, set "
+        "absorbing_flag to 0");
   }
 }
 
@@ -37,6 +51,7 @@ Recording apply_options(const Options& options, Problem& problem) {
         "the sensor mask (sensor_mask_index or sensor_mask_corners) is empty; add sensors, or ask "
         "only for whole-grid results such as --p_final");
   }
+  if (problem.elastic) refuse_flags_for_fluids(options, problem);
   apply_alpha_mode(options.alpha_mode, problem.medium);
   Recording recording;
   recording.pressure = options.pressure;
@@ -44,6 +59,7 @@ Recording apply_options(const Options& options, Problem& problem) {
   recording.first_step = options.first_sampled_step - 1;
   recording.first_steady_step = recording.first_step;
   recording.copy_sensor_mask = options.copy_sensor_mask;
+  if (problem.elastic) elastic::refuse_steady_results(problem, recording);
   if (options.frequency && (recording.has_tones() || recording.has_means())) {
     recording.frequency = *options.frequency;
     recording.harmonics = options.harmonics;

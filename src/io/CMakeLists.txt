@@ -4,6 +4,7 @@ add_library(sonotile_io STATIC
   checkpoint_file.cpp
   compressed_chunks.cpp
   dataset.cpp
+  elastic_tables.cpp
   filters.cpp
   hdf5.cpp
   hdf5_contents.cpp

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "io/elastic_tables.hpp"
 
 namespace sonotile::core {
 namespace {
@@ -34,11 +35,17 @@ class Validator {
     read_grid();
     problem_.steps = contents_.integer("Nt", 1, max_steps);
     problem_.dt = contents_.real("dt", Bound::positive);
-    read_medium();
-    read_initial_pressure();
-    read_velocity_sources();
-    std::vector<Index> transducer_offsets = read_transducer();
-    read_pressure_source();
+    std::vector<Index> transducer_offsets;
+    if (problem_.elastic) {
+      read_elastic_medium();
+      read_elastic_sources();
+    } else {
+      read_medium();
+      read_initial_pressure();
+      read_velocity_sources();
+      transducer_offsets = read_transducer();
+      read_pressure_source();
+    }
     if (!problem_.initial_pressure && problem_.sources.empty()) require_no_lost_source();
     read_sensors();
     return {std::move(problem_), std::move(transducer_offsets)};
@@ -73,10 +80,13 @@ class Validator {
       choose_alpha_mode(*mode);
     }
 
-    if (const Index elastic =
-            contents_.find("elastic_flag") ? contents_.integer("elastic_flag") : 0;
-        elastic != 0) {
-      throw Error("elastic_flag is {}; it must be 0, as only fluid media are simulated", elastic);
+    problem_.elastic =
+        contents_.find("elastic_flag") && contents_.integer("elastic_flag", 0, 1) == 1;
+    if (!problem_.elastic) return;
+    for (const char* name : {"axisymmetric_flag", "nonuniform_grid_flag", "nonlinear_flag",
+                             "p_source_flag", "transducer_source_flag"}) {
+      if (const Index flag = contents_.find(name) ? contents_.integer(name) : 0; flag != 0)
+        throw Error("{} is {}; with elastic_flag set it must be 0", name, flag);
     }
   }
 
@@ -276,13 +286,86 @@ class Validator {
     return offsets;
   }
 
+  void read_elastic_medium() {
+    Medium& medium = problem_.medium;
+    medium.uniform.fill(0.0F);
+    medium.reference_speed = contents_.real("c_ref", Bound::positive);
+    for (const char* name : {"elastic_flag", "nonlinear_flag", "p0_source_flag", "p_source_flag",
+                             "transducer_source_flag"}) {
+      if (contents_.find(name)) stored_flag(name);
+    }
+    const auto read_moduli = [&](InputField first, InputField second) {
+      read_property(first);
+      read_property(second);
+      for (int b = 1; b < problem_.grid.dimensions(); ++b) {
+        for (int a = 0; a < b; ++a) read_property(staggered_along(second, a, b));
+      }
+    };
+    read_moduli(InputField::lambda, InputField::mu);
+    problem_.elasticity.viscous = stored_flag("absorbing_flag", 1) == 1;
+    if (problem_.elasticity.viscous) read_moduli(InputField::chi, InputField::eta);
+    for (int axis = 0; axis < problem_.grid.dimensions(); ++axis) {
+      read_property(staggered_density_along(axis));
+      problem_.elasticity.layers.at(axis) = read_layer_profiles(contents_, problem_.grid, axis);
+    }
+    require_staggered_grid(contents_, problem_.grid);
+  }
+
+  /// k-Wave's `_many` can be wrong in these files, so a signal's size says how many columns it has.
+  void add_elastic_source(Source source, SourceKind kind, Index steps) {
+    const Shape shape = contents_.shape(signal_dataset(kind));
+    const Shape for_each{1, steps, std::ssize(source.points)};
+    source.signal_per_point = !same_layout(shape, {1, steps, 1});
+    if (source.signal_per_point && !same_layout(shape, for_each)) {
+      throw Error(
+          "{0} has shape {1}; as {2}_source_flag is {3}, it must be (1, {3}, 1), or {4} with a "
+          "signal "
+          "for each point of {5}_source_index. A file does not hold the labels of a labelled mask",
+          signal_dataset(kind), describe(shape), name_of(kind), steps, describe(for_each),
+          name_of(kind)[0]);
+    }
+    source.kind = kind;
+    source.steps = steps;
+    problem_.sources.push_back(std::move(source));
+  }
+
+  void read_elastic_sources() {
+    std::optional<Source> of_velocity;
+    std::optional<Source> of_stress;
+    for (int number = 1; number < quantity_count; ++number) {
+      const auto quantity = static_cast<Quantity>(number);
+      if (axes_of(quantity).second >= problem_.grid.dimensions()) continue;
+      const SourceKind kind = source_for(quantity);
+      const Index steps =
+          is_stress(quantity)
+              ? contents_.integer(formatted("{}_source_flag", name_of(kind)), 0, max_steps)
+              : signal_length(kind);
+      if (steps == 0) continue;
+      std::optional<Source>& settings = is_stress(quantity) ? of_stress : of_velocity;
+      if (!settings && is_stress(quantity)) {
+        settings = Source{.mode = static_cast<SourceMode>(contents_.integer("s_source_mode", 0, 1)),
+                          .points = read_source_points("s_source_index")};
+      }
+      if (!settings) settings = read_source_settings("u");
+      add_elastic_source(*settings, kind, steps);
+    }
+    problem_.elasticity.holds_whole_velocity =
+        contents_.find("u_source_whole") && contents_.integer("u_source_whole", 0, 1) == 1;
+    if (!of_stress && contents_.find("p0_source_flag") &&
+        contents_.integer("p0_source_flag") != 0) {
+      throw Error(
+          "p0_source_flag is set, but there is no stress source; an elastic file holds an initial "
+          "pressure as two steps of sxx_source_input and the other normal stresses");
+    }
+  }
+
   /// A file may have no source, to time the solver. But nobody asks k-Wave's writers for silence,
   /// and nobody stores a source that is not to act.
   void require_no_lost_source() const {
     constexpr std::string_view fault = "the file has no source, so every result would be 0";
-    for (const char* name :
-         {"p0_source_input", "p_source_input", "ux_source_input", "uy_source_input",
-          "uz_source_input", "transducer_source_input", "p_source_index", "u_source_index"}) {
+    for (const char* name : {"p0_source_input", "p_source_input", "ux_source_input",
+                             "uy_source_input", "uz_source_input", "transducer_source_input",
+                             "p_source_index", "u_source_index", "s_source_index"}) {
       if (contents_.find(name))
         throw Error("{}; it holds {}, so set that source's flag", fault, name);
     }

@@ -1,1 +1,1 @@
-sonotile_add_test(gpu_program_test SOURCES programs_test.cpp LIBRARIES sonotile_acoustic sonotile_steady sonotile_gpu)
+sonotile_add_test(gpu_program_test SOURCES programs_test.cpp LIBRARIES sonotile_acoustic sonotile_elastic sonotile_steady sonotile_gpu)

@@ -8,12 +8,15 @@
 #include <cstring>
 #include <deque>
 #include <map>
+#include <regex>
 
 #include "base/error.hpp"
 #include "gpu/gpu_backend.hpp"
 #include "models/acoustic/kernel_table.hpp"
 #include "models/acoustic/layout.hpp"
 #include "models/acoustic/schedule.hpp"
+#include "models/elastic/kernel_table.hpp"
+#include "models/elastic/layout.hpp"
 #include "models/steady/kernel_table.hpp"
 #include "models/steady/layout.hpp"
 
@@ -177,6 +180,64 @@ TEST(Programs, TheSteadyStateCompilesIn2DAnd3D) {
       expect_compiles(
           compiler, program_of(*kernel, geometry, choose_tiling(*kernel, geometry, hopper.limits)));
     }
+  }
+}
+
+TEST(Programs, ElasticKernelsCompileAndHardlySpillAt256Cubed) {
+  const elastic::KernelTable& own = elastic::kernels;
+  const jit::Compiler compiler = compiler_for(hopper);
+  for (const bool viscous : {false, true}) {
+    Problem problem{.elastic = true, .elasticity = {.viscous = viscous}};
+    problem.grid.axes.fill({.points = 256, .pml_size = 10});
+    elastic::Traits traits = elastic::traits_of(problem, {0, problem.grid.rows()}, preferences);
+    std::ranges::fill(traits.maps, MapKind::segmented);
+    for (const auto map :
+         {elastic::Coefficient::chi, elastic::Coefficient::eta, elastic::Coefficient::edge_eta}) {
+      if (!viscous) traits.maps[ordinal(map)] = MapKind::uniform;
+    }
+    const Geometry geometry{.traits = &traits,
+                            .rows = 256 * 256,
+                            .pencil_length = 256,
+                            .pencil_columns = Index{256} * traits.pitch,
+                            .kept = {0, 256}};
+    std::vector<const Kernel*> wanted{&own.velocity, &own.normal, &own.shear_with_x,
+                                      &own.shear_across_x};
+    if (viscous) {
+      wanted.insert(wanted.end(),
+                    {&own.columns, &own.pencils, &own.extremes, &own.pack, &own.unstagger,
+                     &own.add_pressure, &own.inject, &own.sample, &own.energy});
+    }
+    for (const Kernel* kernel : wanted) {
+      jit::Program program =
+          program_of(*kernel, geometry, choose_tiling(*kernel, geometry, hopper.limits));
+      program.options.emplace_back("--ptxas-options=-v");
+      const std::string log = compiler.compile(program).log;
+      RecordProperty(
+          formatted("{}{}", kernel->work + std::strlen("elastic::"), viscous ? "_viscous" : ""),
+          log);
+      EXPECT_EQ(log.find("warning"), std::string::npos) << log;
+      std::smatch spilled;
+      ASSERT_TRUE(std::regex_search(log, spilled, std::regex("(\\d+) bytes spill stores"))) << log;
+      EXPECT_LE(std::stoi(spilled[1]), 16) << kernel->work;
+    }
+  }
+}
+
+TEST(Programs, ElasticKernelsCompileIn2DWithFreeMaps) {
+  Problem problem{.elastic = true, .elasticity = {.viscous = true}};
+  problem.grid.axes = {Axis{.points = 75, .pml_size = 10}, Axis{.points = 127, .pml_size = 10}};
+  elastic::Traits traits = elastic::traits_of(problem, {0, 127}, preferences);
+  std::ranges::fill(traits.maps, MapKind::field);
+  const Geometry geometry{.traits = &traits,
+                          .rows = 127,
+                          .pencil_length = 127,
+                          .pencil_columns = traits.pitch,
+                          .kept = {0, 127}};
+  const elastic::KernelTable& own = elastic::kernels;
+  for (const Kernel* kernel : std::initializer_list<const Kernel*>{
+           &own.velocity, &own.normal, &own.shear_with_x, &own.pencils}) {
+    expect_compiles(compiler_for(turing),
+                    program_of(*kernel, geometry, choose_tiling(*kernel, geometry, turing.limits)));
   }
 }
 

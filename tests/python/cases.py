@@ -78,7 +78,9 @@ LOCAL = _find(REPOSITORY / "tests/cases")
 ALL = LOCAL + _shared(LOCAL, "kwave/cases", "kwave/real")
 _LOCAL_HEAT = _find(REPOSITORY / "tests/heat_cases", HeatCase)
 HEAT = _LOCAL_HEAT + _shared(_LOCAL_HEAT, "thermal/cases")
+_LOCAL_ELASTIC = _find(REPOSITORY / "tests/elastic_cases")
+ELASTIC = _LOCAL_ELASTIC + _shared(_LOCAL_ELASTIC, "elastic/cases")
 
 
 def named(*names):
-    return [next(case for case in LOCAL + HEAT if str(case) == name) for name in names]
+    return [next(case for case in LOCAL + HEAT + ELASTIC if str(case) == name) for name in names]

@@ -30,18 +30,20 @@ class RandomProblem:
         def brief(value):
             return f"{float(value):.4g}" if np.ndim(value) == 0 else str(list(np.shape(value)))
 
-        datasets = ", ".join(f"{name}={brief(value)}" for name, value in self.data.items())
+        datasets = ", ".join(
+            f"{name}={brief(value)}" for name, value in self.data.items() if value is not None
+        )
         return f"{datasets}\n{' '.join(self.flags)}"
 
 
-def _size(rng, dimensions):
+def random_size(rng, dimensions):
     while True:
         size = [int(rng.choice(SIZES[rng.choice(list(SIZES))])) for _ in range(dimensions)]
         if 4 <= math.prod(size) <= MAX_POINTS and size[2:] != [1]:
             return size
 
 
-def _map(rng, shape, low, high):
+def random_map(rng, shape, low, high):
     """A scalar, a uniform field, a few boxes of constant material, or noise."""
     kind = rng.choice(["scalar", "uniform", "boxes", "noise"], p=[0.3, 0.1, 0.3, 0.3])
     if kind == "scalar":
@@ -60,7 +62,7 @@ def _cuboid(rng, shape):
     return [*low, *high]
 
 
-def _points(rng, shape):
+def random_points(rng, shape):
     """Distinct indices in any order: one, a few, or a large share of the grid."""
     total = math.prod(shape)
     count = rng.choice([1, rng.integers(2, 40), total // 3 + 1], p=[0.15, 0.6, 0.25])
@@ -69,16 +71,18 @@ def _points(rng, shape):
 
 def _medium(rng, data):
     shape, axes = kw.field_shape(data), kw.axes_of(data)
-    medium = {"c0": _map(rng, shape, 1400, 1900)} | kw.density(_map(rng, shape, 900, 1600), axes)
+    medium = {"c0": random_map(rng, shape, 1400, 1900)} | kw.density(
+        random_map(rng, shape, 900, 1600), axes
+    )
     medium["c_ref"] = np.max(medium["c0"]) * rng.choice([1.0, 0.9])
     if np.ndim(medium["rho0"]) and rng.random() < 0.3:
         # The staggered densities are to be used as stored, even if they are not the means.
         medium |= {f"rho0_sg{a}": rng.uniform(900, 1600, shape) for a in axes}
     if rng.random() < 0.5:
-        medium |= {"nonlinear_flag": 1, "BonA": _map(rng, shape, 4, 12)}
+        medium |= {"nonlinear_flag": 1, "BonA": random_map(rng, shape, 4, 12)}
     if absorbing := rng.choice([0, 2] if data["axisymmetric_flag"] else [0, 1, 1, 2]):
         power = rng.choice([rng.uniform(0.5, 0.85), rng.uniform(1.15, 2.4), 1.5, 2.0])
-        medium |= {"absorbing_flag": absorbing, "alpha_coeff": _map(rng, shape, 0.5, 4)}
+        medium |= {"absorbing_flag": absorbing, "alpha_coeff": random_map(rng, shape, 0.5, 4)}
         medium["alpha_power"] = 2.0 if absorbing == 2 else power
     if rng.random() < 0.15 and not data["axisymmetric_flag"]:
         medium["nonuniform_grid_flag"] = 1
@@ -100,10 +104,10 @@ def _sources(rng, data):
         if rng.random() < 0.4:
             sources |= kw.initial_pressure(PRESSURE * rng.uniform(-1, 1, shape))
         if rng.random() < 0.5:
-            points = _points(rng, shape)
+            points = random_points(rng, shape)
             values = signal(PRESSURE / 1500**2 / 3, points, rng.random() < 0.5)
             sources |= kw.pressure_source(points, values, rng.integers(3))
-        points, many = _points(rng, shape), rng.random() < 0.5
+        points, many = random_points(rng, shape), rng.random() < 0.5
         driven = [f"u{a}" for a in kw.axes_of(data) if rng.random() < 0.3]
         if driven:
             signals = {name: signal(PRESSURE / WATER_IMPEDANCE, points, many) for name in driven}
@@ -115,10 +119,10 @@ def _sources(rng, data):
     return sources
 
 
-def _sensors(rng, shape):
+def random_sensors(rng, shape):
     if rng.random() < 0.4:
         return kw.cuboid_sensor([_cuboid(rng, shape) for _ in range(rng.choice([1, 2, 3, 11]))])
-    points = _points(rng, shape)
+    points = random_points(rng, shape)
     return {"sensor_mask_index": np.append(points, rng.choice(points, rng.integers(3)))}
 
 
@@ -147,11 +151,11 @@ def _flags(rng, data):
 
 def random_problem(seed, axisymmetric=False):
     rng = np.random.default_rng(seed)
-    size = _size(rng, 2 if axisymmetric else rng.choice([2, 3, 3]))
+    size = random_size(rng, 2 if axisymmetric else rng.choice([2, 3, 3]))
     layers = [0 if rng.random() < 0.25 else rng.integers(min(n // 2, 10) + 1) for n in size]
     spacing = rng.uniform(0.8e-3, 1.3e-3, len(size) if rng.random() < 0.5 else None)
     data = kw.problem(size, int(rng.integers(2, 15)), layers, spacing, cfl=0.2)
     data |= {f"pml_{a}_alpha": rng.uniform(1, 4) for a in kw.axes_of(data)}
     data["axisymmetric_flag"] = int(axisymmetric)
-    data |= _medium(rng, data) | _sources(rng, data) | _sensors(rng, kw.field_shape(data))
+    data |= _medium(rng, data) | _sources(rng, data) | random_sensors(rng, kw.field_shape(data))
     return RandomProblem(data, _flags(rng, data))

@@ -305,7 +305,7 @@ class Solution:
         assert not wrong, f"these differ from the reference by more than {tolerance}: {wrong}"
 
 
-def solve(path, flags=(), basis=None):
+def solve(path, flags=(), basis=None, march=march):
     """Simulate an input file. It ignores the flags that choose the hardware and the storage.
 
     `basis` gives the parts along y and z, and the overlap, of a local decomposition.

@@ -77,7 +77,7 @@ BAD_VALUES = [
         "pml_y_size is 6, so the layers overlap; with Ny = 10 it must be at most 5",
     ),
     ({"pml_x_alpha": -2.0}, "pml_x_alpha is -2"),
-    ({"elastic_flag": 1, "c0": None}, "elastic_flag is 1; it must be 0"),
+    ({"elastic_flag": 1}, "nonlinear_flag is 1; with elastic_flag set it must be 0"),
     ({"absorbing_flag": 3}, "absorbing_flag is 3; it must be from 0 to 2"),
     ({"absorbing_flag": 2}, "alpha_power is 1.5; it must be 2 with Stokes"),
     ({"alpha_power": 1.0}, "alpha_power is 1,"),

@@ -18,7 +18,21 @@ MEDIUM = {
     "alpha_coeff": (Quantity("Absorption", "dB/(MHzʸ cm)"), "absorbing_flag"),
     "BonA": (Quantity("B/A", ""), "nonlinear_flag"),
 }
-COLOURS = {"Sensors": "tab:blue", "Pressure source": "tab:red", "Velocity source": "tab:orange"}
+# An elastic file has the density only between its points.
+ELASTIC_MEDIUM = {
+    "lambda": (Quantity("Lamé's λ", "Pa"), None),
+    "mu": (Quantity("Shear modulus", "Pa"), None),
+    "rho0_sgx": (Quantity("Density", "kg/m³"), None),
+    "chi": (Quantity("Viscosity χ", "Pa s"), "absorbing_flag"),
+    "eta": (Quantity("Shear viscosity", "Pa s"), "absorbing_flag"),
+}
+STRESSES = ("sxx", "syy", "szz", "sxy", "sxz", "syz")
+COLOURS = {
+    "Sensors": "tab:blue",
+    "Pressure source": "tab:red",
+    "Stress source": "tab:red",
+    "Velocity source": "tab:orange",
+}
 
 
 def _shadows_of_points(dataset: h5py.Dataset, grid: Grid) -> list[Array]:
@@ -49,6 +63,8 @@ def _markings(file: h5py.File, grid: Grid) -> dict[str, list[Array]]:
         marks["Pressure source"] = _shadows_of_points(file["p_source_index"], grid)
     if any(scalar(file, f"{name}_source_flag", 0) for name in ("ux", "uy", "uz", "transducer")):
         marks["Velocity source"] = _shadows_of_points(file["u_source_index"], grid)
+    if any(scalar(file, f"{name}_source_flag", 0) for name in STRESSES):
+        marks["Stress source"] = _shadows_of_points(file["s_source_index"], grid)
     return marks
 
 
@@ -82,12 +98,13 @@ def describe_input(file: h5py.File) -> tuple[list[Panel], list[str]]:
     notes = []
     if marks := _markings(file, grid):
         panels += [partial(_draw_markings, marks, grid, normal) for normal in grid.normals()]
-    if scalar(file, "p0_source_flag", 0):
+    elastic = scalar(file, "elastic_flag", 0)
+    if scalar(file, "p0_source_flag", 0) and not elastic:
         field = grid.field(file["p0_source_input"])
         panels += slices(
             "Initial pressure", Quantity("Pressure", "Pa"), grid, field, peak_of(field)
         )
-    for name, (quantity, flag) in MEDIUM.items():
+    for name, (quantity, flag) in (ELASTIC_MEDIUM if elastic else MEDIUM).items():
         if flag and not scalar(file, flag, 0):
             continue
         if file[name].size == 1:

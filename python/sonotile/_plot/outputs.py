@@ -18,6 +18,7 @@ WHOLE_GRID = re.compile("_all|_final")
 QUANTITIES = {
     r"p(_rms|_max|_min|_m.._all|_final)?": PRESSURE,
     r"u[xyz](_non_staggered|_rms|_max|_min|_m.._all|_final)?": VELOCITY,
+    r"s[xyz]{2}(_rms|_max|_min|_m.._all|_final)?": Quantity("Stress", "Pa"),
     r"p_amp(_all)?(_\d+)?": Quantity("Pressure amplitude", "Pa"),
     r"p_phase(_all)?(_\d+)?": Quantity("Phase", "rad"),
     r"I[xyz]_avg": Quantity("Mean intensity", "W/m²"),

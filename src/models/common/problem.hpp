@@ -84,6 +84,9 @@ struct MediumExtremes {
   Extremes shear_speed{};
   /// An elastic medium is stable with any time step up to this.
   double stable_dt = 0;
+
+  /// Of any wave.
+  [[nodiscard]] float least_speed() const { return std::min(speed.lowest, shear_speed.lowest); }
 };
 
 /// What a step leaves of a wave along one axis of an elastic problem: at the points, and then at
@@ -175,8 +178,8 @@ struct Problem {
   /// At most one of each kind, in the order of SourceKind.
   std::vector<Source> sources;
   SensorMask sensors;
-  /// Empty for a fluid.
-  std::optional<Elasticity> elastic;
+  bool elastic = false;
+  Elasticity elasticity;
 };
 
 }  // namespace sonotile::core

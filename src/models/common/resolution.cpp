@@ -81,6 +81,8 @@ void warn_of_unresolved_signals(const Problem& problem, ProblemData& data, std::
   constexpr double most_unresolved_energy = 0.1;
   const double limit = highest_frequency(problem.grid, speed);
   for (const Source& source : problem.sources) {
+    // That is how an elastic file holds an initial pressure.
+    if (is_stress(driven_by(source.kind)) && source.steps <= 2) continue;
     const double share = sampled_share_above(source, data, limit * problem.dt);
     if (share <= most_unresolved_energy) continue;
     warnings.push_back(

@@ -1,0 +1,154 @@
+#include "models/elastic/advice.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.hpp"
+#include "engine/field_loader.hpp"
+#include "engine/root_work.hpp"
+#include "models/common/bulk.hpp"
+#include "models/common/resolution.hpp"
+#include "models/elastic/layout.hpp"
+#include "models/elastic/stability.hpp"
+
+namespace sonotile::core::elastic {
+namespace {
+
+struct MapExtremes {
+  Extremes speed;
+  Extremes shear_speed;
+  std::array<Extremes, input_field_count> fields;
+
+  void include(const MapExtremes& other) {
+    speed.include(other.speed);
+    shear_speed.include(other.shear_speed);
+    for (int i = 0; i < input_field_count; ++i) fields.at(i).include(other.fields.at(i));
+  }
+  /// Of so many consecutive fields.
+  [[nodiscard]] Extremes of(InputField first, int count = 1) const {
+    Extremes all;
+    for (int i = 0; i < count; ++i) all.include(fields.at(ordinal(first) + i));
+    return all;
+  }
+};
+
+/// Turns a row of means along x into the densities at its points. The last is its own mean.
+void undo_means(std::span<float> row) {
+  const std::vector<float> means(row.begin(), row.end());
+  for (Index x = std::ssize(row) - 1; x >= 0; --x) {
+    const float own = x + 1 < std::ssize(row) ? 2 * means[x] - row[x + 1] : means[x];
+    // Within one material, errors need not be carried on.
+    const bool is_level = x >= 2 && means[x - 1] == means[x - 2] &&
+                          (means[x] == means[x - 1] || x + 1 == std::ssize(row));
+    row[x] = is_level ? means[x - 1] : own > 0 && own < 2 * means[x] ? own : means[x];
+  }
+}
+
+MapExtremes extremes_in(const Problem& problem, ProblemData& data, Range rows) {
+  const Grid& grid = problem.grid;
+  MapExtremes found;
+  std::array<std::vector<float>, 3> kept;
+  constexpr std::array wanted{InputField::lambda, InputField::mu, InputField::staggered_density_x};
+  for (int number = 0; number < input_field_count; ++number) {
+    const auto field = static_cast<InputField>(number);
+    const auto place = std::ranges::find(wanted, field) - wanted.begin();
+    if (const auto value = problem.medium.uniform_value(field);
+        value && place == std::ssize(wanted)) {
+      found.fields.at(number) = {*value, *value};
+      continue;
+    }
+    std::vector<float> values = read_rows(problem, data, field, rows);
+    for (const float value : values) found.fields.at(number).include({value, value});
+    if (place < std::ssize(wanted)) kept.at(place) = std::move(values);
+  }
+  auto& [lambda, mu, density] = kept;
+  const Index length = grid.axes[0].points;
+  for (Index i = 0; i < std::ssize(mu); ++i) {
+    if (i % length == 0) undo_means(std::span(density).subspan(i, length));
+    const float modulus = lambda[i] + 2 * mu[i];
+    if (!(modulus > 0)) {
+      const Index row = rows.begin + i / length;
+      throw Error(
+          "lambda + 2 mu is {:.4g} at x = {}, y = {}{} (counted from 1); it must be positive",
+          modulus, i % length + 1, row % grid.axes[1].points + 1,
+          grid.dimensions() == 3 ? formatted(", z = {}", row / grid.axes[1].points + 1) : "");
+    }
+    const float speed = std::sqrt(modulus / density[i]);
+    const float shear_speed = std::sqrt(mu[i] / density[i]);
+    found.speed.include({speed, speed});
+    if (mu[i] > 0) found.shear_speed.include({shear_speed, shear_speed});
+  }
+  return found;
+}
+
+std::optional<std::string> doubt_about_dt(const Problem& problem, const MediumExtremes& medium) {
+  if (problem.dt <= medium.stable_dt) return std::nullopt;
+  return formatted(
+      "dt is {:.3g} s, which may be unstable in this elastic medium; {:.3g} s would be stable",
+      problem.dt, 0.95 * medium.stable_dt);
+}
+
+}  // namespace
+
+MediumExtremes survey(const Problem& problem, ProblemData& data, const ferry::Communicator& ranks) {
+  const Grid& grid = problem.grid;
+  MapExtremes own;
+  ranks.together([&] {
+    const Range rows = share_of({0, grid.rows()}, ranks.rank(), ranks.size());
+    for (Index row = rows.begin; row < rows.end; row += rows_per_piece(grid))
+      own.include(
+          extremes_in(problem, data, {row, std::min(rows.end, row + rows_per_piece(grid))}));
+  });
+  MapExtremes all;
+  for (const MapExtremes& theirs : ranks.all_gather_value(own)) all.include(theirs);
+  const auto greatest = [&](InputField first, InputField second) {
+    return std::max(0.0, double{all.of(first).highest}) + 2.0 * all.of(second, 4).highest;
+  };
+  double step = longest_step(grid, greatest(InputField::lambda, InputField::mu),
+                             greatest(InputField::chi, InputField::eta),
+                             all.of(InputField::staggered_density_x, grid.dimensions()).lowest);
+  // The extremes alone show that most media are stable.
+  if (problem.dt > step) on_root(ranks, [&] { step = stable_step(problem, data, problem.dt); });
+  return {all.speed, {0, 0}, all.shear_speed, ranks.broadcast_value(step)};
+}
+
+void refuse_steady_results(const Problem& problem, const Recording& recording) {
+  for (const Result result : all_results(problem.grid, recording)) {
+    if (!is_steady(result.measure)) continue;
+    throw Error(
+        "{} is given only for fluids; in an elastic medium, take {} from {} on", family_of(result),
+        is_whole_grid(result.measure) ? "p_max_all" : "p, p_max or p_rms", setting("start"));
+  }
+}
+
+std::vector<std::string> warnings_about(const Problem& problem, const MediumExtremes& medium,
+                                        ProblemData& data) {
+  std::vector<std::string> warnings;
+  if (const auto doubt = doubt_about_dt(problem, medium)) warnings.push_back(*doubt);
+  const auto held = std::ranges::find_if(
+      problem.sources, [&](const Source& source) { return holds_a_part(problem, source); });
+  if (held != problem.sources.end() &&
+      std::ranges::max(values_at(problem, data, InputField::mu, held->points)) > 0) {
+    warnings.emplace_back(
+        "a Dirichlet velocity source lies in a solid, where k-Wave holds only a part of the "
+        "velocity, "
+        "which can then be far from the signal; add the dataset u_source_whole = 1 to hold all of "
+        "it");
+  }
+  const bool shear_is_slower = medium.shear_speed.lowest < medium.speed.lowest;
+  warn_of_unresolved_signals(problem, data, shear_is_slower ? "the shear speed" : "the sound speed",
+                             medium.least_speed(), warnings);
+  return warnings;
+}
+
+std::string divergence_cause(const Problem& problem, const MediumExtremes& medium) {
+  if (const auto doubt = doubt_about_dt(problem, medium)) return *doubt;
+  return formatted(
+      "a solid reaches into a PML that feeds its waves; end the solid before the PML, or make the "
+      "PML thicker{}. Or else a source is beyond the range of float32",
+      problem.elasticity.viscous ? ". Or the shear loss is so far above the compressional one that "
+                                   "the bulk viscosity is negative"
+                                 : "");
+}
+
+}  // namespace sonotile::core::elastic
