@@ -9,7 +9,7 @@ namespace sonotile::core {
 
 /// Evenly spaced runs of the grid's rows. A slab numbers them from 0, in the grid's order.
 struct RowRuns {
-  // NOLINTNEXTLINE(google-explicit-constructor): most slabs have one run.
+  // NOLINTNEXTLINE(misc-explicit-constructor): most slabs have one run.
   RowRuns(Range first_run, Index runs = 1, Index spacing = 0)
       : first(first_run), count(runs), stride(spacing) {}
   RowRuns(Index begin, Index end) : RowRuns(Range{begin, end}) {}

@@ -12,6 +12,7 @@ namespace {
 std::vector<jit::Program> programs_of(const StagePlan& plan, const Geometry& geometry,
                                       const DeviceLimits& limits) {
   std::vector<jit::Program> programs;
+  programs.reserve(plan.clusters.size() + plan.whole_stages.size() + plan.others.size());
   for (const ClusterStage& stage : plan.clusters) programs.push_back(program_of(stage, geometry));
   for (const Kernel* rows : plan.whole_stages)
     programs.push_back(program_of(*rows, geometry, plan.planes.value()));
