@@ -1,9 +1,13 @@
 """`sonotile plan` as a user runs it: its folder, its messages and its page."""
 
+import base64
+import io
 import json
+import re
 import shutil
 import sys
 
+import matplotlib.image
 import pytest
 
 import sonotile as st
@@ -11,6 +15,7 @@ from harness import REPOSITORY
 from installation import call
 from plans import run, save, small_head, small_plan, synthetic_head, target
 from sonotile._plan.command import main
+from sonotile._plan.folder import MANIFEST, ResultFolder
 
 NAME = "<img src=x onerror=alert(1)> $\\u00e9_{ {{7*7}} & 'a'"
 PLAN = f"""scan = {{ ct = "my head.nii.gz" }}
@@ -43,13 +48,13 @@ def test_the_binary_writes_maps_and_reports_beside_the_plan(finished, sonotile):
     folder, done = finished
     assert files_in(folder) == {
         *("report.html", "report.json", "labels.nii.gz", "temperature_max.nii.gz", "cem43.nii.gz"),
-        *(f"{TYPED}/pressure.nii.gz", f"{TYPED}/pressure_free_field.nii.gz"),
+        *(f"{TYPED}/pressure.nii.gz", f"{TYPED}/pressure_free_field.nii.gz", MANIFEST),
     }
     report = json.loads((folder / "report.json").read_text())
     assert report["disclaimer"] == DISCLAIMER
     assert f"sonotile v{report['version']}\n" in sonotile.run("--version").stdout
     assert report["verdict"]["nonsignificant_risk"] is False
-    assert done.stderr == f"sonotile: warning: {report['warnings'][0]}\n"
+    assert done.stderr == "".join(f"sonotile: warning: {text}\n" for text in report["warnings"])
 
 
 @pytest.mark.parametrize("width", [1280, 794])
@@ -71,18 +76,88 @@ def test_the_page_is_offline_and_fits_a_desktop_and_a4(width, finished):
         assert page.inner_text(".verdict").startswith("Over the ITRUSST levels")
 
 
+def test_no_picture_is_clipped(finished):
+    page = (finished[0] / "report.html").read_text()
+    pictures = re.findall(r'base64,([^"]+)"', page)
+    assert len(pictures) == 8
+    for text in pictures:
+        pixels = matplotlib.image.imread(io.BytesIO(base64.b64decode(text)))
+        assert pixels[[0, -1]].min() == pixels[:, [0, -1]].min() == 1
+
+
+def contents(folder):
+    return {name: (folder / name).read_bytes() for name in files_in(folder)}
+
+
+def publish(folder, check=False):
+    """Does to a folder what a plan in water does."""
+    with ResultFolder(folder, ["b"], check, []).staged() as staging:
+        for name in ["placement.html"] if check else ["report.json", "b/pressure.nii.gz"]:
+            (staging / name).parent.mkdir(exist_ok=True)
+            (staging / name).write_text("new")
+
+
 def test_a_run_removes_earlier_results_and_nothing_else(finished, tmp_path):
     folder = shutil.copytree(finished[0], tmp_path / "out")
-    (folder / "mine").mkdir()
-    save(folder / "mine/pressure.nii.gz", *small_head())
+    shutil.copytree(folder / TYPED, folder / "copy")
     (folder / "notes.txt").write_text("mine")
-    before = files_in(folder)
+    (folder / TYPED / "pressure.nii.gz").write_text("edited")
+    publish(folder, check=True)
+    publish(folder)
+    assert files_in(folder) == {
+        *("report.json", "b/pressure.nii.gz", MANIFEST, "notes.txt", f"{TYPED}/pressure.nii.gz"),
+        *("copy/pressure.nii.gz", "copy/pressure_free_field.nii.gz"),
+    }
+
+
+def test_a_check_keeps_a_finished_run(finished, tmp_path):
+    folder = shutil.copytree(finished[0], tmp_path / "out")
+    before = contents(folder)
+    tables = small_plan(scan={"labels": str(folder / "labels.nii.gz")})
     with pytest.raises(ValueError, match="would replace the input"):
-        run(small_plan(scan={"labels": str(folder / "labels.nii.gz")}), folder)
-    assert files_in(folder) == before
-    run(small_plan(), folder, check=True)
-    assert files_in(folder) == {"placement.html", "notes.txt", "mine/pressure.nii.gz"}
+        run(tables, folder)
+    assert "of an earlier run" in run(tables, folder, check=True)["warnings"][-1]
+    changed = {name for name, _ in contents(folder).items() ^ before.items()}
+    assert changed == {"placement.html", "placement_labels.nii.gz", MANIFEST}
+    publish(folder)
+    assert files_in(folder) == {"report.json", "b/pressure.nii.gz", MANIFEST}
     assert not (folder / TYPED).exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "check"),
+    [
+        *((name, False) for name in ("report.html", "cem43.nii.gz", "a/pressure.nii.gz")),
+        *((name, True) for name in ("labels.nii.gz", "placement.html")),
+    ],
+)
+def test_a_users_file_is_never_replaced(name, check, tmp_path):
+    (tmp_path / "a").mkdir()
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(ValueError, match=f"{name}' is in the way"):
+        run(small_plan(), tmp_path, check=check)
+    assert contents(tmp_path) == {name: b"mine"}
+
+
+def test_a_result_that_is_edited_during_a_run_is_never_replaced(tmp_path):
+    publish(tmp_path)
+    folder = ResultFolder(tmp_path, ["b"], False, [])
+    with pytest.raises(ValueError, match="is in the way"), folder.staged():
+        (tmp_path / "report.json").write_text("edited")
+    assert (tmp_path / "report.json").read_text() == "edited"
+    assert (tmp_path / "b/pressure.nii.gz").exists()
+
+
+def test_a_manifest_names_only_results_in_its_folder(tmp_path):
+    publish(folder := tmp_path / "out")
+    manifest = json.loads((folder / MANIFEST).read_text())
+    others = ["../pressure.nii.gz", "notes.txt"]
+    for name in others:
+        (folder / name).write_text("new")
+    manifest |= dict.fromkeys(others, manifest["report.json"])
+    (folder / MANIFEST).write_text(json.dumps(manifest))
+    publish(folder)
+    assert all((folder / name).exists() for name in others)
 
 
 def test_a_field_that_does_not_settle_leaves_the_folder_as_it_was(finished, monkeypatch, capsys):
@@ -136,8 +211,8 @@ def test_a_package_without_the_solver_says_so():
 def test_the_python_call_warns_of_a_verdict_that_will_be_withheld(tmp_path):
     scan = {"ct": save(tmp_path / "ct.nii", *small_head())}
     with pytest.warns(st.SonotileWarning, match="no verdict: target 'b' has no protocol"):
-        st.plan(small_plan(scan=scan, targets=[target("b")]), tmp_path / "out", check=True)
-    assert files_in(tmp_path / "out") == {"placement.html", "labels.nii.gz"}
+        st.plan(small_plan(scan=scan, grid={}, targets=[target("b")]), tmp_path / "out", check=True)
+    assert files_in(tmp_path / "out") == {"placement.html", "labels.nii.gz", MANIFEST}
 
 
 def test_the_manuals_plan_can_be_placed_on_the_demos_head(tmp_path):

@@ -19,6 +19,7 @@ RINGS = {
     "diameters_mm": [[0, 9], [10, 19], [20, 29], [30, 39]],
 }
 HEADER = "x_mm,y_mm,z_mm,nx,ny,nz,diameter_mm"
+RECTANGLES = "x_mm,y_mm,z_mm,nx,ny,nz,width_mm,height_mm"
 CSV = f"{HEADER}\n-5.5,0,1,0,0,2,4\n5.5,0,1,-3,0,4,4.5\n"
 
 
@@ -31,6 +32,24 @@ CSV = f"{HEADER}\n-5.5,0,1,0,0,2,4\n5.5,0,1,-3,0,4,4.5\n"
         ({"transducer": RINGS | {"csv": "a"}}, "'transducer.csv' is an unknown key"),
         ({"tissues": {"skul": {"density_kg_m3": 1}}}, "'tissues.skul.kind' is missing"),
         ({"tissues": {"skin": {"labels": [3]}, "air": {"labels": [3]}}}, "label 3 is used twice"),
+        *(
+            ({"tissues": {"skull": {key: value}}}, f", in {unit}")
+            for key, value, unit in [
+                ("sound_speed_m_s", 2.8, "m/s"),
+                ("density_kg_m3", 1.85, "kg/m³"),
+                ("alpha_db_cm_mhz", 1330, "dB/cm"),
+                ("conductivity_w_m_k", 320, "W/(m K)"),
+                ("conductivity_w_m_k", 0.0032, "W/(m K)"),
+                ("specific_heat_j_kg_k", 1.793, "J/(kg K)"),
+                ("perfusion_ml_min_kg", 0.02, "mL/(min kg)"),
+            ]
+        ),
+        ({"tissues": {"air": {"density_kg_m3": 0.0012}}}, "in kg/m³"),
+        ({"scan": {"ct": "a", "hu_density": [[0, 1], [1950, 2.15]]}}, "in kg/m³"),
+        *(
+            ({"transducer": {"type": "bowl", "curvature_radius_mm": d, "diameter_mm": d}}, "in mm")
+            for d in (0.036, 3.6)
+        ),
         ({"drive": None}, "'drive' is missing"),
         ({"targets": []}, "is missing"),
         ({"scan": {}}, "'scan.ct' is missing"),
@@ -122,6 +141,12 @@ def test_a_csv_as_people_save_it_gives_its_elements(text, tmp_path):
         (CSV.replace(",4.5", ""), "has 6 fields"),
         (CSV.replace("4.5", "nan"), "expected a finite number"),
         (CSV.replace("4.5", "0"), "must be positive"),
+        (CSV.replace("4.5", "0.0045"), "must be at least 0.1, in mm"),
+        (CSV.replace("5.5", "0.0055"), "rows 2 and 3 overlap, with centres 0.011 mm apart"),
+        (CSV + "\n-5.5,0,1,0,0,2,4", "rows 2 and 5 overlap"),
+        (CSV + "-5.5,3,1,0,0,2,4", "rows 2 and 4 overlap"),
+        (CSV + "-5.5,0,9,0,0,2,4", "rows 2 and 4 overlap"),
+        (f"{RECTANGLES}\n0,0,0,0,0,1,1,10\n0,8,0,0,0,1,1,10", "rows 2 and 3 overlap"),
         (CSV.replace("0,0,2", "0,0,0"), "a normal of no length"),
         (CSV.encode("utf-16"), "save the file as UTF-8"),
         (HEADER, "has no elements"),
@@ -135,8 +160,31 @@ def test_an_unclear_csv_gets_a_message(text, words, tmp_path):
         elements_in(text, tmp_path)
 
 
+def test_elements_may_touch_in_a_row_and_on_a_hemisphere(tmp_path):
+    strips = [f"{x},{y},0,0,0,1,1,10" for x in range(20) for y in (0, 10)]
+    (tmp_path / "a.csv").write_text("\n".join([RECTANGLES, *strips]))
+    assert len(read_elements(tmp_path / "a.csv")) == 40
+    rows = []
+    for tilt in np.linspace(0.1, np.pi / 2, 15):
+        for turn in np.linspace(0, 2 * np.pi, int(59 * np.sin(tilt)), endpoint=False):
+            normal = np.array(
+                [np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)]
+            )
+            rows.append(
+                ",".join(f"{v:.2f}" for v in (*((0, 0, 100) - 100 * normal), *normal, 10.5))
+            )
+    assert len(elements_in("\n".join([HEADER, *rows]), tmp_path)) == len(rows)
+
+
+def test_an_element_that_faces_backwards_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text(CSV.replace("-3,0,4", "3,0,-4"))
+    tables = small_plan(transducer={"type": "elements", "csv": str(tmp_path / "a.csv")})
+    with pytest.raises(ValueError, match="element 2 faces away from target_mm"):
+        run(tables, tmp_path / "out", check=True)
+
+
 def test_a_rectangles_height_lies_along_y(tmp_path):
-    (tmp_path / "a.csv").write_text("x_mm,y_mm,z_mm,nx,ny,nz,width_mm,height_mm\n0,0,0,3,0,4,5,2")
+    (tmp_path / "a.csv").write_text(f"{RECTANGLES}\n0,0,0,3,0,4,5,2")
     (element,) = read_elements(tmp_path / "a.csv")
     assert np.allclose(element.bounds[1], [2, 1, 1.5])
 
@@ -163,3 +211,33 @@ def test_the_verdict_follows_the_levels(indices, rise, doses, gaps, expected):
     verdict, warnings = judge(targets, thermal, gaps)
     assert tuple(verdict.values()) == expected
     assert bool(warnings) == (expected[-1] is not True)
+
+
+def judged(mi_skin=0.5, coarse=(), **rises):
+    rises = {"brain": 0.1, "skull": 0.1, "skin": 0.1} | rises
+    thermal = {
+        kind: rise and {"max_rise_c": rise, "max_cem43_min": 0} for kind, rise in rises.items()
+    }
+    targets = [{"name": "a", "in_situ": {"mitc": 0.5, "mi_skin": mi_skin}}]
+    verdict, warnings = judge(targets, thermal, [], coarse)
+    return tuple(verdict.values()), " ".join(warnings)
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected", "words"),
+    [
+        ({"skull": None}, (True, None, None, None), "has no skull"),
+        ({"skull": None, "brain": 3}, (True, False, None, None), "has no skull"),
+        ({"mi_skin": None}, (None, True, True, None), "mi_skin of target 'a' is not computed"),
+        ({"coarse": ["too coarse"], "skull": 0.7}, (True, True, True, None), "too coarse"),
+        ({"coarse": ["too coarse"], "mi_skin": 1}, (True, True, True, None), "too coarse"),
+    ],
+)
+def test_what_is_unknown_is_not_within_its_level(changes, expected, words):
+    verdict, warnings = judged(**changes)
+    assert verdict == expected
+    assert words in warnings
+
+
+def test_a_coarse_grid_judges_what_is_far_under_the_levels():
+    assert judged(coarse=["too coarse"], skull=0.6, mi_skin=0.9) == (4 * (True,), "")

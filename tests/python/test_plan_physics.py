@@ -158,6 +158,7 @@ def test_a_peak_that_the_grid_cuts_off_calibrates_nothing(beyond, tmp_path):
 def upright(tmp_path_factory):
     folder = tmp_path_factory.mktemp("upright")
     tables = small_plan(scan={"ct": save(folder / "ct.nii", *small_head())}, protocol=PULSES)
+    tables["drive"]["surface_pressure_pa"] = 7e4  # Weak enough for a verdict on this coarse grid.
     tables["targets"] = [target(position=(-42, 6, 4), at=(-8, 2, 0))]
     return tables, run(tables, folder / "out"), folder / "out"
 
@@ -227,7 +228,7 @@ def test_the_maps_lie_on_the_side_of_the_transducer(upright):
 
 def test_twice_the_pressure_gives_four_times_the_rise(upright, tmp_path):
     tables, once, _ = upright
-    twice = run(tables | {"drive": tables["drive"] | {"surface_pressure_pa": 2e5}}, tmp_path)
+    twice = run(tables | {"drive": tables["drive"] | {"surface_pressure_pa": 14e4}}, tmp_path)
     for kind, values in once["thermal"].items():
         assert twice["thermal"][kind]["max_rise_c"] == pytest.approx(4 * values["max_rise_c"], 0.02)
 
@@ -269,6 +270,7 @@ def test_air_behind_a_focus_makes_a_standing_wave_and_lets_nothing_pass(tmp_path
     assert (line[34:] ** 2).max() < 1e-4 * (line**2).max()
     assert 0 < report["thermal"]["brain"]["max_rise_c"] < 0.1
     assert report["thermal"]["skull"] is None
+    assert set(report["verdict"].values()) == {None}
 
 
 @pytest.fixture
@@ -315,11 +317,13 @@ def test_time_reversal_beats_geometry_through_an_uneven_skull(array_plan, tmp_pa
         (40, {"targets": [target(protocol=PULSES), target("b")], "protocol": None}, "'b' has no"),
         (-4, {}, "leaves through a face of the scan"),
         (40, {"grid": {"points_per_wavelength": 5, "beyond_mm": 2}}, "a face of the grid"),
+        (40, {"drive": {"frequency_hz": 150e3, "surface_pressure_pa": 5e4}}, "of them cross"),
         (
             40,
             {
                 "drive": {"frequency_hz": 50e3, "surface_pressure_pa": 1e4},
                 "grid": {"points_per_wavelength": 4},
+                "targets": [target(position=(-46, 0, 0))],
             },
             "can miss its",
         ),
@@ -335,6 +339,47 @@ def test_part_of_the_evidence_gives_no_verdict(end, changes, reason, tmp_path):
     page = (tmp_path / "out/report.html").read_text().replace("&#39;", "'")
     assert reason in page
     assert "No verdict" in page
+
+
+def test_a_beam_that_leaves_through_a_padded_cut_gives_no_verdict(tmp_path):
+    scan = {"labels": save(tmp_path / "slabs.nii", *slabs(HEAD_SLABS | {-4: 0}, end=-2))}
+    drive = {"frequency_hz": 150e3, "surface_pressure_pa": 2e4}
+    report = run(small_plan(scan=scan, drive=drive, protocol=PULSES), tmp_path / "out")
+    assert list(report["verdict"].values()) == [True, True, True, None]
+    (warning,) = report["warnings"]
+    assert "leaves through bare brain" in warning
+
+
+def test_a_beam_that_passes_its_target_through_a_hole_gives_no_verdict(tmp_path):
+    labels, affine = slabs(HEAD_SLABS, end=10)
+    labels[:, 2] = np.where(labels[:, 2] == 4, 5, labels[:, 2])
+    tables = small_plan(
+        scan={"labels": save(tmp_path / "slabs.nii", labels, affine)},
+        transducer={"type": "bowl", "curvature_radius_mm": 34, "diameter_mm": 20},
+        drive={"frequency_hz": 150e3, "surface_pressure_pa": 2e4},
+        protocol=PULSES,
+        targets=[target(at=(-14, 25, 0), axis=[1, 0, 0])],
+    )
+    report = run(tables, tmp_path / "out")
+    assert report["verdict"]["nonsignificant_risk"] is None
+    assert "without crossing skull" in report["warnings"][0]
+
+
+def test_thin_bone_heats_alike_wherever_the_default_grid_lies(tmp_path):
+    """At six points a wavelength, one grid has two points in this skull and the other has one."""
+    tables = small_plan(
+        scan={"labels": save(tmp_path / "slabs.nii", *slabs({-26: 5, -23: 4, -20: 1}))},
+        transducer={"type": "bowl", "curvature_radius_mm": 14, "diameter_mm": 14},
+        drive={"frequency_hz": 125e3, "surface_pressure_pa": 2e5},
+        protocol=dict.fromkeys(PULSES, 10) | {"cooling_s": 0},
+        grid={"margin_mm": 1, "beyond_mm": 2},
+    )
+    first, second = (
+        run(tables | {"targets": [target(position=(r, 0, 0), at=(-17, 0, 0))]}, tmp_path / "out")
+        for r in (-30.5, -29.5)
+    )
+    rise = first["thermal"]["skull"]["max_rise_c"]
+    assert second["thermal"]["skull"]["max_rise_c"] == pytest.approx(rise, rel=0.15)
 
 
 def test_a_dose_that_comes_after_the_run_withholds_the_verdict(tmp_path):

@@ -165,6 +165,9 @@ def changed(change):
         (changed(lambda hu: np.where(hu == 40, np.nan, hu)), "is nan, which is not finite"),
         (huge_header, "is too large"),
         (changed(lambda hu: np.minimum(hu, 200)), "has no skull"),
+        (changed(lambda hu: hu + 1024), "is not in HU: its lowest value is 24"),
+        (changed(lambda hu: np.where(hu < 0, -2000, hu + 1024)), "is not in HU: it has 1059"),
+        (changed(lambda hu: np.select([hu == 35, hu == 40], [250, 900])), "is not in HU"),
         (changed(lambda hu: 0 * hu - 1000), "has no skull"),
     ],
 )

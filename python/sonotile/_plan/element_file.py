@@ -7,12 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from sonotile._plan.element_checks import first_overlap
 from sonotile._plan.elements import Disc, Rectangle
 from sonotile._plan.plan_file import quoted, read_text
 from sonotile._plan.schema import MOST_ELEMENTS
 from sonotile._plan.volumes import unit
 
 LARGEST_CSV_MB = 10
+SMALLEST_ELEMENT_MM = 0.1
 _PLACE = ("x_mm", "y_mm", "z_mm", "nx", "ny", "nz")
 _SIZES = (("diameter_mm",), ("width_mm", "height_mm"))
 
@@ -21,6 +23,7 @@ def read_elements(path: Path) -> list[Disc | Rectangle]:
     reader = csv.reader(io.StringIO(read_text(path, LARGEST_CSV_MB)), skipinitialspace=True)
     header: list[str] = []
     elements: list[Disc | Rectangle] = []
+    rows = []
     try:
         for row in reader:
             fields = [field.strip() for field in row]
@@ -29,6 +32,7 @@ def read_elements(path: Path) -> list[Disc | Rectangle]:
             try:
                 if header:
                     elements.append(_element(header, fields))
+                    rows.append(reader.line_num)
                 else:
                     header = _header(fields)
             except ValueError as error:
@@ -40,6 +44,13 @@ def read_elements(path: Path) -> list[Disc | Rectangle]:
         raise ValueError(f"row {reader.line_num} is not CSV: {error}") from None
     if not elements:
         raise ValueError("has no elements; expected a header, and a row for each")
+    if pair := first_overlap(elements):
+        one, other = sorted(pair)
+        apart = math.dist(elements[one].centre, elements[other].centre)
+        raise ValueError(
+            f"the elements of rows {rows[one]} and {rows[other]} overlap, with centres {apart:.3g} "
+            "mm apart; expected each element once, side by side, with all lengths in mm"
+        )
     return elements
 
 
@@ -66,6 +77,10 @@ def _element(header: list[str], fields: list[str]) -> Disc | Rectangle:
     for name, size in values.items():
         if size <= 0:
             raise ValueError(f"has {size:g} for {name}, which must be positive")
+        if size < SMALLEST_ELEMENT_MM:
+            raise ValueError(
+                f"has {size:g} for {name}, which must be at least {SMALLEST_ELEMENT_MM}, in mm"
+            )
     normal = unit(direction)
     if "diameter_mm" in values:
         return Disc(centre, normal, values["diameter_mm"])

@@ -75,6 +75,10 @@ class Disc:
     diameter: float
 
     @property
+    def size(self) -> tuple[float, float]:
+        return self.diameter, self.diameter
+
+    @property
     def area(self) -> float:
         return math.pi * self.diameter**2 / 4
 
@@ -102,11 +106,15 @@ class Rectangle:
     height: float
 
     @property
+    def size(self) -> tuple[float, float]:
+        return self.width, self.height
+
+    @property
     def _up(self) -> Floats:
         return unit(np.eye(3)[1] - self.normal[1] * self.normal)
 
     @property
-    def _sides(self) -> Floats:
+    def sides(self) -> Floats:
         return np.array([self.width * np.cross(self._up, self.normal), self.height * self._up])
 
     @property
@@ -115,12 +123,12 @@ class Rectangle:
 
     @property
     def bounds(self) -> Floats:
-        reach = abs(self._sides).sum(axis=0) / 2
+        reach = abs(self.sides).sum(axis=0) / 2
         return np.array([self.centre - reach, self.centre + reach])
 
     def surface(self, step: float) -> tuple[Floats, Floats]:
         shares = np.meshgrid(_midpoints(self.width, step), _midpoints(self.height, step))
-        points = self.centre + (np.reshape(shares, (2, -1)).T - 0.5) @ self._sides
+        points = self.centre + (np.reshape(shares, (2, -1)).T - 0.5) @ self.sides
         return points, np.full(len(points), 1 / len(points))
 
     def placed(self, origin: Floats) -> "st.Element":

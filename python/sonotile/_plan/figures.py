@@ -46,7 +46,8 @@ def _row_of(sections: Sequence[Section]) -> tuple[Figure, list[Axes]]:
 
 def _png(figure: Figure) -> bytes:
     file = io.BytesIO()
-    figure.savefig(file, format="png", dpi=110, metadata={"Software": None})
+    # The layout alone pushes the titles of axes with a fixed aspect off the figure.
+    figure.savefig(file, format="png", dpi=110, bbox_inches="tight", metadata={"Software": None})
     return file.getvalue()
 
 

@@ -3,13 +3,15 @@
 import contextlib
 import dataclasses
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sonotile._plan.ct_checks import require_bone, require_hu
+from sonotile._plan.element_checks import require_aperture, require_facing
 from sonotile._plan.element_file import read_elements
 from sonotile._plan.elements import FLAT_RADIUS_MM, Elements, Ring
 from sonotile._plan.frames import directions_of, frame_of
@@ -20,9 +22,11 @@ from sonotile._plan.placement import DEFAULT_MARGIN_MM, Sonication
 from sonotile._plan.plan_file import read_tables, validate
 from sonotile._plan.schema import Drive, Plan, Scan
 from sonotile._plan.tissues import AIR, DEFAULTS, Tissue, tissue_table
-from sonotile._plan.volumes import Mask, Volume
+from sonotile._plan.volumes import Volume
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
+# A drive under this is far more likely to be in kPa or MPa than to be meant.
+WEAKEST_DRIVE_PA = 1000
 
 
 @contextlib.contextmanager
@@ -74,11 +78,12 @@ def read_inputs(source: Source) -> Inputs:
             drive = target.drive or plan.drive
             assert drive
             _check_counts(f"targets[{number}].drive", drive, len(elements))
+            protocol, place = target.protocol or plan.protocol, np.array(target.target_mm)
             with about(f"target {target.name!r}"):
-                frame = frame_of(target)
-            protocol = target.protocol or plan.protocol
-            place = np.array(target.target_mm)
-            sonications.append(Sonication(target.name, frame, place, drive, protocol))
+                sonication = Sonication(target.name, frame_of(target), place, drive, protocol)
+                require_aperture(elements, sonication.wavelength_mm(tissues["water"]))
+                require_facing(elements, sonication.frame.local(place))
+            sonications.append(sonication)
     named = [transducer.csv, *([plan.scan.ct, plan.scan.labels] if plan.scan else [])]
     files += [folder / name for name in named if name is not None]
     return Inputs(plan, folder, files, tissues, elements, sonications)
@@ -103,23 +108,24 @@ def read_head(inputs: Inputs, scan: Scan) -> Head:
     if scan.ct is not None:
         with about(f"scan '{inputs.folder / scan.ct}'"):
             ct, space = read_scan(inputs.folder / scan.ct, scan.transform)
+            require_hu(ct, scan, first.target_mm)
             if scan.labels is None:
                 found = regions_from_ct(ct, scan.skull_hu, first.target_mm)
             else:
                 found = RegionMap(regions, tissues).on(ct.lattice, first.frame.axes[2])
-                _require_bone(ct, np.array([t.kind == "skull" for t in tissues])[found], scan)
+                require_bone(ct, np.array([t.kind == "skull" for t in tissues])[found], scan)
                 found[air_in_ct(ct, head_in_ct(ct))] = AIR
         regions = Volume(found, ct.affine)
         coverage.append(Volume(is_solid[found], ct.affine))
     return Head(scan, space, tissues, regions, ct, coverage)
 
 
-def _require_bone(ct: Volume, labelled_skull: Mask, scan: Scan) -> None:
-    if not (ct.values[labelled_skull] >= scan.skull_hu).any():
-        raise ValueError(
-            f"has no skull where the labels put one: nothing there reaches skull_hu, "
-            f"{scan.skull_hu:g}; the CT must be in HU, and registered to the labels"
-        )
+def drive_gaps(drive: Drive) -> list[str]:
+    return [
+        f"its {key} is only {pressure:g}; it must be in Pa, not kPa or MPa"
+        for key in ("surface_pressure_pa", "free_field_pressure_pa")
+        if (pressure := getattr(drive, key)) and pressure < WEAKEST_DRIVE_PA
+    ]
 
 
 def unused_settings(inputs: Inputs) -> list[str]:
@@ -134,8 +140,8 @@ def unused_settings(inputs: Inputs) -> list[str]:
     ]
 
 
-def with_defaults(inputs: Inputs) -> dict[str, Any]:
-    """The plan as plain data, with every default that it has."""
+def with_defaults(inputs: Inputs, points_per_wavelength: Sequence[float] = ()) -> dict[str, Any]:
+    """The plan as plain data, with every default that is the same for all of its targets."""
     plan = inputs.plan
     tables = plan.model_dump()
     tables["tissues"] = {
@@ -146,6 +152,8 @@ def with_defaults(inputs: Inputs) -> dict[str, Any]:
     if plan.transducer.curvature_radius_mm == np.inf:
         tables["transducer"]["curvature_radius_mm"] = "inf"  # JSON has no such number.
     tables["grid"]["margin_mm"] = plan.grid.margin_mm or DEFAULT_MARGIN_MM
+    if len(set(points_per_wavelength)) == 1:
+        tables["grid"]["points_per_wavelength"] = points_per_wavelength[0]
     for target, table in zip(plan.targets, tables["targets"], strict=True):
         table["axis"], table["x_direction"] = directions_of(target)
     for owner, table in zip([plan, *plan.targets], [tables, *tables["targets"]], strict=True):

@@ -99,10 +99,3 @@ def write_map(path: Path, values: NDArray[Any], space: Space) -> None:
     image.header.set_xyzt_units(space.unit)
     image.header["descrip"] = _DESCRIPTION
     nibabel.save(image, path)
-
-
-def is_own_map(path: Path) -> bool:
-    try:
-        return bool(nibabel.Nifti1Image.from_filename(path).header["descrip"] == _DESCRIPTION)
-    except _UNREADABLE:
-        return False

@@ -38,7 +38,7 @@ def spelled(point: Floats) -> str:
 
 
 def wave_box(
-    sonication: Sonication, elements: Elements, grid: Grid, water: Tissue, head: Head | None
+    sonication: Sonication, elements: Elements, grid: Grid, spacing: float, head: Head | None
 ) -> Box:
     frame, margin = sonication.frame, grid.margin_mm or DEFAULT_MARGIN_MM
     target = frame.local(sonication.target_mm)
@@ -52,7 +52,6 @@ def wave_box(
         outline = frame.local(head.outline)
         in_line = ((outline >= low) & (outline <= high))[:, :2].all(axis=1)
         end = outline[in_line, 2].max(initial=target[2]) + PAST_HEAD_MM
-    spacing = sonication.wavelength_mm(water) / grid.points_per_wavelength
     high[2] = max(end, held[:, 2].max() + 2 * spacing)
     return require_fit(Box.holding(frame, spacing, [low, high]))
 
@@ -100,13 +99,3 @@ def _entries_into(volume: Volume, starts: Floats, end: Floats) -> Floats:
     enter, leave = crossings.min(axis=0).max(axis=1), crossings.max(axis=0).min(axis=1)
     enters = (enter > 0) & (enter <= np.minimum(leave, 1))
     return np.asarray((starts + enter[:, None] * (end - starts))[enters])
-
-
-def skull_on_path(sonication: Sonication, elements: Elements, head: Head) -> float:
-    """The median length of skull, in mm, on straight lines from the transducer to the target."""
-    surface = sonication.frame.world(surface_of(elements, step=4))
-    starts = surface[:: max(1, len(surface) // 200)]
-    shares = np.linspace(0, 1, 1000)[:, None, None]
-    regions = head.region_map.at(starts + shares * (sonication.target_mm - starts))
-    in_skull = head.is_kind(regions, "skull").reshape(len(shares), -1).mean(axis=0)
-    return float(np.median(in_skull * np.linalg.norm(sonication.target_mm - starts, axis=1)))

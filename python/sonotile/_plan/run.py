@@ -1,6 +1,7 @@
 """The order of a plan's parts."""
 
 import json
+import math
 import os
 import time
 import warnings
@@ -15,24 +16,28 @@ from scipy import fft
 import sonotile as st
 from sonotile._hardware import hardware_options
 from sonotile._plan import figures
+from sonotile._plan.beam_path import BeamPath
+from sonotile._plan.ct_checks import registration_gaps
 from sonotile._plan.exposure import describe_in_situ, describe_target
 from sonotile._plan.focus import Beam
-from sonotile._plan.folder import ResultFolder
+from sonotile._plan.folder import LABELS, ResultFolder
 from sonotile._plan.frames import Box
 from sonotile._plan.heating import Exposure, Heating, heat_box, solve_heat
 from sonotile._plan.inputs import (
     Inputs,
     Source,
     about,
+    drive_gaps,
     read_head,
     read_inputs,
     unused_settings,
     with_defaults,
 )
 from sonotile._plan.medium import BODY_C, SampledHead
-from sonotile._plan.nifti import Space, is_own_map, write_map
+from sonotile._plan.nifti import Space, write_map
 from sonotile._plan.page import DISCLAIMER, render
-from sonotile._plan.placement import Sonication, check_placement, skull_on_path, wave_box
+from sonotile._plan.placement import Sonication, check_placement, wave_box
+from sonotile._plan.resolution import Resolution
 from sonotile._plan.verdict import escapes, judge
 from sonotile._plan.volumes import Volume
 from sonotile._plan.wave import Solver, solve_free_field
@@ -53,12 +58,12 @@ def run(
             raise ValueError("output is missing, which a plan that is a dictionary needs")
         output = Path(source).parent / f"{Path(source).stem}_results"
     inputs = read_inputs(source)
-    folder = ResultFolder(Path(output), [each.name for each in inputs.sonications], is_own_map)
-    folder.check(inputs.files)
+    names = [each.name for each in inputs.sonications]
+    folder = ResultFolder(Path(output), names, check, inputs.files)
     with fft.set_workers(threads):
         planner = Planner(inputs, log, hardware)
         with folder.staged() as staging:
-            report = planner.check(staging) if check else planner.solve(staging)
+            report = planner.check(staging, folder) if check else planner.solve(staging)
     log(str(folder.path / ("placement.html" if check else "report.html")))
     return report
 
@@ -72,9 +77,13 @@ class Planner:
         self._water = inputs.tissues["water"]
         self._warnings = unused_settings(inputs)
         self._gaps: list[str] = []
+        self._coarse: list[str] = []
+        self._points_per_wavelength: list[float] = []
         self._exposures: list[Exposure] = []
         self._head = read_head(inputs, inputs.plan.scan) if inputs.plan.scan else None
-        if self._head:
+        if head := self._head:
+            if head.ct and head.scan.labels is not None:
+                self._gaps += registration_gaps(head.ct, head.is_kind(head.regions.values, "skull"))
             self._ended("scan and masks")
         self._boxes = [self._place(sonication) for sonication in inputs.sonications]
         protocols = [each.protocol for each in inputs.sonications if each.protocol]
@@ -89,28 +98,46 @@ class Planner:
 
     def _place(self, sonication: Sonication) -> Box:
         elements, head, subject = self._inputs.elements, self._head, f"target {sonication.name!r}"
+        grid, wavelength = self._inputs.plan.grid, sonication.wavelength_mm(self._water)
         with about(subject):
-            box = wave_box(sonication, elements, self._inputs.plan.grid, self._water, head)
-            if head is None:
-                return box
-            check_placement(sonication, elements, head, step=min(0.5, box.spacing))
-        if sonication.protocol is None:
-            self._gaps.append(f"{subject} has no protocol, and so no heat run")
-        if 0 < (thickness := skull_on_path(sonication, elements, head)) < box.spacing:
-            self._gaps.append(
-                f"{subject}: the grid's points lie {box.spacing:.3g} mm apart, and can miss its "
-                f"{thickness:.2g} mm of skull; raise grid.points_per_wavelength"
-            )
+            resolution = Resolution.chosen(grid.points_per_wavelength, wavelength, math.inf)
+            # A transducer whose grid cannot fit has too many points to test.
+            box = wave_box(sonication, elements, grid, resolution.spacing_mm, head)
+            if head:
+                check_placement(sonication, elements, head, step=min(0.5, box.spacing))
+                path = BeamPath.of(sonication, elements, head, sonication.target_mm)
+                resolution = Resolution.chosen(
+                    grid.points_per_wavelength, wavelength, path.skull_mm
+                )
+                box = wave_box(sonication, elements, grid, resolution.spacing_mm, head)
+                self._gaps += [
+                    f"{subject}: {g}" for g in path.gaps() + drive_gaps(sonication.drive)
+                ]
+                if sonication.protocol is None:
+                    self._gaps.append(f"{subject} has no protocol, and so no heat run")
+                if shortfall := resolution.shortfall:
+                    doubts = self._gaps if resolution.misses_skull else self._coarse
+                    doubts.append(f"{subject}: {shortfall}")
+        self._points_per_wavelength.append(resolution.points_per_wavelength)
         return box
 
-    def check(self, folder: Path) -> dict[str, Any]:
-        gaps = [f"there will be no verdict: {gap}" for gap in self._gaps]
-        report = {"plan": with_defaults(self._inputs), "warnings": self._warnings + gaps}
+    def check(self, folder: Path, results: ResultFolder) -> dict[str, Any]:
+        notes = self._warnings + [f"there will be no verdict: {gap}" for gap in self._gaps]
+        notes += [
+            f"only results far under the levels will get a verdict: {c}" for c in self._coarse
+        ]
+        if results.keeps_run:
+            notes.append(
+                "the reports and maps in the folder are those of an earlier run; this check wrote "
+                f"only placement.html and {results.labels_name}"
+            )
+        plan = with_defaults(self._inputs, self._points_per_wavelength)
+        report = {"plan": plan, "warnings": notes}
         pictures = [
             figures.placement(sonication, self._inputs.elements, box, self._head)
             for sonication, box in zip(self._inputs.sonications, self._boxes, strict=True)
         ]
-        self._write_labels(folder)
+        self._write_labels(folder / results.labels_name)
         self._write_page(folder / "placement.html", report, pictures, {})
         self._ended("labels and page")
         return report
@@ -136,17 +163,17 @@ class Planner:
         # The solvers warn only of the hardware here, and do so for each grid anew.
         ours = {str(each.message) for each in caught if each.category is st.SonotileWarning}
         self._warnings += sorted(ours)
-        verdict, reasons = judge(targets, thermal, self._gaps)
+        verdict, reasons = judge(targets, thermal, self._gaps, self._coarse)
         report = {
             "version": st.__version__,
-            "plan": with_defaults(self._inputs),
+            "plan": with_defaults(self._inputs, self._points_per_wavelength),
             "warnings": reasons + self._warnings,
             "disclaimer": DISCLAIMER,
             "targets": targets,
             "thermal": thermal,
             "verdict": verdict,
         }
-        self._write_labels(folder)
+        self._write_labels(folder / LABELS)
         text = json.dumps(report, indent=2, ensure_ascii=False, allow_nan=False)
         (folder / "report.json").write_text(text + "\n", encoding="utf-8")
         self._write_page(folder / "report.html", report, pictures, heat_pictures)
@@ -189,7 +216,11 @@ class Planner:
             self._ended(f"{name}: wave in the head")
             beam = Beam.within(box, amplitude, brain)
             in_situ = describe_in_situ(beam, sampled, sonication, free)
-            self._gaps += [f"target {name!r}: {gap}" for gap in escapes(beam, sampled)]
+            # An axis or phases may send the beam past the target, by a path that was not tested.
+            gaps = (
+                [] if self._gaps else BeamPath.of(sonication, elements, head, beam.peak_mm).gaps()
+            )
+            self._gaps += [f"target {name!r}: {gap}" for gap in gaps + escapes(beam, sampled)]
             if protocol := sonication.protocol:
                 self._exposures.append(Exposure(box, amplitude**2, drive.frequency_hz, protocol))
 
@@ -228,10 +259,10 @@ class Planner:
             for write in writes:
                 write.result()
 
-    def _write_labels(self, folder: Path) -> None:
+    def _write_labels(self, path: Path) -> None:
         if head := self._head:
             labels = head.labels_of(head.regions.values).astype(np.float32)
-            write_map(folder / "labels.nii.gz", labels, head.space)
+            write_map(path, labels, head.space)
 
     def _write_page(
         self,

@@ -5,6 +5,7 @@ import math
 import unicodedata
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -14,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from sonotile._plan.folder import RESULT_FILES
+from sonotile._plan.folder import MANIFEST, RESULT_FILES
 
 MOST_TARGETS = 100
 MOST_ELEMENTS = 10_000
@@ -23,6 +24,8 @@ LONGEST_PROTOCOL_S = 24 * 3600
 LONGEST_NAME_BYTES = 100
 # Times that differ by less than this share are equal, so that 3 * 0.1 s fits into 0.3 s.
 TIME_ROUNDING = 1e-9
+# From fat to metal. Only air may be lighter.
+DENSITIES_KG_M3 = 500, 25_000
 
 
 class BrokenRule(ValueError):
@@ -42,6 +45,14 @@ def _rule(holds: Any, demand: str) -> AfterValidator:
     return AfterValidator(check)
 
 
+def _between(low: float, high: float, unit: str, or_zero: bool = False) -> AfterValidator:
+    """A range that holds any material in a head, and leaves out its value in other units."""
+    return _rule(
+        lambda value: low <= value <= high or (or_zero and value == 0),
+        f"must be between {low:g} and {high:g}{' or be 0' if or_zero else ''}, in {unit}",
+    )
+
+
 def _as_whole(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
@@ -50,7 +61,7 @@ def _is_folder_name(name: str) -> bool:
     return (
         name not in ("", ".", "..")
         and len(name.encode()) <= LONGEST_NAME_BYTES
-        and name.casefold() not in RESULT_FILES
+        and name.casefold() not in (*RESULT_FILES, MANIFEST)
         and not any(c in "/\\" or unicodedata.category(c) == "Cc" for c in name)
     )
 
@@ -100,6 +111,14 @@ class Scan(Table):
             raise BrokenRule("hu_density", f"is {rows}; it needs two rows or more, by rising HU")
         if min(density for _, density in rows) <= 0:
             raise BrokenRule("hu_density", f"is {rows}; each density must be positive")
+        inner = [hu for hu, _ in rows if self.skull_hu < hu < self.hu_max]
+        bone = np.interp([self.skull_hu, *inner, self.hu_max], *np.transpose(rows))
+        low, high = DENSITIES_KG_M3
+        if bone.min() < low or bone.max() > high:
+            raise BrokenRule(
+                "hu_density",
+                f"is {rows}; the density of bone must be between {low} and {high}, in kg/m³",
+            )
         return self
 
 
@@ -109,15 +128,19 @@ class TissueChanges(Table):
     absorbed_fraction: (
         Annotated[Number, _rule(lambda share: 0 <= share <= 1, "must be between 0 and 1")] | None
     ) = None
-    sound_speed_m_s: Positive | None = None
-    density_kg_m3: Positive | None = None
-    alpha_db_cm_mhz: NotNegative | None = None
+    sound_speed_m_s: Annotated[Positive, _between(300, 12_000, "m/s")] | None = None
+    density_kg_m3: Positive | None = None  # Its range depends on the kind.
+    alpha_db_cm_mhz: Annotated[NotNegative, _between(0, 100, "dB/cm at 1 MHz")] | None = None
     alpha_power: (
         Annotated[Number, _rule(lambda power: 0 <= power <= 3, "must be between 0 and 3")] | None
     ) = None
-    conductivity_w_m_k: NotNegative | None = None
-    specific_heat_j_kg_k: Positive | None = None
-    perfusion_ml_min_kg: NotNegative | None = None
+    conductivity_w_m_k: (
+        Annotated[NotNegative, _between(0.01, 100, "W/(m K)", or_zero=True)] | None
+    ) = None
+    specific_heat_j_kg_k: Annotated[Positive, _between(100, 10_000, "J/(kg K)")] | None = None
+    perfusion_ml_min_kg: (
+        Annotated[NotNegative, _between(1, 10_000, "mL/(min kg)", or_zero=True)] | None
+    ) = None
 
 
 class Transducer(Table):
@@ -242,7 +265,9 @@ class Protocol(Table):
 
 
 class Grid(Table):
-    points_per_wavelength: Annotated[Number, _rule(lambda n: n >= 3, "must be at least 3")] = 6.0
+    points_per_wavelength: (
+        Annotated[Number, _rule(lambda n: n >= 3, "must be at least 3")] | None
+    ) = None
     margin_mm: Positive | None = None
     beyond_mm: Positive | None = None
 

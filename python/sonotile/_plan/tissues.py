@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sonotile._plan.schema import Kind, Scan, TissueChanges
+from sonotile._plan.schema import DENSITIES_KG_M3, Kind, Scan, TissueChanges
 from sonotile._plan.volumes import Floats
 
 NEPERS_M_PER_DB_CM = 100 * math.log(10) / 20
@@ -77,7 +77,17 @@ def tissue_table(changes: Mapping[str, TissueChanges]) -> dict[str, Tissue]:
         values = change.model_dump(exclude_none=True)
         values["labels"] = tuple(sorted(label for label, owner in owners.items() if owner == name))
         table[name] = dataclasses.replace(base, **values)
+        _check_density(name, table[name])
     return table
+
+
+def _check_density(name: str, tissue: Tissue) -> None:
+    low, high = 0.5 if tissue.kind == "air" else DENSITIES_KG_M3[0], DENSITIES_KG_M3[1]
+    if not low <= tissue.density_kg_m3 <= high:
+        raise ValueError(
+            f"'tissues.{name}.density_kg_m3' is {tissue.density_kg_m3:g}; it must be between "
+            f"{low} and {high}, in kg/m³"
+        )
 
 
 def bone_from_ct(hu: Floats, scan: Scan, frequency: float) -> tuple[Floats, Floats, Floats]:
