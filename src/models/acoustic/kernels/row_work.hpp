@@ -7,21 +7,11 @@
 
 namespace sonotile::core::acoustic::row_work {
 
-// These are constants, which spare NVRTC the code that never runs. A first run waits for it.
-
+/// A constant, which spares NVRTC the code that never runs. A first run waits for it.
 template <typename Rows>
 constexpr bool may_have(bool Features::* feature) {
   if constexpr (Rows::fixed_traits) {
     return Rows::traits.*feature;
-  } else {
-    return true;
-  }
-}
-
-template <typename Rows>
-constexpr bool may_lack_power_law() {
-  if constexpr (Rows::fixed_traits) {
-    return Rows::traits.absorption != Absorption::power_law;
   } else {
     return true;
   }
@@ -337,7 +327,7 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
 
   if (traits.absorption == Absorption::power_law) {
     rows.forward_both(compression, density);
-  } else if constexpr (may_lack_power_law<Rows>()) {
+  } else {
     form_pressure(rows, job, compression, density);
   }
 }
