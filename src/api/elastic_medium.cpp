@@ -62,8 +62,7 @@ core::Extremes check_shear(const Medium& medium) {
     if (medium.alpha_power != 2) {
       refuse(
           "alpha_power is {}; with shear_speed it must be 2. To keep the loss at f MHz, multiply "
-          "the "
-          "coefficients by f^({} - 2)",
+          "the coefficients by f^({} - 2)",
           medium.alpha_power, medium.alpha_power);
     }
     if (medium.alpha_mode == AlphaMode::no_absorption)
@@ -80,6 +79,23 @@ core::Extremes check_shear(const Medium& medium) {
     if (shear > 0) solid.include({shear, shear});
   });
   return solid;
+}
+
+bool has_negative_bulk_viscosity(const Medium& medium, int dimensions) {
+  using core::InputField;
+  if (extremes_of(medium, Property::shear_loss).highest == 0) return false;
+  bool found = false;
+  each_point(std::array{&medium.sound_speed, &map_of(medium, Property::shear_speed),
+                        &medium.alpha_coeff, &medium.alpha_coeff_shear},
+             [&](auto... values) {
+               // The density does not change the sign.
+               const core::elastic::Material material{1, values...};
+               found = found ||
+                       core::elastic::bulk_viscosity_is_negative(
+                           core::elastic::coefficient_in(material, InputField::chi),
+                           core::elastic::coefficient_in(material, InputField::eta), dimensions);
+             });
+  return found;
 }
 
 const Field& map_of(const Medium& medium, Property property) {

@@ -12,6 +12,8 @@ namespace sonotile::api {
 /// extremes of the shear speed where that is not 0.
 core::Extremes check_shear(const Medium& medium);
 
+[[nodiscard]] bool has_negative_bulk_viscosity(const Medium& medium, int dimensions);
+
 [[nodiscard]] const Field& map_of(const Medium& medium, core::elastic::Property property);
 
 /// Makes the problem elastic, and says which of its moduli and viscosities are uniform.

@@ -91,6 +91,8 @@ void Scene::describe_solid(const Field& shear_speed) {
   require_shape("shear_speed", shear_speed);
   require_shape("alpha_coeff_shear", medium_.alpha_coeff_shear);
   extremes_.shear_speed = check_shear(medium_);
+  extremes_.negative_bulk_viscosity =
+      has_negative_bulk_viscosity(medium_, problem_.grid.dimensions());
   describe_moduli(medium_, problem_);
 }
 

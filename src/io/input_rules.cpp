@@ -319,8 +319,8 @@ class Validator {
     if (source.signal_per_point && !same_layout(shape, for_each)) {
       throw Error(
           "{0} has shape {1}; as {2}_source_flag is {3}, it must be (1, {3}, 1), or {4} with a "
-          "signal "
-          "for each point of {5}_source_index. A file does not hold the labels of a labelled mask",
+          "signal for each point of {5}_source_index. A file does not hold the labels of a "
+          "labelled mask",
           signal_dataset(kind), describe(shape), name_of(kind), steps, describe(for_each),
           name_of(kind)[0]);
     }

@@ -12,6 +12,7 @@ import kwave_file as kw
 from elastic_problems import BONE, WATER, maps_of, random_problem, solid
 from harness import runs_on
 from legs import EVERYTHING, assert_same_bits, saved_steps
+from sonotile._plot.command import draw
 from split import attribute, on_ranks
 from test_split_transports import ONE_PROCESS, TWO_RANKS, Team
 
@@ -188,3 +189,10 @@ def test_one_step_of_signals_counts_its_columns_from_its_size(simulate):
 def test_a_held_velocity_in_a_solid_gets_a_warning(sonotile):
     assert "holds only a part of the velocity" in sonotile.run("check", HELD.input).stderr
     assert sonotile.run("check", GRADED.input).stderr.count("holds only") == 0
+
+
+def test_an_input_is_drawn_with_its_moduli_and_sources():
+    panels = draw(PLATE.input, []).axes
+    titles = " ".join(axes.get_title() for axes in panels)
+    assert all(name in titles for name in ("Sources", "Shear modulus", "Shear viscosity"))
+    assert all(axes.has_data() for axes in panels)

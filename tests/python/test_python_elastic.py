@@ -336,3 +336,26 @@ def test_the_example_comes_near_the_exact_peaks(solver, tmp_path):
     assert [elastic, fluid] == pytest.approx([exact_elastic, exact_fluid], rel=0.02)
     assert elastic > 1.5 * fluid
     assert (tmp_path / "tilted_plate.png").exists()
+
+
+@pytest.mark.filterwarnings("error:.*bulk viscosity")
+def test_a_negative_bulk_viscosity_is_named_before_and_after_it_blows_up(sonotile, tmp_path):
+    grid = st.Grid((28, 24), 0.5e-3)
+    x, y = np.meshgrid(*grid.axes, indexing="ij")
+    rod = np.hypot(x, y) < 3e-3
+    maps = [np.where(rod, *values) for values in zip(BONE, WATER, strict=True)]
+    start = st.InitialPressure(np.exp(-((x + 4e-3) ** 2 + y**2) / 1e-6))
+    least = 200 * (BONE[1] / BONE[0]) ** 3
+
+    def with_loss(loss):
+        return simulation(grid, medium_of(*maps, alpha_coeff=loss * rod, alpha_coeff_shear=200))
+
+    assert np.abs(with_loss(least).run(start, 1000, record="p_final").p_final).max() < 1
+    with pytest.warns(st.SonotileWarning, match="bulk viscosity is negative"):
+        with_loss(0.99 * least).run(start, 2, record="p_final")
+    with pytest.raises(st.DivergenceError, match="bulk viscosity is negative"):
+        with_loss(0).run(start, 1000, record="p_final")
+    for share in (1, 0.99):
+        with_loss(share * least).save_input(tmp_path / f"{share}.h5", start, 2)
+        warned = sonotile.run("check", tmp_path / f"{share}.h5").stderr
+        assert ("bulk viscosity is negative" in warned) == (share < 1)

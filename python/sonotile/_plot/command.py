@@ -37,7 +37,7 @@ def _draw_hdf5(name: str, file: h5py.File, results: list[str]) -> Figure:
         title += f", {steps} steps to {steps * dt * 1e6:.4g} µs"
     elif "t_end" in file:
         title += f", {int(scalar(file, 'Nt'))} steps to {scalar(file, 't_end'):.4g} s"
-    if "c0" not in file and "segment_steps" not in file:
+    if not any(name in file for name in ("c0", "lambda", "segment_steps")):
         panels = (describe_heat_output if heats else describe_output)(file, results)
     elif results:
         raise ValueError("it is an input file, and has no results")

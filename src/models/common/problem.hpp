@@ -84,6 +84,8 @@ struct MediumExtremes {
   Extremes shear_speed{};
   /// An elastic medium is stable with any time step up to this.
   double stable_dt = 0;
+  /// Whether a solid gains energy somewhere when it is compressed evenly.
+  bool negative_bulk_viscosity = false;
 
   /// Of any wave.
   [[nodiscard]] float least_speed() const { return std::min(speed.lowest, shear_speed.lowest); }

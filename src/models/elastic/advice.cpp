@@ -9,6 +9,7 @@
 #include "models/common/bulk.hpp"
 #include "models/common/resolution.hpp"
 #include "models/elastic/layout.hpp"
+#include "models/elastic/materials.hpp"
 #include "models/elastic/stability.hpp"
 
 namespace sonotile::core::elastic {
@@ -18,8 +19,10 @@ struct MapExtremes {
   Extremes speed;
   Extremes shear_speed;
   std::array<Extremes, input_field_count> fields;
+  bool negative_bulk_viscosity = false;
 
   void include(const MapExtremes& other) {
+    negative_bulk_viscosity = negative_bulk_viscosity || other.negative_bulk_viscosity;
     speed.include(other.speed);
     shear_speed.include(other.shear_speed);
     for (int i = 0; i < input_field_count; ++i) fields.at(i).include(other.fields.at(i));
@@ -47,8 +50,9 @@ void undo_means(std::span<float> row) {
 MapExtremes extremes_in(const Problem& problem, ProblemData& data, Range rows) {
   const Grid& grid = problem.grid;
   MapExtremes found;
-  std::array<std::vector<float>, 3> kept;
-  constexpr std::array wanted{InputField::lambda, InputField::mu, InputField::staggered_density_x};
+  constexpr std::array wanted{InputField::lambda, InputField::mu, InputField::staggered_density_x,
+                              InputField::chi, InputField::eta};
+  std::array<std::vector<float>, wanted.size()> kept;
   for (int number = 0; number < input_field_count; ++number) {
     const auto field = static_cast<InputField>(number);
     const auto place = std::ranges::find(wanted, field) - wanted.begin();
@@ -61,7 +65,7 @@ MapExtremes extremes_in(const Problem& problem, ProblemData& data, Range rows) {
     for (const float value : values) found.fields.at(number).include({value, value});
     if (place < std::ssize(wanted)) kept.at(place) = std::move(values);
   }
-  auto& [lambda, mu, density] = kept;
+  auto& [lambda, mu, density, chi, eta] = kept;
   const Index length = grid.axes[0].points;
   for (Index i = 0; i < std::ssize(mu); ++i) {
     if (i % length == 0) undo_means(std::span(density).subspan(i, length));
@@ -77,6 +81,8 @@ MapExtremes extremes_in(const Problem& problem, ProblemData& data, Range rows) {
     const float shear_speed = std::sqrt(mu[i] / density[i]);
     found.speed.include({speed, speed});
     if (mu[i] > 0) found.shear_speed.include({shear_speed, shear_speed});
+    if (bulk_viscosity_is_negative(chi[i], eta[i], grid.dimensions()))
+      found.negative_bulk_viscosity = true;
   }
   return found;
 }
@@ -86,6 +92,22 @@ std::optional<std::string> doubt_about_dt(const Problem& problem, const MediumEx
   return formatted(
       "dt is {:.3g} s, which may be unstable in this elastic medium; {:.3g} s would be stable",
       problem.dt, 0.95 * medium.stable_dt);
+}
+
+/// Plane waves decay all the same, so a uniform medium is safe.
+std::optional<std::string> doubt_about_losses(const Problem& problem,
+                                              const MediumExtremes& medium) {
+  constexpr std::array maps{InputField::lambda, InputField::mu, InputField::chi, InputField::eta,
+                            InputField::staggered_density_x};
+  const auto is_uniform = [&](InputField map) {
+    return problem.medium.uniform_value(map).has_value();
+  };
+  if (!medium.negative_bulk_viscosity || std::ranges::all_of(maps, is_uniform)) return std::nullopt;
+  return formatted(
+      "a solid's shear loss is so far above its compressional one that its bulk viscosity is "
+      "negative, so waves can grow at its surface; keep the compressional loss above "
+      "{}(shear speed / sound speed)^3 times the shear loss",
+      problem.grid.dimensions() == 3 ? "4/3 " : "");
 }
 
 }  // namespace
@@ -109,7 +131,8 @@ MediumExtremes survey(const Problem& problem, ProblemData& data, const ferry::Co
                              all.of(InputField::staggered_density_x, grid.dimensions()).lowest);
   // The extremes alone show that most media are stable.
   if (problem.dt > step) on_root(ranks, [&] { step = stable_step(problem, data, problem.dt); });
-  return {all.speed, {0, 0}, all.shear_speed, ranks.broadcast_value(step)};
+  return {
+      all.speed, {0, 0}, all.shear_speed, ranks.broadcast_value(step), all.negative_bulk_viscosity};
 }
 
 void refuse_steady_results(const Problem& problem, const Recording& recording) {
@@ -125,15 +148,15 @@ std::vector<std::string> warnings_about(const Problem& problem, const MediumExtr
                                         ProblemData& data) {
   std::vector<std::string> warnings;
   if (const auto doubt = doubt_about_dt(problem, medium)) warnings.push_back(*doubt);
+  if (const auto doubt = doubt_about_losses(problem, medium)) warnings.push_back(*doubt);
   const auto held = std::ranges::find_if(
       problem.sources, [&](const Source& source) { return holds_a_part(problem, source); });
   if (held != problem.sources.end() &&
       std::ranges::max(values_at(problem, data, InputField::mu, held->points)) > 0) {
     warnings.emplace_back(
         "a Dirichlet velocity source lies in a solid, where k-Wave holds only a part of the "
-        "velocity, "
-        "which can then be far from the signal; add the dataset u_source_whole = 1 to hold all of "
-        "it");
+        "velocity, which can then be far from the signal; add the dataset u_source_whole = 1 to "
+        "hold all of it");
   }
   const bool shear_is_slower = medium.shear_speed.lowest < medium.speed.lowest;
   warn_of_unresolved_signals(problem, data, shear_is_slower ? "the shear speed" : "the sound speed",
@@ -143,12 +166,9 @@ std::vector<std::string> warnings_about(const Problem& problem, const MediumExtr
 
 std::string divergence_cause(const Problem& problem, const MediumExtremes& medium) {
   if (const auto doubt = doubt_about_dt(problem, medium)) return *doubt;
-  return formatted(
-      "a solid reaches into a PML that feeds its waves; end the solid before the PML, or make the "
-      "PML thicker{}. Or else a source is beyond the range of float32",
-      problem.elasticity.viscous ? ". Or the shear loss is so far above the compressional one that "
-                                   "the bulk viscosity is negative"
-                                 : "");
+  if (const auto doubt = doubt_about_losses(problem, medium)) return *doubt;
+  return "a solid reaches into a PML that feeds its waves; end the solid before the PML, or make "
+         "the PML thicker. Or else a source is beyond the range of float32";
 }
 
 }  // namespace sonotile::core::elastic

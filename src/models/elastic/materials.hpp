@@ -35,4 +35,9 @@ void derive_rows(InputField field, const Grid& grid, Range rows, const PropertyR
 /// k-Wave's multi-axial PML, with its default ratio.
 [[nodiscard]] std::array<LayerProfiles, 3> layer_profiles(const Problem& problem);
 
+/// An even compression in so many dimensions then makes energy. Rounding does not count.
+[[nodiscard]] inline bool bulk_viscosity_is_negative(double chi, double eta, int dimensions) {
+  return chi + 2 * eta / dimensions < -1e-5 * eta;
+}
+
 }  // namespace sonotile::core::elastic

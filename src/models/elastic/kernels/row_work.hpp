@@ -10,6 +10,7 @@ namespace sonotile::core::elastic::row_work {
 
 /// The axis whose derivatives are in tiles.
 struct AlongX {
+  // NOLINTNEXTLINE(misc-explicit-constructor): it stands in for the number of an axis.
   constexpr operator int() const { return 0; }
 };
 
