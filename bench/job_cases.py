@@ -112,8 +112,8 @@ JOBS: dict[str, Callable[[bool], Job]] = {
 }
 
 
-def with_sonotile(job: Job) -> tuple[Array, float]:
-    """The result, and the seconds that the steps took."""
+def with_sonotile(job: Job) -> tuple[list[Array], float]:
+    """A result for each shot, and the seconds that the steps took."""
     import sonotile as st
 
     sim = st.Simulation(st.Grid(job.shape, job.spacing, PML), st.Medium(**job.maps), dt=job.dt)
@@ -124,11 +124,11 @@ def with_sonotile(job: Job) -> tuple[Array, float]:
         for p in job.positions
     )
     if job.frequency:
-        amplitudes, seconds = np.empty((len(job.delays), *job.shape), np.float32), 0.0
-        for amplitude, row in zip(amplitudes, job.delays, strict=True):
+        amplitudes, seconds = [], 0.0
+        for row in job.delays:
             source = st.PressureSource(array, job.signal.max(), row * job.dt)
             field = sim.steady(source, job.frequency, tolerance=1e-2)
-            np.abs(field.p, out=amplitude)
+            amplitudes.append(np.abs(field.p))
             seconds += field.stepping_seconds
         return amplitudes, seconds
     shots = [st.PressureSource(array, job.signal, row * job.dt) for row in job.delays]
@@ -138,10 +138,10 @@ def with_sonotile(job: Job) -> tuple[Array, float]:
     seconds = sum(result.stepping_seconds for result in results) / min(
         len(shots), sim.shots_at_once
     )
-    return np.stack([result[name] for result in results]), seconds
+    return [result[name] for result in results], seconds
 
 
-def with_k_wave(job: Job, binary: Path) -> tuple[Array, float]:
+def with_k_wave(job: Job, binary: Path) -> tuple[list[Array], float]:
     """It works out each element's weights once, which kWaveArray's own methods do in every call."""
     import h5py
     import scipy.sparse
@@ -202,7 +202,7 @@ def with_k_wave(job: Job, binary: Path) -> tuple[Array, float]:
             results.append(weights @ data["p"].T * (job.spacing**2 / np.prod(job.size)))
         else:
             results.append(data["p_max_all"].T)
-    return np.stack(results), seconds
+    return results, seconds
 
 
 if __name__ == "__main__":
@@ -211,4 +211,4 @@ if __name__ == "__main__":
     values, stepping = (
         with_sonotile(case) if solver == "sonotile" else with_k_wave(case, Path(solver))
     )
-    np.savez(path, values=values, stepping=stepping)
+    np.savez(path, *values, stepping=stepping)

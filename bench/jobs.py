@@ -18,6 +18,7 @@ from pathlib import Path
 
 import job_cases
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 
 def measure(arguments: list[str], cache: Path) -> tuple[float, float]:
@@ -29,6 +30,10 @@ def measure(arguments: list[str], cache: Path) -> tuple[float, float]:
     if status != 0:
         sys.exit(f"{' '.join(arguments[:2])} failed")
     return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def shots_in(result: NpzFile) -> job_cases.Array:
+    return np.stack([result[name] for name in result if name != "stepping"])
 
 
 def main() -> None:
@@ -49,10 +54,10 @@ def main() -> None:
                 measure([name, solver, str(path), *["--small"] * args.small], Path(folder))
                 for solver, path in zip(args.solvers, paths, strict=True)
             ]
-            expected = np.load(paths[0])["values"]
+            expected = shots_in(np.load(paths[0]))
             for index, ((wall, memory), path) in enumerate(zip(figures, paths, strict=True)):
                 result = np.load(path)
-                error = np.linalg.norm(result["values"] - expected) / np.linalg.norm(expected)
+                error = np.linalg.norm(shots_in(result) - expected) / np.linalg.norm(expected)
                 print(
                     f"{name:6} {index:6} {wall:8.2f} {figures[0][0] / wall:7.1f}"
                     f" {result['stepping'] / wall:9.0%} {memory:9.0f} {figures[0][1] / memory:7.1f}"

@@ -73,7 +73,8 @@ def test_no_result_or_checkpoint_shows_the_order_of_the_rows(sonotile, clustered
     tone = ("--frequency", 1 / (5.5 * float(data["dt"])), "-s", 3, "--p_amp_all", "--Q_term")
     flags = (*EVERYTHING, *tone, "--I_avg")
     legs = ("--checkpoint_file", tmp_path / "saved", "--checkpoint_timesteps", 3)
-    for solver in (clustered, sonotile.on("cpu"), clustered):
+    in_groups = clustered.with_env(SONOTILE_SLABS=2, SONOTILE_SEND_EARLY="on")
+    for solver in (clustered, sonotile.on("cpu"), in_groups):
         solver.solve(source, output, *flags, *legs)
     reference.solve(source, flags).check(output, TOLERANCE)
 

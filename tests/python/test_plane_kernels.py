@@ -66,6 +66,16 @@ def test_one_kernel_agrees_with_the_cpu(sonotile, one_kernel, case, tmp_path):
         assert max(compare(want, got, TOLERANCE))[0] <= TOLERANCE
 
 
+@pytest.mark.parametrize("backend", ["emulated", pytest.param("gpu", marks=pytest.mark.gpu)])
+def test_one_kernel_takes_a_blocks_planes_in_groups(sonotile, one_kernel, backend, tmp_path):
+    size = (48, 90, 63) if backend == "emulated" else (256, 270, 126)
+    source = kw.write_input(tmp_path / "in.h5", driven(size, "lossless", 2))
+    flags = [*FLAGS, "--decomposition", "local", "--overlap", 4, "--blocks", "2x2", "--slabs", 4]
+    expected = sonotile.on("cpu").solve(source, tmp_path / "cpu.h5", *flags, "-t", 2)
+    actual = one_kernel.solve(source, tmp_path / "gpu.h5", *flags, "--send_early", "on")
+    cases.assert_same_output(expected, actual, TOLERANCE)
+
+
 @pytest.mark.parametrize(("backend", "slabs"), runs_on(gpu=[1, 3]))
 def test_the_order_of_the_tasks_leaves_no_trace(one_kernel, slabs, tmp_path):
     source = kw.write_input(tmp_path / "in.h5", speckled((256, 256, 97), steps=200))

@@ -162,6 +162,18 @@ def test_every_result_survives_a_split_and_legs_of_one_step(solver, ranks, tmp_p
     assert_same_bits(output, unbroken)
 
 
+@pytest.mark.parametrize("sensors", [{}, cuboid_sensor([[2, 1, 1, 9, 8, 8], [1, 1, 3, 3, 9, 5]])])
+def test_every_result_survives_blocks_and_legs(sonotile, sensors, tmp_path):
+    data = every_dataset() | sensors | {"Nt": 9}
+    source = write_input(tmp_path / "in.h5", data)
+    flags = (*EVERYTHING, "--frequency", 1 / (5.5 * float(data["dt"])), "--harmonics", 2, "-s", 3)
+    blocks = ("--decomposition", "local", "--overlap", 2, "--blocks", "3x2", "--slabs", 6, "-t", 1)
+    for steps in (1, 4, 9):
+        legs = ("--checkpoint_file", tmp_path / "saved", "--checkpoint_timesteps", steps)
+        output = sonotile.on("cpu").solve(source, tmp_path / "out.h5", *flags, *blocks, *legs)
+    reference.solve(source, flags, basis=(3, 2, 2)).check(output, 2e-5)
+
+
 def test_a_flag_suppresses_the_default_series_and_a_variable_does_not(sonotile, tmp_path):
     source, output = write_input(tmp_path / "in.h5", driven_line((1, 0))), tmp_path / "out.h5"
     cpu = sonotile.on("cpu").with_env(
