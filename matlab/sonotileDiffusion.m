@@ -6,7 +6,7 @@ function result = sonotileDiffusion(kgrid, medium, source, sensor, protocol, var
 %   The first four arguments are those of kWaveDiffusion, in 2D or 3D. sensor may be []. source.Q may
 %   also be a cell array with a map for each focus, and source.cem43 is the dose at the start.
 %
-%   protocol has a value for each segment, which stands for one call of takeTimeStep:
+%   protocol has a value for each segment, or one for all. A segment is one call of takeTimeStep:
 %     steps, dt   how many steps, and their length in seconds
 %     Q_scale     what multiplies source.Q; 0 lets the tissue cool
 %     Q_index     optional: which of the maps in source.Q
@@ -21,6 +21,8 @@ function result = sonotileDiffusion(kgrid, medium, source, sensor, protocol, var
 %     'DataPath'        where the two temporary files go; by default tempdir
 %     'DisplayUpdates'  false hides the log
 %   kWaveDiffusion's options for plots, movies and casts are accepted, and have no effect.
+%
+%   A run that stops at a checkpoint raises the error sonotile:stopped. The same call then goes on.
 
 options = readOptions(varargin);
 if kgrid.dim < 2
@@ -52,6 +54,11 @@ h5writeatt(input, '/', 'minor_version', '2');
 runCommand([{fullfile(options.binarypath, 'sonotile'), 'heat', '-i', input, '-o', output}, flags], ...
            options.displayupdates);
 
+[done, steps] = deal(h5read(output, '/t_index'), h5read(output, '/Nt'));
+if done < steps
+    error('sonotile:stopped', ['The run stopped at a checkpoint, after %d of %d steps. ' ...
+          'Call it again with the same arguments to go on.'], done, steps);
+end
 result.T = h5read(output, '/T_final');
 for name = {'T_max', 'cem43', 'lesion_map', 'lesion_size'}
     result.(name{1}) = h5read(output, ['/' name{1}]);
@@ -153,6 +160,13 @@ end
 
 function data = protocolDatasets(protocol)
 requireKnown('protocol', protocol, {'steps', 'dt', 'Q_scale', 'Q_index', 'repeats'});
+lists = setdiff(fieldnames(protocol)', {'repeats'});
+segments = max(cellfun(@(name) numel(protocol.(name)), lists));
+for name = lists
+    if isscalar(protocol.(name{1}))
+        protocol.(name{1}) = repmat(protocol.(name{1}), 1, segments);
+    end
+end
 data = struct();
 for name = fieldnames(protocol)'
     % HDF5 reverses MATLAB's order of dimensions, and the rows of repeats must stay rows.

@@ -7,8 +7,8 @@
 
 #include "sonotile/simulation.hpp"
 
-// Temperature and thermal dose from Pennes' bioheat equation, with the steps of k-Wave's
-// kWaveDiffusion. Temperatures are in degrees Celsius, and doses in minutes.
+// Temperature and thermal dose from Pennes' bioheat equation, if asked with the steps of
+// k-Wave's kWaveDiffusion. Temperatures are in degrees Celsius, and doses in minutes.
 
 namespace sonotile {
 
@@ -68,6 +68,9 @@ struct HeatOptions {
   std::optional<Index> substeps;
   /// Whether long trains of pulses are jumped over. Empty means unless `substeps` is given.
   std::optional<bool> jumps;
+  /// Whether derivatives are kWaveDiffusion's spectral ones, or else finite differences, which do
+  /// not ring at edges. Empty means spectral if `substeps` is given, or if nothing has an edge.
+  std::optional<bool> spectral;
   /// Whether the results stay on the GPU, if there is one.
   bool on_device = false;
   HardwareOptions hardware;
@@ -84,7 +87,7 @@ struct HeatResult : Result {
   std::string hardware;
 };
 
-/// Throws an Error unless the values and their combination are valid.
+/// Throws an Error unless the values are a tissue's in SI units, and their combination is valid.
 SONOTILE_API void check(const Tissue& tissue);
 /// In seconds. Throws an Error unless the protocol is valid.
 [[nodiscard]] SONOTILE_API double duration_of(const Protocol& protocol);

@@ -396,6 +396,7 @@ void bind_heat(nb::module_& module) {
       .def_rw("faces", &HeatOptions::faces)
       .def_rw("substeps", &HeatOptions::substeps)
       .def_rw("jumps", &HeatOptions::jumps)
+      .def_rw("spectral", &HeatOptions::spectral)
       .def_rw("on_device", &HeatOptions::on_device)
       .def_rw("hardware", &HeatOptions::hardware)
       .def_rw("mpi_communicator", &HeatOptions::mpi_communicator);

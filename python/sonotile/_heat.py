@@ -31,6 +31,7 @@ def heat(
     sensors: Any = None,
     cem43_initial: Any = None,
     jumps: bool | None = None,
+    spectral: bool | None = None,
     comm: Any = None,
     output: str = "host",
     progress: bool | None = None,
@@ -39,13 +40,14 @@ def heat(
     """Solves Pennes' bioheat equation, and sums the thermal dose.
 
     `comm`, `output`, `progress` and the hardware's options, such as `backend` and `gpus`, are those
-    of `Simulation`. A step that would be unstable raises `DivergenceError`.
+    of `Simulation`. A step that would be unstable raises `DivergenceError`. A value that no tissue
+    has in SI units is refused, and a doubtful one gives a warning, as does a result over 100 °C.
 
     Args:
         grid: Its PML plays no part.
         tissue: The thermal properties.
-        Q: The heat deposited, in W/m³: a number, a map, a `SteadyField`, or a list of those. A map
-            on a GPU stays there.
+        Q: The heat deposited, in W/m³: a number, a map, a `SteadyField`, a list of those, or maps
+            stacked along a first axis. A map on a GPU stays there.
         protocol: When each map heats.
         T0: The temperature at the start, in °C: a number or a map.
         record: Of `"T_final"`, `"T_max"`, `"cem43"`, `"lesion"`, and `"T"` at the sensors.
@@ -56,7 +58,10 @@ def heat(
         sensors: A boolean mask, whose points count in the order of `np.argwhere`. It adds `"T"`.
         cem43_initial: The dose at the start, in minutes: a number or a map.
         jumps: Whether to jump over long trains of pulses, within 0.1% of the rise and 1% of the
-            dose. `None` does so if `substeps` is `"auto"`.
+            dose wherever the peak is over 37.005 °C. `None` does so if `substeps` is `"auto"`.
+        spectral: Whether derivatives are `kWaveDiffusion`'s, which ring at edges, or else finite
+            differences. `None` takes the first if `substeps` is a number, or if the tissue is
+            homogeneous and `T0` is smooth.
     """
     argument.instance("grid", grid, Grid)
     argument.instance("tissue", tissue, Tissue)
@@ -69,10 +74,11 @@ def heat(
         argument.choice("substeps", substeps, ("auto",))
     else:
         options.substeps = argument.whole("substeps", substeps)
-    if jumps is not None:
-        if not isinstance(jumps, bool | np.bool_):
-            raise TypeError(f"jumps must be True, False or None, not {jumps!r}")
-        options.jumps = bool(jumps)
+    for name, choice in (("jumps", jumps), ("spectral", spectral)):
+        if choice is not None:
+            if not isinstance(choice, bool | np.bool_):
+                raise TypeError(f"{name} must be True, False or None, not {choice!r}")
+            setattr(options, name, bool(choice))
     options.start_temperature = _map("T0", T0)
     if cem43_initial is not None:
         options.start_dose = _map("cem43_initial", cem43_initial)
@@ -93,7 +99,8 @@ def _listed_maps(Q: Any, grid: Grid) -> Sequence[Any]:
     if Q is None:
         return []
     if not isinstance(Q, list | tuple):
-        return [Q]
+        is_stack = tuple(getattr(Q, "shape", ()))[1:] == grid.shape
+        return list(Q) if is_stack and isinstance(Q, Iterable) else [Q]
     # A map may itself be written as lists.
     is_plain = all(isinstance(row, list | tuple | int | float) for row in Q)
     return [Q] if is_plain and np.shape(np.array(Q, object)) == grid.shape else Q

@@ -52,10 +52,10 @@ class Protocol:
     def pulses(
         cls, duration: float, interval: float, count: int, cooling: float = 0.0
     ) -> "Protocol":
-        """A train of `count` pulses, and then `cooling` seconds in steps of at most 1 s.
+        """A train of `count` pulses, and then `cooling` seconds.
 
         Each pulse lasts `duration` seconds, and `interval` runs from the start of one to the next.
-        A pulse and a pause are a step each, which `heat` cuts as finely as they need.
+        Pulses, pauses and the cooling take steps of at most 1 s, which `heat` cuts as they need.
         """
         on, period = argument.real("duration", duration), argument.real("interval", interval)
         pulses, rest = argument.whole("count", count), argument.real("cooling", cooling)
@@ -67,9 +67,15 @@ class Protocol:
             raise ValueError(f"count is {pulses}; it must be at least 1")
         if not 0 <= rest < math.inf:
             raise ValueError(f"cooling is {rest}; it must be finite and not negative")
-        segments = [(1, on, 1)] + [(1, period - on, 0)] * (period > on)
+        segments = _span(on, 1) + _span(period - on, 0)
         train = (0, len(segments) - 1, pulses)
-        if rest > 0:
-            segments.append((math.ceil(rest), rest / math.ceil(rest), 0))
+        segments += _span(rest, 0)
         steps, dt, scales = zip(*segments, strict=True)
         return cls(steps, dt, scales, repeats=[train])
+
+
+def _span(seconds: float, scale: float) -> list[tuple[int, float, float]]:
+    """The segment that lasts so long, or none for no time."""
+    # The rounding of a difference must not add a step.
+    steps = math.ceil(seconds * (1 - 1e-9))
+    return [(steps, seconds / steps, scale)] if steps else []

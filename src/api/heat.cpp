@@ -12,6 +12,7 @@
 #include "base/stopwatch.hpp"
 #include "hardware/hardware.hpp"
 #include "models/heat/substeps.hpp"
+#include "models/heat/units.hpp"
 
 namespace sonotile {
 namespace api {
@@ -55,9 +56,13 @@ class HeatCall {
             throw Error(ErrorKind::cancelled, "the run was cancelled");
         });
     HeatResult result{{.warnings = hardware_.warnings(), .stepping_seconds = stopwatch.lap()},
-                      times(),
+                      problem_.protocol.times(
+                          {0, scene_.method().outputs.series ? problem_.protocol.steps() : 0}),
                       finished.substeps,
                       in_library_terms(hardware_.description())};
+    std::ranges::copy(scene_.warnings(), std::back_inserter(result.warnings));
+    if (const auto warning = core::heat::overheating_warning(solver.hottest()))
+      result.warnings.push_back(*warning);
 
     std::optional<ferry::Context> gpu;
     if (on_device && !on_cpu()) gpu = hardware_.devices()[0].context;
@@ -84,15 +89,6 @@ class HeatCall {
 
  private:
   [[nodiscard]] bool on_cpu() const { return hardware_.devices().empty(); }
-
-  [[nodiscard]] std::vector<double> times() const {
-    const core::heat::Protocol& protocol = problem_.protocol;
-    std::vector<double> after(scene_.method().outputs.series ? protocol.steps() : 0);
-    double time = 0;
-    for (Index step = 0; step < std::ssize(after); ++step)
-      after[step] = time += protocol.segments()[protocol.segment_at(step)].dt;
-    return after;
-  }
 
   /// It takes the domain's rows wherever they lie, and keeps those of the grid.
   [[nodiscard]] core::FieldSink sink_into(const Field& field) const {
@@ -132,11 +128,11 @@ class HeatCall {
 std::string terms_of(const HeatScene& scene, const core::HardwareRequest& request) {
   const core::heat::Problem& problem = scene.problem();
   const auto& [outputs, jumps, substeps] = scene.method();
-  std::string terms =
-      core::formatted("{} {} {} {} {} {} {} {} {} {} {} {}", spelled(scene.domain().grid().sizes()),
-                      problem.protocol.steps(), problem.protocol.duration(), problem.sensors.size(),
-                      core::ordinal(problem.boundary), outputs.final, outputs.peak, outputs.dose,
-                      outputs.lesion, jumps, substeps.value_or(0), core::ordinal(request.backend));
+  std::string terms = core::formatted(
+      "{} {} {} {} {} {} {} {} {} {} {} {} {}", spelled(scene.domain().grid().sizes()),
+      problem.protocol.steps(), problem.protocol.duration(), problem.sensors.size(),
+      core::ordinal(problem.boundary), core::ordinal(problem.stencil), outputs.final, outputs.peak,
+      outputs.dose, outputs.lesion, jumps, substeps.value_or(0), core::ordinal(request.backend));
   for (const auto& [map, uniform] : problem.maps)
     terms += core::formatted(" {} {}", map, uniform.value_or(NAN));
   return terms;

@@ -1,11 +1,13 @@
 #include "api/heat_scene.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "api/boundary.hpp"
 #include "api/checks.hpp"
 #include "api/field_state.hpp"
 #include "engine/layout.hpp"
+#include "models/heat/units.hpp"
 
 namespace sonotile {
 namespace api {
@@ -87,7 +89,8 @@ HeatScene::HeatScene(const Grid& grid, const Tissue& tissue, const std::vector<F
     add(name, name, *options.start_dose);
   if (const auto map = problem_.varying_map(); map && options.faces == Faces::conducting)
     refuse("boundary is \"conducting\", which needs a homogeneous tissue, but {} is a map", *map);
-  domain_.emplace(problem_, margin());
+  warnings_ = check_units(extremes_, problem_.grid, core::heat::Mistake::certain);
+  choose_scheme(options);
 }
 
 void HeatScene::add(const std::string& map, std::string_view argument, const Field& values) {
@@ -96,20 +99,20 @@ void HeatScene::add(const std::string& map, std::string_view argument, const Fie
     refuse("{} has the shape {}; it must be one number, or have the grid's shape {}", argument,
            spelled(values.shape()), spelled(shape_));
   }
-  const float lowest = require(core::heat::bound_of(map), argument, values).lowest;
-  problem_.maps[map] = is_number ? std::optional(lowest) : std::nullopt;
+  extremes_[map] = require(core::heat::bound_of(map), argument, values);
+  problem_.maps[map] = is_number ? std::optional(extremes_[map].lowest) : std::nullopt;
   if (!is_number) maps_.emplace(map, values);
 }
 
 void HeatScene::add_sources(const std::vector<Field>& sources) {
+  for (Index source = 0; source < std::ssize(sources); ++source) {
+    add(core::heat::source_name(source),
+        sources.size() == 1 ? "Q" : core::formatted("Q[{}]", source), sources[source]);
+  }
   for (const Index source : problem_.sources()) {
     if (source < std::ssize(sources)) continue;
     refuse("a segment heats with map {} (Q_index), but Q has {} map{}, counted from 0", source,
            sources.size(), sources.size() == 1 ? "" : "s");
-  }
-  for (Index source = 0; source < std::ssize(sources); ++source) {
-    add(core::heat::source_name(source),
-        sources.size() == 1 ? "Q" : core::formatted("Q[{}]", source), sources[source]);
   }
 }
 
@@ -133,19 +136,43 @@ void HeatScene::place_sensors(const std::optional<Mask>& sensors) {
   }
 }
 
-/// The whole mirror image of a homogeneous tissue is what makes its steps kWaveDiffusion's. Any
-/// other tissue is mirrored only so far as heat can go.
-std::optional<double> HeatScene::margin() const {
-  if (problem_.boundary != core::heat::Boundary::insulating || problem_.is_homogeneous())
-    return std::nullopt;
+/// Any map of the tissue may have some.
+bool HeatScene::has_edges() const {
+  if (!problem_.is_homogeneous()) return true;
+  if (!problem_.is_field(core::heat::start_map)) return false;
+  const Field start = maps_.at(core::heat::start_map.dataset).on_host();
+  return core::heat::has_sharp_edge(problem_.grid,
+                                    {start.data(), static_cast<std::size_t>(start.size())},
+                                    problem_.boundary == core::heat::Boundary::periodic);
+}
+
+core::heat::Survey HeatScene::survey() const {
   std::optional<int> gpu;
   for (const auto& [name, map] : maps_) gpu = gpu ? gpu : map.gpu();
-  double diffusivity = 0;
+  core::heat::Survey found;
   with_backend(gpu, problem_.grid.points(), [&](core::Backend& backend) {
-    diffusivity = core::heat::survey_medium(problem_, fields_, backend).diffusivity.highest;
+    found = core::heat::survey_medium(problem_, fields_, backend);
   });
-  constexpr double diffusion_lengths = 4;
-  return diffusion_lengths * std::sqrt(diffusivity * problem_.protocol.duration());
+  return found;
+}
+
+/// The whole mirror image of a homogeneous tissue is what makes its steps kWaveDiffusion's. Any
+/// other tissue is mirrored only so far as heat can go.
+void HeatScene::choose_scheme(const HeatOptions& options) {
+  const bool spectral = options.spectral ? *options.spectral : options.substeps || !has_edges();
+  const bool insulates = problem_.boundary == core::heat::Boundary::insulating;
+  if (spectral && (!insulates || problem_.is_homogeneous())) {
+    domain_.emplace(problem_);
+    return;
+  }
+  const core::heat::Survey medium = survey();
+  if (!spectral)
+    problem_.stencil =
+        core::heat::differences_for(medium.of(core::heat::Coefficient::conductivity));
+  // Where the images meet, cold water may touch the body. Five lengths let 0.02% of that through.
+  const double lengths = spectral ? 4 : 5;
+  domain_.emplace(problem_,
+                  lengths * std::sqrt(medium.diffusivity.highest * problem_.protocol.duration()));
 }
 
 core::FieldSource HeatScene::source_of(const std::string& map) const {
@@ -164,10 +191,13 @@ void HeatScene::move_to_host() {
 void check(const Tissue& tissue) {
   api::guarded([&] {
     core::heat::Problem given;
+    core::heat::MapExtremes extremes;
     api::each_map_of(tissue, [&](const char* name, const Field& map) {
-      given.maps[name] = api::require(core::heat::bound_of(name), name, map).lowest;
+      extremes[name] = api::require(core::heat::bound_of(name), name, map);
+      given.maps[name] = extremes[name].lowest;
     });
     require_tissue(given, false);
+    check_units(extremes, given.grid, core::heat::Mistake::certain);
     api::require(core::Bound::not_negative, "diffusion_coeff_ref",
                  tissue.diffusion_coeff_ref.value_or(0));
     api::require(core::Bound::not_negative, "perfusion_coeff_ref",

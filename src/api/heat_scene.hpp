@@ -22,6 +22,7 @@ class HeatScene {
   [[nodiscard]] const core::heat::Method& method() const { return method_; }
   [[nodiscard]] const core::heat::Fields& fields() const { return fields_; }
   [[nodiscard]] const core::heat::Domain& domain() const { return *domain_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   /// `argument` is the map's name in messages.
@@ -29,12 +30,16 @@ class HeatScene {
   void add_sources(const std::vector<Field>& sources);
   void place_sensors(const std::optional<Mask>& sensors);
   [[nodiscard]] core::FieldSource source_of(const std::string& map) const;
-  [[nodiscard]] std::optional<double> margin() const;
+  [[nodiscard]] bool has_edges() const;
+  [[nodiscard]] core::heat::Survey survey() const;
+  void choose_scheme(const HeatOptions& options);
 
   std::vector<Index> shape_;
   core::heat::Problem problem_;
   core::heat::Method method_;
   std::map<std::string, Field> maps_;
+  core::heat::MapExtremes extremes_;
+  std::vector<std::string> warnings_;
   core::heat::Fields fields_ = [this](const std::string& map) { return source_of(map); };
   std::optional<core::heat::Domain> domain_;
 };

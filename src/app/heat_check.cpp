@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "app/check.hpp"
 #include "app/heat_request.hpp"
 #include "base/fft/plan.hpp"
@@ -6,6 +8,7 @@
 #include "hardware/threads.hpp"
 #include "io/heat_output.hpp"
 #include "models/heat/stability.hpp"
+#include "models/heat/units.hpp"
 
 namespace sonotile::core {
 
@@ -19,6 +22,33 @@ std::vector<Index> faster_corner(const heat::Domain& domain) {
     if (size + walls > 0) size = fft::fast_size(size + walls) - walls;
   }
   return sizes == domain.corner().sizes() ? std::vector<Index>() : sizes;
+}
+
+/// Reads, and so checks, every field.
+heat::MapExtremes read_extremes(const HeatInput& input) {
+  heat::MapExtremes maps;
+  for (const auto& [map, uniform] : input.problem().maps) {
+    if (uniform) maps[map] = {*uniform, *uniform};
+  }
+  input.read_fields(0, 1,
+                    [&](const std::string& map, Index /*row*/, std::span<const float> values) {
+                      if (!heat::has_units_to_check(map)) return;
+                      const auto [lowest, highest] = std::ranges::minmax(values);
+                      maps[map].include({lowest, highest});
+                    });
+  return maps;
+}
+
+/// The run's own test, on the CPU.
+std::optional<double> tried_on_noise(const HeatRequest& request, ThreadPool& pool) {
+  const BackendMaker on_cpu = [](ThreadPool& threads) {
+    return cpu::make_backend("auto", threads);
+  };
+  heat::SlabSet slabs(request.problem(), request.input.fields(), request.domain, {},
+                      {.slabs = {on_cpu}}, pool);
+  slabs.prepare();
+  for (const heat::Slab& slab : slabs.own()) slab.reset();
+  return unstable_step(request.problem().protocol, slabs, request.substeps);
 }
 
 }  // namespace
@@ -35,7 +65,8 @@ HeatFindings check_heat(const Options& options) {
       heat_result_bytes(problem, request.method.outputs));
   if (request.domain.is_continued()) found.needs.faster_grid = faster_corner(request.domain);
 
-  request.input.read_fields(0, 1, [](const auto&...) {});
+  found.warnings =
+      check_units(read_extremes(request.input), problem.grid, heat::Mistake::unphysical);
   ThreadPool pool(thread_count(options, 1));
   const heat::Scheme scheme(
       problem, request.domain.grid(),
@@ -47,8 +78,17 @@ HeatFindings check_heat(const Options& options) {
   if (found.surely_stable) return found;
   const double longest = doubtful.rbegin()->first;
   if (scheme.bound_is_exact()) refuse_unstable(scheme, longest);
+  // That takes a few seconds, and a few hundred megabytes.
+  constexpr Index most_tried_updates = Index{1} << 28;
+  if (request.domain.grid().points() <= most_tried_updates / heat::trial_steps(doubtful)) {
+    if (const std::optional<double> dt = tried_on_noise(request, pool))
+      refuse_unstable(scheme, *dt);
+    found.surely_stable = true;
+    return found;
+  }
   found.warnings.push_back(formatted(
-      "a step of {:.4g} s may be unstable, which the run will test before it starts. Here {}",
+      "a step of {:.4g} s may be unstable. The run is too large to test here; it will test itself "
+      "before it starts, and may then refuse. Here {}",
       longest, scheme.cause_of_limit(longest)));
   return found;
 }

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "engine/root_work.hpp"
 #include "models/heat/stability.hpp"
+#include "models/heat/units.hpp"
 
 namespace sonotile::core {
 
@@ -86,6 +87,9 @@ void HeatRun::start() {
   solver_->start(request_->substeps);
   slabs_->stepper().finish();
   ranks_.together([&] { request_->input.finish_loading(); });
+  for (const std::string& warning : check_units(slabs_->map_extremes(request_->problem()),
+                                                output_grid(), heat::Mistake::unphysical))
+    console_.warn(warning);
   if (resumes) {
     checkpoint_->restore(state(), slabs_->plain());
     solver_->resume();
@@ -110,6 +114,7 @@ void HeatRun::step() {
 }
 
 std::vector<Scalar> HeatRun::write_results() {
+  if (const auto warning = heat::overheating_warning(solver_->hottest())) console_.warn(*warning);
   for (const heat::Output output : field_outputs(request_->method.outputs)) {
     solver_->write(output, output_ ? std::optional(request_->domain.cropping(output_->sink(output)))
                                    : std::nullopt);

@@ -35,9 +35,8 @@ class DirectCoupling final : public ExactCoupling {
     const Grid& grid = joint.grid;
     const int number = joint.number_of(local);
     const Range columns = columns_of(joint.decomposition, slab.plane_columns(), number);
-    PencilView view =
-        upload_line_tables(slab.backend(), grid, joint.wavenumber_scale, plane_count(grid));
-    set_columns(view, slab.backend(), grid, joint.wavenumber_scale, slab.traits(), columns);
+    PencilView view = upload_line_tables(slab, grid, joint.wavenumber_scale, plane_count(grid));
+    set_columns(view, slab, grid, joint.wavenumber_scale, columns);
     view.whole_grid = joint.fabric == nullptr;
     for (int field = 0; field < work_fields_; ++field) {
       std::vector<Bin*> planes;

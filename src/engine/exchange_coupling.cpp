@@ -114,11 +114,11 @@ class ExchangeCoupling final : public ExactCoupling {
     const Slab& slab = slabs_[local];
     const Share& share = shares_[local];
     const PencilPlan& plan = share.plan;
-    PencilView view = upload_line_tables(slab.backend(), joint.grid, joint.wavenumber_scale,
-                                         plane_count(joint.grid));
+    PencilView view =
+        upload_line_tables(slab, joint.grid, joint.wavenumber_scale, plane_count(joint.grid));
     for (Index part = 0; part < std::ssize(plan.parts); ++part) {
       const Range columns = plan.parts[part].columns;
-      set_columns(view, slab.backend(), joint.grid, joint.wavenumber_scale, slab.traits(), columns);
+      set_columns(view, slab, joint.grid, joint.wavenumber_scale, columns);
       view.first_line = columns.begin - plan.parts.front().columns.begin;
       for (int field = 0; field < work_fields_; ++field) {
         view.planes[field] = upload_line(slab, view.length, [&](Index plane) {

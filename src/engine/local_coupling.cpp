@@ -132,9 +132,8 @@ class LocalCoupling final : public Coupling {
          backend.allocate<Bin>(cuts_z() ? 2 * overlap_ * work_fields_ * slab.plane_stride() : 0)});
     const Index length = cuts_z() ? local_length(planes, decomposition_.overlap) : planes;
     const Range own = cuts_z() ? Range{overlap_, overlap_ + planes} : Range{0, planes};
-    PencilView view = upload_line_tables(backend, joint.grid, joint.wavenumber_scale, length);
-    set_columns(view, backend, joint.grid, joint.wavenumber_scale, slab.traits(),
-                {0, slab.plane_columns()});
+    PencilView view = upload_line_tables(slab, joint.grid, joint.wavenumber_scale, length);
+    set_columns(view, slab, joint.grid, joint.wavenumber_scale, {0, slab.plane_columns()});
     view.whole_grid = !cuts_z();
     view.kept_begin = static_cast<int>(own.begin);
     view.kept_end = static_cast<int>(own.end);

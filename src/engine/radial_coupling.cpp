@@ -26,10 +26,9 @@ class RadialCoupling final : public Coupling {
     Backend& backend = slab.backend();
     const Index points = grid.axes[1].points;
     const std::vector<Image> line = continued_line(continuation, points);
-    PencilView view = upload_line_tables(backend, grid, joint.wavenumber_scale, std::ssize(line),
+    PencilView view = upload_line_tables(slab, grid, joint.wavenumber_scale, std::ssize(line),
                                          continuation != Continuation::periodic);
-    set_columns(view, backend, grid, joint.wavenumber_scale, slab.traits(),
-                {0, slab.plane_columns()});
+    set_columns(view, slab, grid, joint.wavenumber_scale, {0, slab.plane_columns()});
     view.kept_end = static_cast<int>(points);
 
     std::vector<float> signs(line.size());

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/layout.hpp"
+#include "engine/spectrum.hpp"
 #include "engine/step_buffers.hpp"
 
 namespace sonotile::core {
@@ -19,6 +20,11 @@ class Slab {
 
   [[nodiscard]] virtual const SlabShape& traits() const = 0;
   [[nodiscard]] virtual const SlabView& view() const = 0;
+  /// One axis's share of the squared wavenumber that filters get, for each bin.
+  [[nodiscard]] virtual std::vector<double> squares_along(const Spectrum& line,
+                                                          double scale) const {
+    return squared_wavenumbers(line, scale);
+  }
 
   [[nodiscard]] Backend& backend() const { return *backend_; }
   [[nodiscard]] StepBuffers& buffers() const { return *buffers_; }

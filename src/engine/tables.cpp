@@ -13,14 +13,15 @@ FactorTables upload_factors(Backend& backend, const Spectrum& line) {
   return factors;
 }
 
-void set_columns(PencilView& view, Backend& backend, const Grid& grid, double wavenumber_scale,
-                 const SlabShape& shape, Range columns) {
+void set_columns(PencilView& view, const Slab& slab, const Grid& grid, double wavenumber_scale,
+                 Range columns) {
+  const SlabShape& shape = slab.traits();
   const int pitch = shape.pitch;
   const auto& axes = grid.axes;
   std::vector<double> along_x =
-      squared_wavenumbers({axes[0].points, axes[0].spacing}, wavenumber_scale);
+      slab.squares_along({axes[0].points, axes[0].spacing}, wavenumber_scale);
   along_x.resize(pitch);
-  const std::vector<double> along_y = squared_wavenumbers(
+  const std::vector<double> along_y = slab.squares_along(
       {shape.dimensions == 3 ? shape.column_length() : 1, axes[1].spacing}, wavenumber_scale);
   std::vector<float> column_squares;
   for (Index column = columns.begin; column < columns.end; ++column) {
@@ -28,13 +29,14 @@ void set_columns(PencilView& view, Backend& backend, const Grid& grid, double wa
   }
 
   view.columns = columns.size();
-  view.column_squares = backend.copy_of(column_squares);
+  view.column_squares = slab.backend().copy_of(column_squares);
 }
 
-PencilView upload_line_tables(Backend& backend, const Grid& grid, double wavenumber_scale,
+PencilView upload_line_tables(const Slab& slab, const Grid& grid, double wavenumber_scale,
                               Index length, bool twisted) {
+  Backend& backend = slab.backend();
   const Spectrum line{length, grid.axes.at(pencil_axis(grid)).spacing, twisted};
-  const std::vector<double> along_line = squared_wavenumbers(line, wavenumber_scale);
+  const std::vector<double> along_line = slab.squares_along(line, wavenumber_scale);
   return {.length = static_cast<int>(length),
           .twist = twisted ? backend.copy_of(twist(length)) : nullptr,
           .kept_end = static_cast<int>(length),

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/layout.hpp"
-#include "engine/spectrum.hpp"
+#include "engine/slab.hpp"
 
 // The spectral tables, put on a back end.
 
@@ -10,11 +9,11 @@ namespace sonotile::core {
 [[nodiscard]] FactorTables upload_factors(Backend& backend, const Spectrum& line);
 
 /// A view of lines of `length`, all of which are kept, that lacks its columns and planes.
-[[nodiscard]] PencilView upload_line_tables(Backend& backend, const Grid& grid,
+[[nodiscard]] PencilView upload_line_tables(const Slab& slab, const Grid& grid,
                                             double wavenumber_scale, Index length,
                                             bool twisted = false);
 
-void set_columns(PencilView& view, Backend& backend, const Grid& grid, double wavenumber_scale,
-                 const SlabShape& shape, Range columns);
+void set_columns(PencilView& view, const Slab& slab, const Grid& grid, double wavenumber_scale,
+                 Range columns);
 
 }  // namespace sonotile::core

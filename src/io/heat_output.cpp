@@ -1,5 +1,6 @@
 #include "io/heat_output.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "base/text.hpp"
@@ -8,14 +9,29 @@
 namespace sonotile::core {
 namespace {
 
+constexpr const char* times_name = "t";
+
 std::map<std::string, Shape> heat_result_shapes(const heat::Problem& problem,
                                                 const heat::Outputs& outputs) {
   std::map<std::string, Shape> shapes;
   for (const heat::Output output : field_outputs(outputs))
     shapes[name_of(output)] = field_shape(problem.grid);
-  if (outputs.series)
+  if (outputs.series) {
     shapes[heat::series_name] = {1, problem.protocol.steps(), std::ssize(problem.sensors)};
+    shapes[times_name] = {1, problem.protocol.steps(), 1};
+  }
   return shapes;
+}
+
+void write_times(const heat::Protocol& protocol, hdf5::DatasetWriter& dataset) {
+  constexpr Index piece = Index{1} << 16;
+  double start = 0;
+  for (Index step = 0; step < protocol.steps(); step += piece) {
+    const std::vector<double> times =
+        protocol.times({step, std::min(step + piece, protocol.steps())}, start);
+    dataset.write(step, std::vector<float>(times.begin(), times.end()));
+    start = times.back();
+  }
 }
 
 }  // namespace
@@ -81,6 +97,8 @@ std::string HeatOutput::pending_path() const { return datasets_->pending_path();
 
 void HeatOutput::commit(const std::string& description, const RunRecord& record) {
   const hdf5::Access access;
+  if (const auto times = datasets_->results.find(times_name); times != datasets_->results.end())
+    write_times(problem_.protocol, times->second);
   for (const auto& [name, dataset] : datasets_->results) {
     if (!dataset.complete())
       throw std::logic_error(formatted("the run did not deliver all of {}", name));

@@ -269,7 +269,7 @@ def test_check_describes_a_run_without_making_it(sonotile):
     expected = kw.read_datasets(FOCI.expected)
     assert (found["grid"], found["steps"]) == ([19, 13, 23], expected["Nt"].item())
     assert found["results"] == ["lesion_map", "T"]
-    assert found["output_bytes"] == 4 * (19 * 13 * 23 + expected["T"].size)
+    assert found["output_bytes"] == 4 * (19 * 13 * 23 + expected["T"].size + found["steps"])
     for name in ("t_end", "diffusion_coeff_ref", "perfusion_coeff_ref"):
         assert found[name] == pytest.approx(expected[name].item(), rel=1e-6, abs=0)
     assert "insulating faces" in sonotile.run("check", WALLS.input).stdout
@@ -282,3 +282,13 @@ def test_plot_draws_an_input_and_an_output(sonotile, tmp_path):
         done = sonotile.run("plot", source, "-o", tmp_path / f"{source.stem}.png")
         assert done.returncode == 0, done.stderr
         assert (tmp_path / f"{source.stem}.png").stat().st_size > 10_000
+
+
+def test_a_series_comes_with_its_times(sonotile, tmp_path):
+    data = hp.head((6, 8)) | hp.protocol((1, 0.02, 1), (2, 0.09, 0), (1, 1, 0), repeats=[(1, 2, 2)])
+    source = kw.write_input(tmp_path / "in.h5", data)
+    output = sonotile.on("cpu").heat.solve(source, tmp_path / "out.h5", "--T_raw")
+    times = kw.read_datasets(output)["t"]
+    np.testing.assert_allclose(times.ravel(), [0.02, 0.11, 0.2, 0.22, 0.31, 0.4, 1.4], rtol=1e-6)
+    assert sonotile.run("plot", output, "-o", tmp_path / "out.svg").returncode == 0
+    assert "Time (s)" in (tmp_path / "out.svg").read_text()

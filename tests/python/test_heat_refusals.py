@@ -26,6 +26,7 @@ FAULTS = {
     "dataset dz is missing": {"dz": None},
     "dx is 0": {"dx": 0.0},
     "T0 is nan at x = 4, y = 3, z = 8": spoilt("T0", np.nan),
+    "T0 has the value -300; that is below absolute zero": spoilt("T0", -300),
     "Q is inf at x = 4": spoilt("Q", np.inf),
     "density is 0 at x = 4": spoilt("density", 0),
     "thermal_conductivity is -1 at": spoilt("thermal_conductivity", -1),
@@ -73,6 +74,30 @@ def test_a_run_and_check_name_the_fault_of_an_input(sonotile, tmp_path, message)
     source = kw.write_input(tmp_path / "in.h5", GOOD | FAULTS[message])
     assert message in sonotile.on("cpu").heat.refuse(source, tmp_path / "out.h5", *hp.ALL_FLAGS)
     assert message in json.loads(sonotile.run("check", source, "--T_raw", "--json").stdout)["error"]
+
+
+DOUBTS = {
+    "T0 has the value 310": {"T0": np.full(kw.field_shape(GOOD), 310.0)},
+    "blood_ambient_temperature has the value 310": {"blood_ambient_temperature": 310.0},
+    "density has the value 1.85": {"density": GOOD["density"] / 1000, "Q": 0.0},
+    "spacing has the value 0.5": {"dx": 0.5},
+}
+
+
+@pytest.mark.parametrize("message", DOUBTS)
+def test_a_run_and_check_warn_of_wrong_units(sonotile, tmp_path, message):
+    source = kw.write_input(tmp_path / "in.h5", GOOD | DOUBTS[message] | hp.protocol((1, 1e-4, 1)))
+    run = sonotile.on("cpu").heat.run("-i", source, "-o", tmp_path / "out.h5")
+    for done in (run, sonotile.run("check", source)):
+        assert done.returncode == 0
+        assert message in done.stderr
+
+
+def test_a_dose_whose_rate_saturates_gives_a_warning(sonotile, tmp_path):
+    source = kw.write_input(tmp_path / "in.h5", GOOD | hp.protocol((2, 0.1, 1000)))
+    done = sonotile.on("cpu").heat.run("-i", source, "-o", tmp_path / "out.h5")
+    assert done.returncode == 0
+    assert "rate stops growing" in done.stderr
 
 
 def test_waves_and_heat_refuse_each_others_files_and_flags(sonotile, tmp_path):
@@ -132,6 +157,7 @@ def test_even_one_unstable_step_is_refused_and_a_stable_one_is_made(solver, name
     )
     assert "unstable" in message
     assert cause in message
+    assert json.loads(solver.run("check", tmp_path / "in.h5", "--json").stdout)["error"] in message
 
     data = medium | hp.protocol((20, stable, 1))
     assert growth_of(data) < 1 + 1e-9
@@ -139,6 +165,7 @@ def test_even_one_unstable_step_is_refused_and_a_stable_one_is_made(solver, name
         kw.write_input(tmp_path / "in.h5", data), tmp_path / "out.h5", "-t", 1
     )
     hp.assert_agree(kw.read_datasets(output), heat_reference.solve(data), 37, 1e-4, 1e-3)
+    assert json.loads(solver.run("check", tmp_path / "in.h5", "--json").stdout)["stable"]
 
 
 def test_ranks_refuse_an_unstable_step_together(sonotile, tmp_path):
@@ -149,4 +176,10 @@ def test_ranks_refuse_an_unstable_step_together(sonotile, tmp_path):
     assert done.returncode != 0
     assert "is unstable" in done.stderr
     assert not (tmp_path / "out.h5").exists()
-    assert "may be unstable" in sonotile.run("check", source).stderr
+
+
+def test_check_says_when_a_run_is_too_large_to_test(sonotile, tmp_path):
+    data = hp.with_air(hp.head((40, 40))) | hp.protocol((10**10, 0.1, 1))
+    done = sonotile.run("check", kw.write_input(tmp_path / "in.h5", data), "--json")
+    assert json.loads(done.stdout)["stable"] is None
+    assert "too large to test" in json.loads(done.stdout)["warnings"][0]

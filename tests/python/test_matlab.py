@@ -106,6 +106,19 @@ def test_the_words_of_the_class_are_understood(octave, tmp_path, words):
     hp.assert_agree(found, heat_reference.solve(data | meant), 37, 1e-5, 1e-4)
 
 
+def test_one_dt_serves_all_segments_and_a_stop_is_told_and_resumed(octave, tmp_path):
+    data = hp.head((12, 20)) | hp.protocol((3, 0.1, 0.2), (3, 0.1, 0))
+    data["sensor_mask_index"] = np.sort(data["sensor_mask_index"])
+    arguments = arguments_of(data)
+    arguments["protocol"]["dt"] = 0.1
+    flags = cell("--checkpoint_file", "saved.h5", "--checkpoint_timesteps", 4.0)
+    options = "BinaryPath", str(BINARY.parent), "Flags", flags
+    said = octave(f"try; {CALL}; catch fault; disp(fault.message); end", arguments, *options)
+    assert "stopped at a checkpoint, after 4 of 6 steps" in said
+    found = results_of(octave, tmp_path, arguments, *options)
+    hp.assert_agree(found, heat_reference.solve(data), 37, 1e-5, 1e-4)
+
+
 def test_faults_are_named_and_options_reach_the_solver(octave):
     changes = {
         "medium.densty = 1": "medium.densty is not known",

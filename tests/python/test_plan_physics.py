@@ -388,7 +388,7 @@ def test_a_dose_that_comes_after_the_run_withholds_the_verdict(tmp_path):
     tables = small_plan(
         scan={"labels": save(tmp_path / "slabs.nii", *slabs(HEAD_SLABS))},
         tissues={"skull": bone},
-        drive={"frequency_hz": 150e3, "surface_pressure_pa": 9.3e4},
+        drive={"frequency_hz": 150e3, "surface_pressure_pa": 8.8e4},
     )
     reports = [
         run(tables | {"protocol": dict.fromkeys(PULSES, 2) | {"cooling_s": s}}, tmp_path / "out")

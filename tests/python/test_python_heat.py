@@ -97,7 +97,8 @@ def test_long_steps_are_cut_until_they_are_accurate(name):
     mask, data = sensor_mask(LONG_STEPS[name])
     found = heat(data, sensors=mask)
     print(found.substeps)
-    fine = heat(data, sensors=mask, substeps=20 * max(found.substeps))
+    spectral = np.size(data["density"]) == 1
+    fine = heat(data, sensors=mask, substeps=20 * max(found.substeps), spectral=spectral)
     rise = np.abs(fine.T_max - hp.from_file(data["T0"], data)).max()
     rise = max(rise, np.abs(fine.T_final - hp.from_file(data["T0"], data)).max())
     for result in ("T_final", "T_max", "T"):
@@ -110,14 +111,14 @@ def test_short_steps_are_made_as_given():
     data = hp.head(power=4e6) | hp.protocol((40, 0.02, 1), (40, 0.05, 0))
     found = heat(data)
     assert found.substeps == (1, 1)
-    assert_same_bits(found, heat(data, substeps=1))
+    assert_same_bits(found, heat(data, substeps=1, spectral=False))
 
 
 @on_the_cpu
 def test_true_air_is_refused_by_name_and_an_insulator_is_not():
     data = hp.with_air(FLAT) | hp.protocol((3, 2.0, 0.1))
     with pytest.raises(ValueError, match=r"over 1000 substeps to be stable.*air"):
-        heat(data)
+        heat(data | hp.protocol((3, 20.0, 0.1)))
     with pytest.raises(st.DivergenceError, match="unstable"):
         heat(data, substeps=1)
     air = data["density"] < 10
@@ -180,8 +181,28 @@ def test_labels_and_pulses_spell_the_same_problem():
     assert_same_bits(heat(data, tissue=tissue, protocol=protocol), heat(data))
 
 
+@on_the_cpu
+@pytest.mark.parametrize(("on", "interval", "count"), [(20, 620, 2), (600, 600, 1), (1.1, 2.1, 3)])
+def test_long_pulses_and_pauses_take_steps_of_a_second(on, interval, count):
+    mask, data = sensor_mask(hp.head((8, 12), 4e6 if on < 100 else 5e5) | hp.protocol((1, 1, 1)))
+    found = heat(data, protocol=st.Protocol.pulses(on, interval, count), sensors=mask)
+    assert len(found.t) == count * (np.ceil(on) + round(interval - on))
+    assert found.t[-1] == pytest.approx(count * interval)
+    assert found.t[found.T.max(axis=0).argmax()] == pytest.approx((count - 1) * interval + on)
+
+
+@on_the_cpu
+def test_maps_of_heat_may_be_stacked():
+    maps, protocol = (
+        [1e6 * gaussian(GRID, 1), 2e6 * gaussian(GRID, 2)],
+        st.Protocol(1, 1, 1, [0, 1]),
+    )
+    stacked = heat_with(Q=np.stack(maps), protocol=protocol)
+    assert_same_bits(stacked, heat_with(Q=maps, protocol=protocol))
+
+
 @on_real_backends
-def test_a_steady_field_heats_and_the_result_is_drawn_and_saved(tmp_path):
+def test_a_steady_field_heats_and_the_result_is_drawn_and_saved(solver, tmp_path):
     grid = st.Grid((48, 40), 0.5e-3)
     sim = st.Simulation(grid, st.Medium(1500, alpha_coeff=4), output="device")
     field = sim.steady(
@@ -197,6 +218,7 @@ def test_a_steady_field_heats_and_the_result_is_drawn_and_saved(tmp_path):
     found.save(tmp_path / "heat.h5")
     with h5py.File(tmp_path / "heat.h5") as file:
         np.testing.assert_array_equal(file["T_max"], np.asarray(found.T_max))
+    assert "result.plot().savefig" in solver.run("plot", tmp_path / "heat.h5").stderr
 
 
 @pytest.mark.parametrize("backend", ["emulated", pytest.param("gpu", marks=pytest.mark.gpu)])
@@ -247,7 +269,24 @@ def heat_with(**changes):
     return st.heat(**(given | changes))
 
 
+def perfused(rate=0.01, blood=37):
+    return st.Tissue(0.5, 1e3, 4e3, perfusion_coeff=rate, blood_ambient_temperature=blood)
+
+
 FAULTS = {
+    "T0 has the value 310.15; .* Celsius": lambda: heat_with(T0=310.15),
+    "T0 has the value -300; .* absolute zero": lambda: heat_with(T0=-300),
+    "blood_ambient_temperature has the value 310": lambda: perfused(blood=310),
+    "density has the value 1.04; .* kg/m": lambda: st.Tissue(0.51, 1.04, 3630),
+    "specific_heat has the value 3.63": lambda: st.Tissue(0.51, 1040, 3.63),
+    "thermal_conductivity has the value 510": lambda: st.Tissue(510, 1040, 3630),
+    "diffusion_coeff has the value 0.14": lambda: st.Tissue(diffusion_coeff=0.14),
+    "perfusion_coeff has the value 559; .* ml/min/kg": lambda: perfused(559),
+    "spacing has the value 0.5; .* metres": lambda: heat_with(grid=st.Grid((8, 8), 0.5)),
+    r"Q has the shape \(2, 8, 8\)": lambda: heat_with(
+        Q=np.ones((2, 8, 8)), protocol=st.Protocol(1, 1, 1, [0, 1])
+    ),
+    "spectral must be True": lambda: heat_with(spectral="yes"),
     "density is missing": lambda: st.Tissue(0.5),
     "specific_heat is -1": lambda: st.Tissue(0.5, 1e3, -1),
     "diffusion_coeff_ref is -1": lambda: st.Tissue(diffusion_coeff=1e-7, diffusion_coeff_ref=-1),
@@ -284,3 +323,27 @@ FAULTS = {
 def test_a_bad_argument_is_named(message):
     with pytest.raises((ValueError, TypeError), match=message):
         FAULTS[message]()
+
+
+DOUBTS = {
+    "T0 has the value 98.6": lambda: heat_with(T0=98.6),
+    "perfusion_coeff has the value 0.56": lambda: heat_with(tissue=perfused(0.56)),
+    "spacing has the value 0.05": lambda: heat_with(grid=st.Grid((8, 8), 0.05)),
+    "reaches 137 .* boiling is not modelled;": lambda: heat_with(Q=4e8),
+    "reaches 2037 .* rate stops growing": lambda: heat_with(Q=8e9, record="cem43", substeps=1),
+}
+
+
+@on_the_cpu
+@pytest.mark.parametrize("message", DOUBTS)
+def test_a_doubtful_value_gives_a_warning(message):
+    with pytest.warns(st.SonotileWarning, match=message):
+        DOUBTS[message]()
+
+
+@on_the_cpu
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("values", [(0.026, 1.2, 1005), (0.6, 1000, 4178), (0.21, 911, 2348)])
+def test_air_water_and_fat_pass_without_a_warning(values):
+    found = heat_with(tissue=st.Tissue(*values), Q=values[1] * values[2], T0=20)
+    np.testing.assert_allclose(found.T_final, 21, rtol=1e-5)

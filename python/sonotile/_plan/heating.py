@@ -1,6 +1,7 @@
 """The one heat run of all targets."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -86,13 +87,19 @@ def _squared_on(box: Box, exposure: Exposure) -> Floats:
 class _HeatSolver:
     def __init__(self, spacing: float, hardware: Mapping[str, Any]) -> None:
         self._spacing, self._hardware = spacing, hardware
+        self._has_run = False
 
     def run(
         self, sampled: SampledHead, sources: Sequence[Floats], schedule: Schedule, **options: Any
     ) -> "st.HeatResult":
         grid = st.Grid(sampled.regions.shape, MM * self._spacing, pml=0)
         options = {"T0": BODY_C, "boundary": "periodic", **self._hardware, **options}
-        return st.heat(grid, sampled.tissue(), list(sources), schedule.protocol(), **options)
+        with warnings.catch_warnings():
+            # Later runs would only repeat the first one's warnings, with other figures.
+            if self._has_run:
+                warnings.simplefilter("ignore", st.SonotileWarning)
+            self._has_run = True
+            return st.heat(grid, sampled.tissue(), list(sources), schedule.protocol(), **options)
 
 
 def solve_heat(

@@ -160,7 +160,7 @@ class Planner:
         if heating and self._head:
             thermal, protocols = heating.tissues, [each.protocol for each in self._exposures]
             heat_pictures = figures.heat(heating, protocols, self._head)
-        # The solvers warn only of the hardware here, and do so for each grid anew.
+        # The solvers repeat their warnings for each grid.
         ours = {str(each.message) for each in caught if each.category is st.SonotileWarning}
         self._warnings += sorted(ours)
         verdict, reasons = judge(targets, thermal, self._gaps, self._coarse)

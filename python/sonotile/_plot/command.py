@@ -15,6 +15,11 @@ from sonotile._plot.inputs import describe_input
 from sonotile._plot.outputs import describe_output
 from sonotile._plot.panels import Panel
 
+SAVED_RESULT = (
+    "it holds arrays that were saved from Python, and is no file of the solver; draw a result "
+    "there, with result.plot().savefig('picture.png')"
+)
+
 
 def _arrange(title: str, panels: list[Panel], columns: int) -> Figure:
     if not panels:
@@ -28,6 +33,8 @@ def _arrange(title: str, panels: list[Panel], columns: int) -> Figure:
 
 
 def _draw_hdf5(name: str, file: h5py.File, results: list[str]) -> Figure:
+    if "Nx" not in file and "x" in file:
+        raise ValueError(SAVED_RESULT)
     grid = Grid.of(file)
     size = " × ".join(str(n) for n in grid.shape[::-1][: 3 if grid.shape[0] > 1 else 2])
     points = "points, axisymmetric" if grid.axisymmetric else "points"
@@ -52,6 +59,8 @@ def draw(path: Path, results: list[str]) -> Figure:
     if h5py.is_hdf5(path):
         with h5py.File(path, "r") as file:
             return _draw_hdf5(path.name, file, results)
+    if path.suffix == ".npz":
+        raise ValueError(SAVED_RESULT)
     panels, note = describe_bench(path)
     if results:
         raise ValueError("--result is for the solver's output files")

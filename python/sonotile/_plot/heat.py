@@ -52,13 +52,16 @@ def describe_heat_input(file: h5py.File) -> tuple[list[Panel], list[str]]:
     return panels, notes
 
 
-def _series(data: h5py.Dataset) -> Panel:
+def _series(file: h5py.File) -> Panel:
     """Of the sensors that get hottest. A series may be far larger than memory."""
+    data = file["T"]
     steps, sensors = data.shape[1:]
     block = max(1, 2**22 // sensors)
     peaks = np.max([data[0, i : i + block].max(axis=0) for i in range(0, steps, block)], axis=0)
     hottest = np.argsort(-peaks)[:MOST_TRACES]
     named = {f"Sensor {sensor + 1}": data[0, :, sensor] for sensor in hottest}
+    if "t" in file:
+        return curves("T", TEMPERATURE, "Time (s)", file["t"][0, :, 0], named)
     return curves("T", TEMPERATURE, "Step", np.arange(steps) + 1, named)
 
 
@@ -71,7 +74,7 @@ def describe_heat_output(file: h5py.File, names: list[str]) -> list[Panel]:
         if name not in known:
             raise ValueError(f"it has no result {name}; it has {', '.join(known)}")
         if name == "T":
-            panels.append(_series(file[name]))
+            panels.append(_series(file))
         else:
             panels += slices(name, FIELDS[name], Grid.of(file), file[name], through)
     return panels

@@ -12,8 +12,10 @@ add_library(sonotile_heat STATIC
   slab_set.cpp
   solver.cpp
   stability.cpp
+  stencil.cpp
   substeps.cpp
-  train.cpp)
+  train.cpp
+  units.cpp)
 target_link_libraries(sonotile_heat PUBLIC sonotile_common sonotile_cpu)
 sonotile_add_cpu_kernels(sonotile_heat kernels/cpu.cpp)
 sonotile_embed_sources(sonotile_heat

@@ -6,14 +6,17 @@
 #include "base/fft/plan.hpp"
 #include "engine/field_loader.hpp"
 #include "models/heat/kernel_table.hpp"
+#include "models/heat/medium.hpp"
+#include "models/heat/units.hpp"
 
 namespace sonotile::core::heat {
 namespace {
 
-Index insulated_length(const Axis& axis, std::optional<double> margin) {
+Index insulated_length(const Axis& axis, std::optional<double> margin, int reach) {
   const Index whole = std::max<Index>(1, 2 * axis.points - 2);
   if (!margin) return whole;
-  const double wanted = static_cast<double>(axis.points) + 2 * std::ceil(*margin / axis.spacing);
+  const double wanted =
+      static_cast<double>(axis.points) + 2 * (std::ceil(*margin / axis.spacing) + reach);
   if (wanted >= static_cast<double>(whole)) return whole;
   return std::min(whole, 2 * fft::fast_size(ceil_div<Index>(static_cast<Index>(wanted), 2)));
 }
@@ -23,8 +26,9 @@ Index insulated_length(const Axis& axis, std::optional<double> margin) {
 Domain::Domain(const Problem& problem, std::optional<double> margin)
     : corner_(problem.grid), grid_(problem.grid), odd_(problem.boundary == Boundary::conducting) {
   if (problem.boundary == Boundary::periodic) return;
+  const int reach = problem.is_staggered() ? 4 : 0;
   for (Axis& axis : std::span(grid_.axes).first(std::min(problem.bounded_axes, grid_.dimensions())))
-    axis.points = odd_ ? 2 * axis.points + 2 : insulated_length(axis, margin);
+    axis.points = odd_ ? 2 * axis.points + 2 : insulated_length(axis, margin, reach);
 }
 
 std::vector<Reflection> Domain::reflections(int axis) const {
@@ -87,12 +91,27 @@ void MapLoader::load(const std::string& map, float* to, Parity parity) const {
   if (!domain.is_continued() || (uniform && !odd)) {
     FieldLoader(domain.grid(), backend, rows)
         .load(uniform ? FieldSource{.uniform = uniform} : fields(map), to);
+    if (!uniform) note(map, to, points());
     return;
   }
-  // Any row may be the image of any other, and the corner is smaller than the domain.
+  reflect(map, to, odd, std::nullopt);
+}
+
+void MapLoader::note(const std::string& map, const float* values, Index count) const {
+  if (seen != nullptr && has_units_to_check(map) && !seen->contains(map))
+    seen->emplace(map, extremes_of(backend, values, count));
+}
+
+void MapLoader::reflect(const std::string& map, float* to, bool odd,
+                        std::optional<int> shifted_axis) const {
+  const std::optional<float> uniform = problem.maps.at(map);
+  // Any row may be the image of any other, and the corner is no larger than the domain.
   const Grid& corner = domain.corner();
   const auto field = backend.temporary<float>(uniform ? 0 : corner.points());
-  if (!uniform) FieldLoader(corner, backend, {0, corner.rows()}).load(fields(map), field.get());
+  if (!uniform) {
+    FieldLoader(corner, backend, {0, corner.rows()}).load(fields(map), field.get());
+    note(map, field.get(), corner.points());
+  }
   Reflect job{.field = field.get(),
               .uniform = uniform.value_or(0),
               .odd = odd,
@@ -103,7 +122,9 @@ void MapLoader::load(const std::string& map, float* to, Parity parity) const {
               .to = to};
   std::array<Temporary<Reflection>, 3> tables;
   for (int axis = 0; axis < 3; ++axis) {
-    tables.at(axis) = backend.temporary_copy_of(domain.reflections(axis));
+    std::vector<Reflection> line = domain.reflections(axis);
+    if (axis == shifted_axis) std::ranges::rotate(line, line.begin() + 1);
+    tables.at(axis) = backend.temporary_copy_of(line);
     job.reflections[axis] = tables.at(axis).get();
   }
   backend.apply(Call{kernels.reflect, job});

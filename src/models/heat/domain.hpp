@@ -11,7 +11,7 @@ namespace sonotile::core::heat {
 class Domain {
  public:
   /// With whole images, which gives exactly the cosine or the sine series. With a `margin`, in
-  /// metres, the even images end about so far beyond each face.
+  /// metres, the even images end about so far beyond each face and the reach of the stencil.
   explicit Domain(const Problem& problem, std::optional<double> margin = std::nullopt);
 
   [[nodiscard]] const Grid& grid() const { return grid_; }
@@ -45,9 +45,19 @@ struct MapLoader {
   const Domain& domain;
   Backend& backend;
   Range rows;
+  /// If given, it gets the extremes of each field that has units to check.
+  MapExtremes* seen = nullptr;
 
   [[nodiscard]] Index points() const { return rows.size() * domain.grid().axes[0].points; }
   void load(const std::string& map, float* to, Parity parity = Parity::even) const;
+  /// Gives each point the value of the next one along an axis.
+  void load_next(const std::string& map, float* to, int axis) const {
+    reflect(map, to, false, axis);
+  }
+
+ private:
+  void reflect(const std::string& map, float* to, bool odd, std::optional<int> shifted_axis) const;
+  void note(const std::string& map, const float* values, Index count) const;
 };
 
 }  // namespace sonotile::core::heat

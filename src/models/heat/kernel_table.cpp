@@ -45,6 +45,7 @@ constexpr KernelTable kernels{
     table_row<Sample>({"heat::Sample", point_header, heat_sources, no_traits}),
     table_row<Measure>({"heat::Measure", point_header, heat_sources, no_traits}),
     table_row<Multiply>({"heat::Multiply", map_header, heat_sources}),
+    table_row<HarmonicMean>({"heat::HarmonicMean", map_header, heat_sources}),
     table_row<Reflect>({"heat::Reflect", map_header, heat_sources})};
 
 }  // namespace sonotile::core::heat

@@ -21,6 +21,7 @@ struct KernelTable {
   KernelFor<Sample> sample;
   KernelFor<Measure> measure;
   KernelFor<Multiply> multiply;
+  KernelFor<HarmonicMean> harmonic_mean;
   KernelFor<Reflect> reflect;
 };
 

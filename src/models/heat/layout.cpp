@@ -22,9 +22,8 @@ std::map<std::string, std::set<double>> steps_by_map(const Problem& problem) {
 }  // namespace
 
 Layout::Layout(const Problem& problem, const Method& method)
-    : work_fields(problem.is_homogeneous()
-                      ? 2
-                      : problem.grid.dimensions() + (problem.is_perfused() ? 1 : 0)),
+    : work_fields(
+          problem.is_filtered() ? 2 : problem.grid.dimensions() + (problem.is_perfused() ? 1 : 0)),
       arrays{Array::rise, Array::dose, Array::peak},
       jumps(method.jumps && std::ranges::any_of(problem.protocol.parts(), [](const auto& part) {
               return part.repeats >= fewest_jumped_repeats;
@@ -76,8 +75,11 @@ Footprint footprint_of(const Problem& problem, const Domain& domain, const Metho
   double maps = 0;
   for (int which = 0; which < coefficient_count; ++which)
     maps += varies(problem, static_cast<Coefficient>(which)) ? sizeof(float) * points : 0;
-  const double mirrored =
-      domain.is_continued() ? sizeof(float) * static_cast<double>(problem.grid.points()) : 0;
+  const bool has_faces = varies_by_axis(problem);
+  if (has_faces) maps += sizeof(float) * points * (grid.dimensions() - 1);
+  const double mirrored = domain.is_continued() || has_faces
+                              ? sizeof(float) * static_cast<double>(problem.grid.points())
+                              : 0;
   const Index sensors = method.outputs.series ? std::ssize(problem.sensors) : 0;
   const auto sampling = static_cast<double>(
       sensors * (2 + 2 * steps_per_batch(grid, sensors, preferences)) * Index{sizeof(float)});

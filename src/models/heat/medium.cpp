@@ -22,7 +22,7 @@ class CoefficientMaker {
  public:
   explicit CoefficientMaker(const MapLoader& loader)
       : loader_(loader), problem_(loader.problem), backend_(loader.backend) {
-    of(Coefficient::conductivity) = load(conducts() ? conductivity_map : diffusivity_map);
+    of(Coefficient::conductivity) = load(conducting_map());
     if (problem_.has(density_map) && problem_.has(specific_heat_map)) {
       Values& warming = of(Coefficient::warming) = load(density_map);
       multiply(warming, load(specific_heat_map), true);
@@ -38,8 +38,8 @@ class CoefficientMaker {
   [[nodiscard]] Values& of(Coefficient which) { return coefficients_.at(ordinal(which)); }
 
   [[nodiscard]] Survey survey() {
-    constexpr std::array origins{"the conductivity", "1 / (density specific_heat)",
-                                 "the perfusion that the blood's values give"};
+    constexpr std::array origins{"1 / (density specific_heat)",
+                                 "the perfusion that the blood's values give", "the conductivity"};
     Survey found;
     for (int which = 0; which < coefficient_count; ++which)
       found.coefficients.at(which) = checked_extremes(coefficients_.at(which), origins.at(which));
@@ -51,8 +51,25 @@ class CoefficientMaker {
     return found;
   }
 
+  /// For each axis: between each point and the next.
+  [[nodiscard]] std::vector<Temporary<float>> face_conductivities() {
+    std::vector<Temporary<float>> faces;
+    for (int axis = 0; axis < problem_.grid.dimensions(); ++axis) {
+      float* const values = faces.emplace_back(backend_.temporary<float>(loader_.points())).get();
+      loader_.load_next(conducting_map().dataset, values, axis);
+      backend_.apply(Call{kernels.harmonic_mean,
+                          {.values = values,
+                           .others = of(Coefficient::conductivity).field.get(),
+                           .count = loader_.points()}});
+    }
+    return faces;
+  }
+
  private:
   [[nodiscard]] bool conducts() const { return problem_.has(conductivity_map); }
+  [[nodiscard]] FieldRule conducting_map() const {
+    return conducts() ? conductivity_map : diffusivity_map;
+  }
 
   [[nodiscard]] Values load(FieldRule map) const {
     if (const std::optional<float> uniform = problem_.value_of(map)) return {.uniform = *uniform};
@@ -113,6 +130,10 @@ bool varies(const Problem& problem, Coefficient which) {
          (warming && problem.has_blood());
 }
 
+bool varies_by_axis(const Problem& problem) {
+  return problem.is_staggered() && varies(problem, Coefficient::conductivity);
+}
+
 Extremes extremes_of(Backend& backend, const float* values, Index count) {
   constexpr Index piece = 4096;
   const auto piece_with = [&](bool largest) {
@@ -128,22 +149,42 @@ SlabMedium load_medium(const MapLoader& loader) {
   CoefficientMaker maker(loader);
   SlabMedium medium{.survey = maker.survey()};
   Segmentation segmentation(loader.backend, loader.points());
-  std::array<std::optional<int>, coefficient_count> tables;
+  std::map<int, int> tables;
+  // A coefficient's maps are all tables, or all fields.
+  const auto place = [&](int which, std::span<Temporary<float>> fields) {
+    std::map<int, int> added;
+    for (int map = which; const Temporary<float>& field : fields) {
+      const std::optional<int> table = segmentation.add(field.get());
+      if (!table) break;
+      added[map++] = *table;
+    }
+    const bool fits = added.size() == fields.size();
+    medium.features.maps[which] = fits ? MapKind::segmented : MapKind::field;
+    if (fits) {
+      tables.merge(added);
+      return;
+    }
+    for (int map = which; Temporary<float>& field : fields)
+      medium.maps.at(map++).values = field.release();
+  };
+  constexpr int conductivity = ordinal(Coefficient::conductivity);
+  const bool has_faces = varies_by_axis(loader.problem);
   for (int which = 0; which < coefficient_count; ++which) {
-    Temporary<float>& field = maker.of(static_cast<Coefficient>(which)).field;
     const Extremes& extremes = medium.survey.coefficients.at(which);
     medium.maps.at(which).uniform = extremes.lowest;
-    if (extremes.lowest == extremes.highest) continue;
-    tables.at(which) = segmentation.add(field.get());
-    medium.features.maps[which] = tables.at(which) ? MapKind::segmented : MapKind::field;
-    if (!tables.at(which)) medium.maps.at(which).values = field.release();
+    if (which == conductivity && has_faces) {
+      // Even where a slab is uniform, its last faces touch the next slab.
+      std::vector<Temporary<float>> faces = maker.face_conductivities();
+      place(which, faces);
+    } else if (extremes.lowest != extremes.highest) {
+      place(which, {&maker.of(static_cast<Coefficient>(which)).field, 1});
+    }
   }
   // The tables change with each map that is added.
-  for (int which = 0; which < coefficient_count; ++which) {
-    if (!tables.at(which)) continue;
-    medium.maps.at(which).values = loader.backend.copy_of(segmentation.table(*tables.at(which)));
-    if (medium.segments == nullptr) medium.segments = segmentation.keep_labels();
-  }
+  for (const auto& [map, table] : tables)
+    medium.maps.at(map).values = loader.backend.copy_of(segmentation.table(table));
+  if (!tables.empty()) medium.segments = segmentation.keep_labels();
+  if (!has_faces) std::ranges::fill(std::span(medium.maps).last(2), medium.maps[conductivity]);
   return medium;
 }
 

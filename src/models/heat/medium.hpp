@@ -21,13 +21,15 @@ struct Survey {
 /// The coefficients of some rows, on their back end.
 struct SlabMedium {
   Features features;
-  std::array<Map, coefficient_count> maps;
+  std::array<Map, map_count> maps;
   const unsigned char* segments = nullptr;
   Survey survey;
 };
 
 /// Whether a coefficient is made from a field.
 [[nodiscard]] bool varies(const Problem& problem, Coefficient which);
+/// Whether each axis has a field of conductivities, which lie on the faces between cells.
+[[nodiscard]] bool varies_by_axis(const Problem& problem);
 
 /// Of values in a back end's memory. One that is not finite comes back as the lowest.
 [[nodiscard]] Extremes extremes_of(Backend& backend, const float* values, Index count);

@@ -10,6 +10,7 @@
 #include "engine/field_io.hpp"
 #include "models/common/value_rules.hpp"
 #include "models/heat/protocol.hpp"
+#include "models/heat/stencil.hpp"
 
 // A heat run as plain data. Maps have the names of kWaveDiffusion's medium, in files and in the
 // library alike.
@@ -59,10 +60,14 @@ inline constexpr const char* series_name = "T";
 /// As in "T_final".
 [[nodiscard]] const char* name_of(Output output);
 
+/// By the names of maps.
+using MapExtremes = std::map<std::string, Extremes, std::less<>>;
+
 struct Problem {
   /// It has no PML.
   Grid grid;
   Boundary boundary = Boundary::periodic;
+  Stencil stencil = Stencil::spectral;
   /// How many of the grid's axes have faces. A line is a grid of two axes, of which only x has.
   int bounded_axes = 3;
   /// Each map that is given: its one value, or nothing for a field.
@@ -83,6 +88,9 @@ struct Problem {
   /// A map that is given as a field, and so makes the medium heterogeneous, whatever its values.
   [[nodiscard]] std::optional<std::string_view> varying_map() const;
   [[nodiscard]] bool is_homogeneous() const { return !varying_map(); }
+  [[nodiscard]] bool is_staggered() const { return stencil != Stencil::spectral; }
+  /// Whether a step is one filter. Otherwise it forms the flux of heat.
+  [[nodiscard]] bool is_filtered() const { return is_homogeneous() && !is_staggered(); }
   /// The maps of heat that some segment uses.
   [[nodiscard]] std::set<Index> sources() const;
 };

@@ -105,6 +105,13 @@ double Protocol::duration() const {
   return seconds;
 }
 
+std::vector<double> Protocol::times(Range steps, double start) const {
+  std::vector<double> after(steps.size());
+  for (Index step = steps.begin; double& time : after)
+    time = start += segments_[segment_at(step++)].dt;
+  return after;
+}
+
 Index Protocol::enter(const Part& part, Index& step) {
   step %= part.period;
   const auto start = std::ranges::upper_bound(part.starts, step) - 1;

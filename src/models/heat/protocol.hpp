@@ -55,6 +55,8 @@ class Protocol {
   [[nodiscard]] Index steps() const { return parts_.back().steps(); }
   /// In seconds.
   [[nodiscard]] double duration() const;
+  /// The time after each of some steps, the first of which begins at `start`.
+  [[nodiscard]] std::vector<double> times(Range steps, double start = 0) const;
 
   /// Descends from the whole run to the segment of `step`, and stops at the first part for which
   /// `stops(part number, the step within that part)` holds. Gives that part's number.

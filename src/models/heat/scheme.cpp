@@ -19,19 +19,22 @@ Rate rate_of(double diffusion, double constant, double factor) {
 Scheme::Scheme(const Problem& problem, const Grid& grid, const Survey& survey)
     : dimensions_(grid.dimensions()),
       normalisation_(1 / static_cast<double>(grid.points())),
-      homogeneous_(problem.is_homogeneous()),
+      filtered_(problem.is_filtered()),
+      uncorrected_(problem.stencil == Stencil::two_point && !problem.diffusion_reference),
       conducts_(problem.has(conductivity_map)),
       diffusion_bound_(double{survey.of(Coefficient::conductivity).highest} *
                        (conducts_ ? survey.of(Coefficient::warming).highest : 1)),
+      has_gas_(survey.of(Coefficient::warming).highest >
+               10 * survey.of(Coefficient::warming).lowest),
       warming_(survey.of(Coefficient::warming).highest),
       diffusivity_(survey.diffusivity.highest),
       perfusion_(survey.of(Coefficient::perfusion).highest),
-      diffusion_reference_(problem.diffusion_reference.value_or(diffusivity_)),
+      diffusion_reference_(problem.diffusion_reference.value_or(uncorrected_ ? 0 : diffusivity_)),
       perfusion_reference_(survey.of(Coefficient::perfusion).lowest == 0
                                ? 0
                                : problem.perfusion_reference.value_or(perfusion_)) {
   for (const Axis& axis : grid.axes)
-    finest_ += std::ranges::max(squared_wavenumbers({axis.points, axis.spacing}, 1));
+    finest_ += std::ranges::max(squares_of(problem.stencil, {axis.points, axis.spacing}, 1));
 }
 
 double Scheme::correction(double dt, double wavenumber2) const {
@@ -41,7 +44,7 @@ double Scheme::correction(double dt, double wavenumber2) const {
 
 double Scheme::largest_loss(double dt) const {
   // Diffusion takes most from the finest pattern, and perfusion from the coarsest.
-  if (!homogeneous_)
+  if (!filtered_)
     return dt *
            (correction(dt, finest_) * diffusion_bound_ * finest_ + correction(dt) * perfusion_);
   double largest = dt * correction(dt) * perfusion_;
@@ -64,7 +67,9 @@ std::string Scheme::cause_of_limit(double dt) const {
         "{:.3g}",
         perfusion_, perfusion_reference_);
   }
-  if (diffusion_reference_ < 0.99 * diffusivity_) {
+  if (uncorrected_ && !has_gas_)
+    return "the conductivity varies too much for long steps; give the protocol a shorter dt";
+  if (!uncorrected_ && diffusion_reference_ < 0.99 * diffusivity_) {
     return formatted("diffusion_coeff_ref is {:.3g}, and the medium's largest is {:.3g} m^2/s",
                      diffusion_reference_, diffusivity_);
   }
@@ -81,7 +86,7 @@ PlaneStage flux_stage(int dimensions) {
   if (dimensions < 3) return {.call = {kernels.flux, 0}};
   return {column_jobs({{.field = 0, .factor = Factor::gradient, .branch = 1}, {2}}),
           {kernels.flux, 0},
-          column_jobs({{0}, {1, Factor::gradient}, {2}})};
+          column_jobs({{0}, {1, Factor::divergence}, {2}})};
 }
 
 PlaneStage update_stage(int dimensions, const UpdateJob& update) {
@@ -95,7 +100,7 @@ PlaneStage update_stage(int dimensions, const UpdateJob& update) {
 std::vector<Stage> Scheme::step(double dt, UpdateJob update) const {
   const Rate reference = rate_of(diffusion_reference_, perfusion_reference_, dt);
   update.dt = static_cast<float>(dt);
-  if (homogeneous_) {
+  if (filtered_) {
     const Rate loss = rate_of(diffusivity_, perfusion_, -dt * normalisation_);
     return {PencilStage(kernels.filter, {reference, loss, temperature_spectrum}),
             update_stage(dimensions_, update)};

@@ -8,7 +8,7 @@
 
 namespace sonotile::core::heat {
 
-/// The step of kWaveDiffusion for one medium: its constants, its stages and its limits.
+/// The step for one medium: its constants, its stages and its limits.
 class Scheme {
  public:
   Scheme(const Problem& problem, const Grid& grid, const Survey& survey);
@@ -24,9 +24,11 @@ class Scheme {
   /// A bound on the share of its amplitude that any pattern loses in a step. The step is stable if
   /// that share is at most 2. The bound is reached in a homogeneous medium.
   [[nodiscard]] double largest_loss(double dt) const;
-  [[nodiscard]] bool bound_is_exact() const { return homogeneous_; }
+  [[nodiscard]] bool bound_is_exact() const { return filtered_; }
   /// In 1/s: about how fast the finest pattern decays.
   [[nodiscard]] double fastest_rate() const;
+  /// Whether the finest patterns change their sign in a long step.
+  [[nodiscard]] bool is_uncorrected() const { return uncorrected_; }
   /// What makes long steps unstable, for a message.
   [[nodiscard]] std::string cause_of_limit(double dt) const;
 
@@ -42,12 +44,16 @@ class Scheme {
 
   int dimensions_;
   double normalisation_;
-  bool homogeneous_;
+  bool filtered_;
+  /// The correction would carry heat across a face that conducts nothing, so two points go without.
+  bool uncorrected_;
   bool conducts_;
   /// The largest squared wavenumber.
   double finest_ = 0;
   /// The largest mobility times the largest conductivity.
   double diffusion_bound_;
+  /// Whether some points hold far less heat than others.
+  bool has_gas_;
   /// These three are the largest in the medium.
   double warming_;
   double diffusivity_;

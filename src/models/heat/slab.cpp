@@ -11,7 +11,7 @@ Slab::Slab(const Problem& problem, const Fields& fields, const Domain& domain, c
            const std::vector<Index>& sensors, const Partition& partition, std::size_t local,
            ThreadPool& pool)
     : core::Slab(domain.grid(), partition.planes.at(local), partition.team.slabs.at(local)(pool)),
-      loader_{problem, fields, domain, backend(), rows()},
+      loader_{problem, fields, domain, backend(), rows(), &seen_},
       traits_{shape_of(domain.grid(), rows(), layout.work_fields, backend().preferences()), {}} {
   const Grid& grid = domain.grid();
   anticipate(problem);
@@ -38,7 +38,7 @@ Slab::Slab(const Problem& problem, const Fields& fields, const Domain& domain, c
 /// Most large media consist of a few tissues, and their kernels can compile while they load.
 void Slab::anticipate(const Problem& problem) const {
   constexpr Index slow_to_load = Index{1} << 24;
-  if (loader_.points() < slow_to_load || problem.is_homogeneous()) return;
+  if (loader_.points() < slow_to_load || problem.is_filtered()) return;
   Traits likely = traits_;
   for (int which = 0; which < coefficient_count; ++which) {
     if (varies(problem, static_cast<Coefficient>(which))) likely.maps[which] = MapKind::segmented;
@@ -54,11 +54,14 @@ void Slab::anticipate(const Problem& problem) const {
 void Slab::set_derivatives(const Grid& grid) {
   for (int axis = 0; axis < grid.dimensions(); ++axis) {
     const Axis& along = grid.axes.at(axis);
-    std::vector<Bin> factors = derivative({along.points, along.spacing}, 0);
-    if (along.points % 2 == 0) factors[along.points / 2] = {};
-    view_.factors[axis].tables[ordinal(Factor::gradient)] = backend().copy_of(factors);
+    for (const auto& [factor, shift] :
+         {std::pair(Factor::gradient, 0.5), {Factor::divergence, -0.5}}) {
+      view_.factors[axis].tables[ordinal(factor)] = backend().copy_of(
+          derivative_of(loader_.problem.stencil, {along.points, along.spacing}, shift));
+    }
   }
-  view_.pencil_derivative = view_.factors[pencil_axis(grid)][Factor::gradient];
+  view_.pencil_gradient = view_.factors[pencil_axis(grid)][Factor::gradient];
+  view_.pencil_divergence = view_.factors[pencil_axis(grid)][Factor::divergence];
 }
 
 void Slab::clear_scratch() const {

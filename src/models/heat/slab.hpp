@@ -18,6 +18,12 @@ class Slab final : public core::Slab {
   [[nodiscard]] const Traits& traits() const override { return traits_; }
   [[nodiscard]] const View& view() const override { return view_; }
   [[nodiscard]] const Survey& survey() const { return survey_; }
+  [[nodiscard]] std::vector<double> squares_along(const Spectrum& line,
+                                                  double scale) const override {
+    return squares_of(loader_.problem.stencil, line, scale);
+  }
+  /// Of the fields that it has loaded so far.
+  [[nodiscard]] const MapExtremes& seen() const { return seen_; }
 
   void load(const std::string& map, Array to, MapLoader::Parity parity) const {
     loader_.load(map, view_.array(to), parity);
@@ -34,6 +40,7 @@ class Slab final : public core::Slab {
   void anticipate(const Problem& problem) const;
   void set_derivatives(const Grid& grid);
 
+  mutable MapExtremes seen_;
   MapLoader loader_;
   Traits traits_;
   View view_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/heat/units.hpp"
+
 namespace sonotile::core::heat {
 namespace {
 
@@ -56,6 +58,22 @@ void SlabSet::load(const std::string& map, Array to, MapLoader::Parity parity) c
 
 void SlabSet::clear_scratch() const {
   for (const Slab& slab : slabs_) slab.clear_scratch();
+}
+
+MapExtremes SlabSet::map_extremes(const Problem& problem) const {
+  MapExtremes maps;
+  for (const auto& [map, uniform] : problem.maps) {
+    if (!has_units_to_check(map)) continue;
+    Extremes own = uniform ? Extremes{*uniform, *uniform} : Extremes();
+    for (const Slab& slab : slabs_) {
+      if (const auto seen = slab.seen().find(map); seen != slab.seen().end())
+        own.include(seen->second);
+    }
+    for (const Extremes& theirs : ranks().all_gather_value(own)) own.include(theirs);
+    // A medium may have no use for a map, and never load it.
+    if (own.lowest <= own.highest) maps[map] = own;
+  }
+  return maps;
 }
 
 Reading SlabSet::measure(const Sum& sum, const Grid& corner) const {

@@ -39,6 +39,9 @@ class SlabSet {
   void fill(Array array, float value) const { assign(array, {.constant = value}); }
   void clear_scratch() const;
 
+  /// Of the maps that have units to check, once all have been loaded.
+  [[nodiscard]] MapExtremes map_extremes(const Problem& problem) const;
+
   /// Within the problem's grid.
   [[nodiscard]] Reading measure(const Sum& sum) const { return measure(sum, domain_.corner()); }
   [[nodiscard]] Reading measure(const Sum& sum, const Grid& corner) const;

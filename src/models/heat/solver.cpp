@@ -1,11 +1,13 @@
 #include "models/heat/solver.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.hpp"
 #include "engine/field_writer.hpp"
 #include "engine/root_work.hpp"
 #include "models/heat/train.hpp"
+#include "models/heat/units.hpp"
 
 namespace sonotile::core::heat {
 namespace {
@@ -245,6 +247,18 @@ void Solver::write(Output output, const std::optional<FieldSink>& sink) const {
                 output == Output::lesion ? Assign::Form::lesion : Assign::Form::bounded);
   write_field(slabs_.domain().grid(), slabs_.plain(), slabs_.ranks(), sink,
               [&](std::size_t local) { return slabs_.own()[local].view().array(Array::scratch); });
+}
+
+double Solver::hottest() const {
+  // A reading is of magnitudes, so it is taken in kelvin.
+  const auto highest = [&](Sum rise) -> double {
+    rise.constant = base_ - absolute_zero;
+    return slabs_.measure(rise).largest + absolute_zero;
+  };
+  const double peak = highest({{{Array::peak}}});
+  if (method_.outputs.peak || !method_.substeps) return peak;
+  const double mean_rate = slabs_.measure(whole_dose).largest / (problem_.protocol.duration() / 60);
+  return std::max({peak, highest(whole_rise), dose_reference + std::log2(mean_rate)});
 }
 
 double Solver::lesion_size() const {

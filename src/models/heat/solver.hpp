@@ -34,6 +34,9 @@ class Solver {
   void write(Output output, const std::optional<FieldSink>& sink) const;
   /// The volume whose dose makes a lesion, or in 2D its area.
   [[nodiscard]] double lesion_size() const;
+  /// The highest temperature of the run. Without the peak, it is the least that the start, the end
+  /// and the dose imply.
+  [[nodiscard]] double hottest() const;
 
   /// What temperatures are held less.
   [[nodiscard]] float base() const { return base_; }

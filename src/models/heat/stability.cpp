@@ -8,13 +8,9 @@
 namespace sonotile::core::heat {
 namespace {
 
-/// A pattern that a step multiplies by -(1 + e) grows in a Chebyshev polynomial of degree n by
-/// cosh(n sqrt(2 e)), while all that are stable stay bounded. So a degree of a few times the root
-/// of the run's steps finds any pattern that the run could amplify by more than a few times.
-bool amplifies_noise(const SlabSet& slabs, double dt, double steps,
+bool amplifies_noise(const SlabSet& slabs, double dt, Index degrees,
                      const std::function<void()>& go_on) {
   constexpr float blown_up = 1000;
-  const auto degrees = static_cast<Index>(std::max(64.0, 6 * std::sqrt(steps)));
   const std::vector<Stage> stages = slabs.scheme().step(dt, {});
   slabs.assign(Array::rise, {}, Assign::Form::noise);
   ChebyshevTerms terms(slabs, -1, Array::peak);
@@ -40,6 +36,15 @@ std::map<double, double> doubtful_steps(const Protocol& protocol, const Scheme& 
   return counts;
 }
 
+/// A pattern that a step multiplies by -(1 + e) grows in a Chebyshev polynomial of degree n by
+/// cosh(n sqrt(2 e)), while all that are stable stay bounded. So a degree of a few times the root
+/// of the run's steps finds any pattern that the run could amplify by more than a few times.
+Index trial_steps(const std::map<double, double>& doubtful) {
+  double steps = 0;
+  for (const auto& [dt, count] : doubtful) steps += count;
+  return static_cast<Index>(std::max(64.0, 6 * std::sqrt(steps)));
+}
+
 std::optional<double> unstable_step(const Protocol& protocol, const SlabSet& slabs,
                                     std::span<const Index> substeps,
                                     const std::function<void()>& go_on) {
@@ -47,9 +52,8 @@ std::optional<double> unstable_step(const Protocol& protocol, const SlabSet& sla
   if (doubtful.empty()) return std::nullopt;
   // Every wavenumber loses more in a longer step, so the longest stands for all.
   const double longest = doubtful.rbegin()->first;
-  double steps = 0;
-  for (const auto& [dt, count] : doubtful) steps += count;
-  if (slabs.scheme().bound_is_exact() || amplifies_noise(slabs, longest, steps, go_on))
+  if (slabs.scheme().bound_is_exact() ||
+      amplifies_noise(slabs, longest, trial_steps(doubtful), go_on))
     return longest;
   return std::nullopt;
 }

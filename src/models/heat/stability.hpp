@@ -10,6 +10,9 @@ namespace sonotile::core::heat {
                                                       const Scheme& scheme,
                                                       std::span<const Index> substeps);
 
+/// How many steps it takes to try those on noise.
+[[nodiscard]] Index trial_steps(const std::map<double, double>& doubtful);
+
 /// Collective. The length of a substep under which some pattern would grow. Doubtful ones are tried
 /// on noise, which spoils the arrays. `go_on` is called now and then, and may throw.
 [[nodiscard]] std::optional<double> unstable_step(const Protocol& protocol, const SlabSet& slabs,

@@ -20,6 +20,7 @@ constexpr double dose_tolerance = margin * 0.05;
 constexpr double best_gain = 1.7;
 /// The nepers by which the finest pattern may decay in a substep of the first run.
 constexpr double longest_decay = 4.5;
+constexpr double longest_uncorrected_decay = 1.5;
 /// If a substep heats by more kelvins, the dose of two runs may agree by chance.
 constexpr double largest_trusted_rise = 0.3;
 constexpr Index most_first_substeps = 125;
@@ -128,7 +129,9 @@ class Refinement {
       }
       return more;
     };
-    substeps = shortened(longest_decay / slabs_.scheme().fastest_rate(), most_first_substeps);
+    const double decay =
+        slabs_.scheme().is_uncorrected() ? longest_uncorrected_decay : longest_decay;
+    substeps = shortened(decay / slabs_.scheme().fastest_rate(), most_first_substeps);
     while (const std::optional<double> dt = first_unstable(substeps)) {
       std::vector<Index> more = shortened(*dt / 2, most_substeps);
       if (more == substeps) refuse(substeps, "stable", slabs_.scheme().cause_of_limit(*dt));

@@ -28,6 +28,26 @@ struct Multiply : ItemWork {
   }
 };
 
+/// Replaces each conductivity by that of it and another in series.
+struct HarmonicMean : ItemWork {
+  using Job = HarmonicMean;
+  static constexpr Index piece = Multiply::piece;
+
+  float* values = nullptr;
+  const float* others = nullptr;
+  Index count = 0;
+
+  [[nodiscard]] constexpr Index items() const { return ceil_div(count, piece); }
+
+  SONOTILE_INLINE void run(Index item, int lane, int lanes) const {
+    const Index end = (item + 1) * piece < count ? (item + 1) * piece : count;
+    for (Index i = item * piece + lane; i < end; i += lanes) {
+      const float sum = values[i] + others[i];
+      values[i] = sum > 0 ? 2 * values[i] * others[i] / sum : 0;
+    }
+  }
+};
+
 /// Where a point on a continued axis takes its value from.
 struct Reflection {
   int point = 0;

@@ -73,7 +73,7 @@ struct GradientPencils : Pencils {
     typename Lines::Line copy(lines, 1);
     lines.read(line, temperature_spectrum);
     apply_root(lines, line, job, job.factor.constant);
-    lines.multiply(copy, line, lines.slab.pencil_derivative);
+    lines.multiply(copy, line, lines.slab.pencil_gradient);
     lines.write(copy, job.field);
     if (job.perfusion_field != no_field) {
       lines.multiply(copy, line, nullptr);
@@ -102,7 +102,7 @@ struct DivergencePencils : Pencils {
       lines.read(sum, 0);
     }
     lines.read(own, job.field);
-    lines.multiply(own, own, lines.slab.pencil_derivative);
+    lines.multiply(own, own, lines.slab.pencil_divergence);
     lines.add(sum, own);
     apply_root(lines, sum, job, job.factor.constant);
     lines.write(sum, 0);

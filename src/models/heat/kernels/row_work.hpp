@@ -5,7 +5,7 @@
 namespace sonotile::core::heat {
 
 /// Multiplies one component of the gradient by the conductivity. Along x it also takes both
-/// derivatives. Factor::gradient is i k, since nothing is staggered.
+/// derivatives.
 struct FormFlux : Work<RowWork, int> {
   static constexpr bool by_axis = true;
   static constexpr bool branches = true;
@@ -13,18 +13,21 @@ struct FormFlux : Work<RowWork, int> {
   static constexpr Factor inverse_factor(int field) {
     return field == 0 ? Factor::gradient : Factor::none;
   }
-  static constexpr Factor forward_factor(int field) { return inverse_factor(field); }
+  static constexpr Factor forward_factor(int field) {
+    return field == 0 ? Factor::divergence : Factor::none;
+  }
 
   template <typename Rows>
-  static SONOTILE_INLINE void prefetch(const Rows& rows, int /*job*/, int /*axis*/) {
-    rows.prefetch_map(Coefficient::conductivity);
+  static SONOTILE_INLINE void prefetch(const Rows& rows, int /*job*/, int axis) {
+    rows.prefetch_map(Coefficient::conductivity, axis);
   }
   template <typename Rows>
   static SONOTILE_INLINE void run(const Rows& rows, int /*job*/, int axis) {
     auto tile = rows.tile(0);
     rows.inverse(tile, axis, inverse_factor(axis));
-    rows.each(
-        [&](const auto& at) { tile[at] = tile[at] * at.coefficient(Coefficient::conductivity); });
+    rows.each([&](const auto& at) {
+      tile[at] = tile[at] * at.coefficient(Coefficient::conductivity, axis);
+    });
     (void)rows.forward(tile, axis, forward_factor(axis));
   }
 };

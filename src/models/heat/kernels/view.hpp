@@ -15,8 +15,10 @@ inline constexpr int spare_field = 1;
 /// The equation is dT/dt = mobility div(conductivity grad T) - perfusion (T - ambient) + warming Q.
 /// With a diffusion coefficient in place of the conductivity, the mobility is 1. Otherwise it is
 /// the warming, which is 1 over the heat capacity of a cubic metre.
-enum class Coefficient : unsigned char { conductivity, warming, perfusion };
+enum class Coefficient : unsigned char { warming, perfusion, conductivity };
 inline constexpr int coefficient_count = 3;
+/// The conductivity has a map for each axis, all of one kind.
+inline constexpr int map_count = coefficient_count + 2;
 
 /// The real fields of a slab. Temperatures are held less a constant, the base.
 ///
@@ -66,11 +68,12 @@ struct Reading {
 };
 
 struct View : SlabView {
-  Map maps[coefficient_count];
+  Map maps[map_count];
   /// Null for those that the run does not need.
   float* arrays[ordinal(Array::first_slot) + 1] = {};
-  /// i k along the pencils.
-  const Bin* pencil_derivative = nullptr;
+  /// The derivatives along the pencils.
+  const Bin* pencil_gradient = nullptr;
+  const Bin* pencil_divergence = nullptr;
   Index sensor_count = 0;
   const Index* sensors = nullptr;
   Reading* readings = nullptr;
