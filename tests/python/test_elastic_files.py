@@ -3,6 +3,7 @@
 import json
 import os
 
+import h5py
 import numpy as np
 import pytest
 
@@ -196,3 +197,20 @@ def test_an_input_is_drawn_with_its_moduli_and_sources():
     titles = " ".join(axes.get_title() for axes in panels)
     assert all(name in titles for name in ("Sources", "Shear modulus", "Shear viscosity"))
     assert all(axes.has_data() for axes in panels)
+
+
+@pytest.mark.parametrize("losses", [None, (8, 20)], ids=["lossless", "absorbing"])
+@pytest.mark.parametrize(("backend", "size"), runs_on(cpu=[(24, 20, 16)], gpu=[(24, 20, 16)]))
+def test_rounding_leaves_no_shear_stress_in_a_fluid(solver, size, losses, tmp_path):
+    """It would drive a flow for ever. Only a checkpoint shows the stresses in the layers."""
+    bone = np.indices((*size, 1)[2::-1])[2] == 2
+    data = solid(size, maps_of(bone, WATER, BONE), steps=30, pml=4, losses=losses)
+    data |= kw.velocity_source([np.prod(size) // 2 + 5], 0, ux=np.sin(np.arange(20)))
+    data |= {"sensor_mask_index": [1]}
+    checkpoint = tmp_path / "state.h5"
+    flags = ["-t", 1, "--checkpoint_file", checkpoint, "--checkpoint_timesteps", 25]
+    solver.solve(kw.write_input(tmp_path / "in.h5", data), tmp_path / "out.h5", *flags)
+    with h5py.File(checkpoint) as state:
+        first, *others = (state[f"state_s{a}{a}"][()][~bone] for a in kw.axes_of(data))
+    assert np.abs(first).max() > 1e3
+    assert all(np.array_equal(first, other) for other in others)

@@ -338,6 +338,7 @@ def test_the_example_comes_near_the_exact_peaks(solver, tmp_path):
     assert (tmp_path / "tilted_plate.png").exists()
 
 
+@on_the_cpu
 @pytest.mark.filterwarnings("error:.*bulk viscosity")
 def test_a_negative_bulk_viscosity_is_named_before_and_after_it_blows_up(sonotile, tmp_path):
     grid = st.Grid((28, 24), 0.5e-3)

@@ -227,27 +227,29 @@ struct UpdateNormal : Work<RowWork, int, RowView> {
     const auto shared_gains = [&](const auto& at) {
       return gains_through(at, Coefficient::lambda, Coefficient::chi, 1);
     };
-    const auto own_gains = [&](const auto& at) {
-      return gains_through(at, Coefficient::mu, Coefficient::eta, 2);
-    };
+    // In a fluid the three must round alike, whichever products a compiler fuses. It would keep
+    // their difference as a shear stress, and gain speed from that in every step. So the others
+    // advance as differences from the first, and the layers take one path for all three.
     rows.each([&](const auto& at) {
       const auto damping = damping_of(rows, at, rows.slab.component(Quantity::stress_xx));
       const auto shared = total_gain(rows, at, shared_gains(at), AlongX{}, 1, 2);
-      const auto own = own_gains(at);
+      const auto own = gains_through(at, Coefficient::mu, Coefficient::eta, 2);
       const auto field_of = [&](int a) { return rows.slab.component(stress_of(a, a)).field; };
-      decltype(at.zero()) next[3] = {};
-      each_of(
-          rows,
-          [&](auto a) { next[a] = damped(at.load_real(field_of(a)), damping, shared + own(a)); },
-          AlongX{}, 1, 2);
+      const auto xx = at.load_real(field_of(0));
+      const auto own_xx = own(AlongX{});
+      decltype(at.zero()) next[3] = {damped(xx, damping, shared + own_xx)};
+      const auto from_xx = [&](int a) {
+        next[a] = next[0] + damped(at.load_real(field_of(a)) - xx, damping, own(a) - own_xx);
+      };
+      each_of(rows, from_xx, 1, 2);
       each_of(rows, [&](int a) { at.store_real(field_of(a), next[a]); }, 0, 1, 2);
     });
     SONOTILE_ROLLED
     for (int a = 0; a < rows.traits.dimensions; ++a) {
       const auto gains_at = [&](const auto& at) {
         return [&](auto axis) {
-          const auto shared = shared_gains(at)(axis);
-          return axis == a ? shared + own_gains(at)(axis) : shared;
+          return shared_gains(at)(axis) +
+                 gains_through(at, Coefficient::mu, Coefficient::eta, axis == a ? 2 : 0)(axis);
         };
       };
       update_layers(rows, rows.slab.component(stress_of(a, a)), gains_at, AlongX{}, 1, 2);
