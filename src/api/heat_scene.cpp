@@ -111,8 +111,8 @@ void HeatScene::add_sources(const std::vector<Field>& sources) {
   }
   for (const Index source : problem_.sources()) {
     if (source < std::ssize(sources)) continue;
-    refuse("a segment heats with map {} (Q_index), but Q has {} map{}, counted from 0", source,
-           sources.size(), sources.size() == 1 ? "" : "s");
+    refuse("a segment heats with map {} (Q_index), but Q has {}, counted from 0", source,
+           core::counted(std::ssize(sources), "map"));
   }
 }
 

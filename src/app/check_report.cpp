@@ -30,10 +30,6 @@ std::vector<std::string> result_names(const Findings& found) {
   return names;
 }
 
-std::string counted(Index count, std::string_view noun) {
-  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string describe_source(const Source& source, double frequency) {
   return formatted("{}, {}, at {} for {}{}", name_of(source.kind),
                    source_modes.at(ordinal(source.mode)),

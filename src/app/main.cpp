@@ -54,12 +54,13 @@ void show_findings(Found findings, const CommandLine& line, Console& console) {
   for (const std::string& warning : findings.warnings) console.warn(warning);
 }
 
-void show_check(const CommandLine& line, Console& console) {
+void show_check(CommandLine line, Console& console) {
   try {
     if (line.error) throw Error("{}", *line.error);
     const bool heats = is_heat_input(line.options.input);
     if (const auto reason = misplaced_flag(line.options, heats)) throw Error("{}", *reason);
     if (heats) {
+      take_exact_slabs(line, "heat");
       show_findings(check_heat(line.options), line, console);
     } else {
       show_findings(check(line.options), line, console);

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "engine/root_work.hpp"
 #include "gpu/planner.hpp"
 
@@ -116,7 +118,14 @@ void SteppedRun::step() {
 void SteppedRun::report() {
   const bool complete = steps_done_ == problem_.steps;
   const Traffic traffic = wave_->shot().traffic();
-  RunRecord record = wave_record(loaded_->partition().decomposition, traffic);
+  const Decomposition& split = loaded_->partition().decomposition;
+  RunRecord record = wave_record(split, traffic);
+  // A checkpoint does not say how its legs were cut.
+  if (options_.local_decomposition && !split.local() && checkpoint_ &&
+      checkpoint_->found().steps > 0) {
+    std::ranges::find(record.extra_attributes, "decomposition", &Attribute::name)->text =
+        "1 slab, after legs that may have used the local Fourier basis, an approximation";
+  }
   if (!complete) record.stopped_at = steps_done_;
   if (recording_.has_tones() || recording_.has_means()) {
     record.extra_attributes.push_back(

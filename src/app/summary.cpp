@@ -37,7 +37,7 @@ std::string describe_physics(const Problem& problem) {
 
 std::string describe_decomposition(const Decomposition& decomposition) {
   if (!decomposition.local()) {
-    return formatted("exact, {} slab{}", decomposition.slabs, decomposition.slabs == 1 ? "" : "s");
+    return "exact, " + counted(decomposition.slabs, "slab");
   }
   return formatted("local Fourier basis, an approximation, {} slabs{} with an overlap of {}",
                    decomposition.slabs,

@@ -25,6 +25,10 @@ std::string formatted_from(fmt::string_view format, fmt::format_args arguments) 
   return fmt::vformat(format, arguments);
 }
 
+std::string counted(std::int64_t count, std::string_view noun) {
+  return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string describe_bytes(double bytes) {
   constexpr std::array units{"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
   std::size_t unit = 0;

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 
 namespace sonotile::core {
 
@@ -21,5 +23,8 @@ template <typename... Args>
 /// One line of valid UTF-8: control characters and stray bytes become escapes such as \n and \xff,
 /// and the middle of a very long text is left out.
 [[nodiscard]] std::string printable(std::string_view text);
+
+/// "1 step", "2 steps".
+[[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
 
 }  // namespace sonotile::core

@@ -288,17 +288,10 @@ class Parser {
       if (given_.contains(flag) && !checking())
         refuse(formatted("{} is for 'sonotile check'; a run finds that out itself", flag));
     }
+    if (given_.contains("--nodes") && options.all_gpus)
+      refuse("check cannot count the GPUs of other nodes; list them, as in --gpus 0,1,2,3");
     settle_steady();
-    if (options.heat) take_exact_slabs("heat");
-  }
-
-  void take_exact_slabs(std::string_view solver) {
-    if (std::exchange(line_.options.local_decomposition, false)) {
-      line_.warnings.push_back(
-          formatted("{} takes exact slabs, and not the local decomposition", solver));
-    }
-    line_.options.overlap.reset();
-    line_.options.blocks.reset();
+    if (options.heat) take_exact_slabs(line_, "heat");
   }
 
   /// A pipeline's other flags stay as they are when a variable turns the solver on.
@@ -313,7 +306,7 @@ class Parser {
     if (!std::exchange(options.checkpoint_file, "").empty()) {
       line_.warnings.emplace_back("--steady keeps no checkpoint, and runs to its end");
     }
-    take_exact_slabs("--steady");
+    take_exact_slabs(line_, "--steady");
   }
 
   void settle_without_checkpoints() {
@@ -360,6 +353,15 @@ class Parser {
 };
 
 }  // namespace
+
+void take_exact_slabs(CommandLine& line, std::string_view solver) {
+  if (std::exchange(line.options.local_decomposition, false)) {
+    line.warnings.push_back(
+        formatted("{} takes exact slabs, and not the local decomposition", solver));
+  }
+  line.options.overlap.reset();
+  line.options.blocks.reset();
+}
 
 std::optional<std::string> misplaced_flag(const Options& options, bool heats) {
   if (heats && !options.wave_flag.empty())

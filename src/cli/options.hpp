@@ -81,6 +81,9 @@ struct CommandLine {
   std::optional<std::string> error;
 };
 
+/// For a solver that has no local decomposition. It warns if the line asks for one.
+void take_exact_slabs(CommandLine& line, std::string_view solver);
+
 /// The reason to refuse a flag that the kind of run does not take, if one was given.
 [[nodiscard]] std::optional<std::string> misplaced_flag(const Options& options, bool heats);
 

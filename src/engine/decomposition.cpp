@@ -18,11 +18,11 @@ void check_blocks(const Decomposition& decomposition, const Grid& grid) {
     const Index points = grid.axes.at(axis).points;
     if (parts == 1 || points / parts >= decomposition.overlap) continue;
     throw Error(
-        "{} leaves {} points of N{} = {} to a block, which is less than {}; use at most {} parts "
-        "along {}, or a smaller overlap",
-        blocks, points / parts, "xyz"[axis], points,
+        "{} leaves {} of N{} = {} to a block, which is less than {}; use at most {} along {}, or a "
+        "smaller overlap",
+        blocks, counted(points / parts, "point"), "xyz"[axis], points,
         setting("overlap", std::to_string(decomposition.overlap)),
-        std::max<Index>(1, points / decomposition.overlap), "xyz"[axis]);
+        counted(std::max<Index>(1, points / decomposition.overlap), "part"), "xyz"[axis]);
   }
 }
 
@@ -46,18 +46,27 @@ void check_decomposition(const Decomposition& decomposition, const Grid& grid) {
     throw Error("an axisymmetric run takes one slab, and this has {}; drop {}, and use one rank",
                 decomposition.slabs, setting("slabs"));
   }
+  if (const auto [most_y, most_z] = most_parts(grid, decomposition.overlap);
+      most_y > 1 && possible_shapes(grid, decomposition.slabs, decomposition.overlap).empty()) {
+    throw Error(
+        "with {}, this grid takes at most {} along y and {} along z, and no such shape has "
+        "{} blocks; use another number of slabs, a smaller overlap, or {}",
+        setting("overlap", std::to_string(decomposition.overlap)), counted(most_y, "part"), most_z,
+        decomposition.slabs, setting("decomposition", "exact"));
+  }
   if (decomposition.slabs > planes) {
-    throw Error("{} slabs are more than the {} planes of {}; use fewer {}, {} or ranks",
-                decomposition.slabs, planes, size, setting("slabs"), setting("gpus"));
+    throw Error("{} slabs are more than the {} of {}; use fewer {}, {} or ranks",
+                decomposition.slabs, counted(planes, "plane"), size, setting("slabs"),
+                setting("gpus"));
   }
   const Index thinnest = planes / decomposition.slabs;
   if (decomposition.local() && thinnest < decomposition.overlap) {
     throw Error(
-        "{} is more than a slab's {} planes ({} = {} in {} slabs); use {} or less, at most {} "
-        "slabs, or {}",
-        setting("overlap", std::to_string(decomposition.overlap)), thinnest, size, planes,
-        decomposition.slabs, setting("overlap", std::to_string(thinnest)),
-        std::max<Index>(1, planes / decomposition.overlap), setting("decomposition", "exact"));
+        "{} is more than a slab's {} ({} = {} in {} slabs); use {} or less, at most {}, or {}",
+        setting("overlap", std::to_string(decomposition.overlap)), counted(thinnest, "plane"), size,
+        planes, decomposition.slabs, setting("overlap", std::to_string(thinnest)),
+        counted(std::max<Index>(1, planes / decomposition.overlap), "slab"),
+        setting("decomposition", "exact"));
   }
 }
 

@@ -146,8 +146,7 @@ Team Hardware::lone_team(int device) const { return {.slabs = {maker_of(device)}
 std::string Hardware::description() const {
   if (!devices_.empty()) return gpus_;
   const std::string ranks = ranks_.size() > 1 ? formatted("{} ranks of ", ranks_.size()) : "";
-  return formatted("the CPU ({}{} thread{}, {}){}{}", ranks, threads_, threads_ == 1 ? "" : "s",
-                   instruction_set_,
+  return formatted("the CPU ({}{}, {}){}{}", ranks, counted(threads_, "thread"), instruction_set_,
                    why_no_gpu_.empty() ? "" : ", since no GPU is usable: ", why_no_gpu_);
 }
 

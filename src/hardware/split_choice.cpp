@@ -22,9 +22,10 @@ Decomposition shape_for(const HardwareOptions& request, const Grid& grid, int sl
 Decomposition checked_shape_for(const HardwareOptions& request, const Grid& grid, int slabs,
                                 int node_slabs) {
   if (const auto& blocks = request.blocks; blocks && product(*blocks) != slabs) {
-    throw Error("{} makes {} blocks, but the run has {} slab{}; give it that many {}, {} or ranks",
+    throw Error("{} makes {}, but the run has {}; give it that many {}, {} or ranks",
                 setting("blocks", formatted("{}x{}", blocks->front(), blocks->back())),
-                product(*blocks), slabs, slabs == 1 ? "" : "s", setting("gpus"), setting("slabs"));
+                counted(product(*blocks), "block"), counted(slabs, "slab"), setting("gpus"),
+                setting("slabs"));
   }
   const Decomposition shape = shape_for(request, grid, slabs, node_slabs);
   check_decomposition(shape, grid);

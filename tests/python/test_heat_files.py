@@ -273,6 +273,9 @@ def test_check_describes_a_run_without_making_it(sonotile):
     for name in ("t_end", "diffusion_coeff_ref", "perfusion_coeff_ref"):
         assert found[name] == pytest.approx(expected[name].item(), rel=1e-6, abs=0)
     assert "insulating faces" in sonotile.run("check", WALLS.input).stdout
+    local = sonotile.run("check", WALLS.input, "--decomposition", "local", "--slabs", 2)
+    assert local.returncode == 0
+    assert "heat takes exact slabs" in local.stderr
 
 
 def test_plot_draws_an_input_and_an_output(sonotile, tmp_path):

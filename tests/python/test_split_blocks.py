@@ -131,6 +131,14 @@ def test_a_checkpoint_resumes_in_any_shape(sonotile, shapes, tmp_path):
     cases.assert_same_output(whole, tmp_path / "out.h5", 1e-5 if len(set(shapes)) == 1 else 5e-4)
 
 
+def test_a_last_leg_on_one_slab_does_not_pass_for_exact(sonotile, tmp_path):
+    source = kw.write_input(tmp_path / "in.h5", speckled((16, 24, 24), steps=4))
+    legs = ["--checkpoint_file", tmp_path / "checkpoint.h5", "--checkpoint_timesteps", 2]
+    for y in (2, 1):
+        output = sonotile.on("cpu").solve(source, tmp_path / "out.h5", *legs, *blocks(y, 1))
+        assert "an approximation" in attribute(output, "decomposition")
+
+
 @on_the_cpu
 @pytest.mark.usefixtures("library")
 def test_elements_send_and_receive_across_blocks():
@@ -158,6 +166,11 @@ def test_elements_send_and_receive_across_blocks():
             "--blocks 2x2 makes 4 blocks, but the run has 3 slabs",
         ),
         ((16, 24, 24), blocks(4, 1), "leaves 6 points of Ny = 24 to a block"),
+        (
+            (16, 24, 24),
+            ["--decomposition", "local", "--overlap", 8, "--slabs", 5],
+            "at most 3 parts along y and 3 along z, and no such shape has 5 blocks",
+        ),
         ((16, 24), blocks(2, 1), "this grid is 2D"),
         ((16, 24, 24), [*blocks(2, 2), "--blocks", "2x"], "two whole numbers"),
     ],

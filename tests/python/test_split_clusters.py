@@ -187,6 +187,10 @@ def test_check_names_a_split_that_slow_links_would_spoil(sonotile, tmp_path):
     assert "--decomposition local, an approximation" in advice
 
 
+def test_check_does_not_guess_the_gpus_of_other_nodes(sonotile, source):
+    assert "list them" in sonotile.run("check", source, "--gpus", "all", "--nodes", 2).stderr
+
+
 def test_the_manual_holds_the_models_figures(sonotile, tmp_path):
     manual = (REPOSITORY / "docs/multi-gpu.md").read_text()
     rows = re.findall(r"^\| (\d+)³ \| (\d+) \| (exact|local)\D.*$", manual, re.MULTILINE)

@@ -39,8 +39,10 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     )
     parser.add_argument("command")
     parser.add_argument("--counts", required=True, type=_counts, metavar="N,N")
-    parser.add_argument("--grid", type=int, nargs=3, default=[512, 512, 512], metavar="N")
-    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument(
+        "--grid", type=int, nargs=3, default=[512, 512, 512], metavar="N", help="default: 512 each"
+    )
+    parser.add_argument("--steps", type=int, default=200, help="default: 200")
     parser.add_argument("--only", choices=["check", "strong", "weak"])
     parser.add_argument("--folder", default=".", help="for the files; every node must see it")
     parser.add_argument("--json", type=Path, help="also write the figures here")
@@ -52,6 +54,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         parser.error("--counts must rise, and they and --steps must be positive")
     if min(args.grid) < PERIOD:
         parser.error(f"--grid needs at least {PERIOD} points along each axis")
+    if not Path(args.folder).is_dir():
+        parser.error(f"--folder {args.folder} is no folder")
     for path in filter(None, (args.picture, args.json)):
         if not path.resolve().parent.is_dir():
             parser.error(f"the folder of {path} does not exist")

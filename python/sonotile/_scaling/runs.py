@@ -1,6 +1,7 @@
 """Runs the user's command, and reads what its output says."""
 
 import shlex
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,8 @@ def _solve(command: str, count: int, source: Path, *flags: str) -> tuple[Path, d
     output = source.with_name("output.h5")
     words = [word.replace("{n}", str(count)) for word in shlex.split(command)]
     words += ["-i", str(source), "-o", str(output), *flags]
+    if not shutil.which(words[0]):
+        raise RunError(f"{words[0]} is no program; the command is not given to a shell")
     done = subprocess.run(words, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:
         raise RunError(f"{shlex.join(words)} failed: {done.stderr.strip()[-2000:]}")
@@ -53,7 +56,8 @@ def time_steps(command: str, count: int, source: Path, steps: int) -> Timing:
     def ms(name: str) -> float:
         return 1e3 * float(text[name].strip().rstrip("s"))
 
-    if (loop := ms("simulation_phase_execution_time")) == 0:
+    # k-Wave's own attribute for the loop is rounded to 10 ms.
+    if (loop := ms("computing_time") + ms("waiting_time")) == 0:
         raise RunError("the run was too short to time; give more --steps")
     predicted = ms("predicted_step_time") if "predicted_step_time" in text else None
     return Timing(
