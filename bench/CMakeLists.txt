@@ -1,3 +1,3 @@
 add_executable(sonotile-passes passes.cpp sweeps.cpp traffic.cpp)
-target_link_libraries(sonotile-passes PRIVATE sonotile_acoustic sonotile_gpu sonotile_io)
+target_link_libraries(sonotile-passes PRIVATE sonotile_acoustic sonotile_elastic sonotile_gpu sonotile_io)
 target_link_options(sonotile-passes PRIVATE -static-libstdc++ -static-libgcc)

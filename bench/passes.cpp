@@ -3,7 +3,7 @@
 // Times each kernel of a typical step on the GPU, against a plain copy. With CANDIDATES, it also
 // times each plane stage in its other forms, and tries that many shapes of each kernel. That is how
 // the rules in gpu/tiling.cpp, plane_tiling.cpp and cluster_tiling.cpp are checked. The input is of
-// a wave or of heat, and bytes are counted only for a wave.
+// a wave or of heat, and bytes are counted only for a wave in a fluid.
 
 #include <cstdio>
 #include <thread>
@@ -12,6 +12,7 @@
 #include "io/heat_input.hpp"
 #include "io/input_file.hpp"
 #include "models/acoustic/shot.hpp"
+#include "models/elastic/shot.hpp"
 #include "models/heat/solver.hpp"
 #include "sweeps.hpp"
 #include "traffic.hpp"
@@ -19,7 +20,7 @@
 namespace sonotile::core::bench {
 namespace {
 
-/// Builds the plan's kernels, and prints the time of each. `wave` is null for heat.
+/// Builds the plan's kernels, and prints the time of each. `wave` is null but for a fluid.
 void report(Replayer& replayer, const gpu::StagePlan& plan, const Problem* wave,
             const gpu::Device& device, ThreadPool& pool) {
   gpu::KernelSet& kernels = replayer.kernels();
@@ -88,11 +89,18 @@ void measure(const std::string& path, std::size_t candidates) {
   const Problem& problem = input.problem();
   Recording recording;
   recording.pressure.add(Measure::raw);
-  const acoustic::LoadedMedium medium(problem, input, team, pool);
-  acoustic::Shot shot(medium, team.ranks, problem, recording, input, pool);
-  shot.prepare();
-  shot.advance({0, std::min<Index>(problem.steps, 30)}, nullptr, [](Index) { return true; });
-  replay(shot.own_slabs().front().get().backend(), &problem);
+  const auto run = [&](WaveShot&& shot) {
+    shot.prepare();
+    shot.advance({0, std::min<Index>(problem.steps, 30)}, nullptr, [](Index) { return true; });
+    replay(shot.own_slabs().front().get().backend(), problem.elastic ? nullptr : &problem);
+  };
+  if (problem.elastic) {
+    const elastic::LoadedMedium medium(problem, input, team, pool);
+    run(elastic::Shot(medium, team.ranks, problem, recording, input, pool, false));
+  } else {
+    const acoustic::LoadedMedium medium(problem, input, team, pool);
+    run(acoustic::Shot(medium, team.ranks, problem, recording, input, pool));
+  }
 }
 
 }  // namespace

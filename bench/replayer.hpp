@@ -7,6 +7,7 @@
 
 #include "gpu/gpu_backend.hpp"
 #include "models/acoustic/kernel_table.hpp"
+#include "models/elastic/kernel_table.hpp"
 #include "models/heat/kernel_table.hpp"
 
 namespace sonotile::core::bench {
@@ -33,10 +34,11 @@ class Replayer final : public gpu::GpuBackend {
 
   void run(const Stage& stage, const Frame& frame) override {
     GpuBackend::run(stage, frame);
-    if (&kernel_of(stage) == &acoustic::kernels.energy) return;
+    const Kernel* kernel = &kernel_of(stage);
+    if (kernel == &acoustic::kernels.energy || kernel == &elastic::kernels.energy) return;
     if (ended_) stages_.clear();
-    ended_ = &kernel_of(stage) == &acoustic::kernels.sample ||
-             &kernel_of(stage) == &heat::kernels.update;
+    ended_ = kernel == &acoustic::kernels.sample || kernel == &elastic::kernels.sample ||
+             kernel == &heat::kernels.update;
     stages_.push_back(stage);
     frame_ = frame;
   }
