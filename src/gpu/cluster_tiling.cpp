@@ -177,7 +177,8 @@ std::vector<ClusterTiling> cluster_candidates(const SlabShape& traits, int input
   for (const int combs : first_factors(traits.points[1], largest_round, largest_round)) {
     for (const int strands : first_factors(traits.points[0], largest_round, longest_strand)) {
       if (!traits.order.is_plain() && strands != traits.order.stride) continue;
-      for (int blocks = 1; blocks <= limits.cluster_blocks; ++blocks) {
+      // PTX leaves st.async undefined in a cluster of one block.
+      for (int blocks = 2; blocks <= limits.cluster_blocks; ++blocks) {
         if ((blocks - 1) * ceil_div(combs, blocks) >= combs) continue;
         add_candidates({traits.points[0], traits.points[1], traits.pitch, combs, strands, blocks},
                        inputs, traits, limits, candidates);

@@ -133,7 +133,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
   }
   meet_cluster();
   follow_previous_kernel();
-  static_assert(!tiling::loops || !Work::by_axis);
+  static_assert(cluster.blocks > 1 && (!tiling::loops || !Work::by_axis));
   unsigned parity = 0;
   for (unsigned task = args.first_task + blockIdx.x / cluster.blocks; task < args.end_task;
        task += gridDim.x / cluster.blocks) {
