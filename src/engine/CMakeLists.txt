@@ -10,6 +10,7 @@ add_library(sonotile_engine STATIC
   footprint.cpp
   layout.cpp
   link_timing.cpp
+  links.cpp
   local_basis.cpp
   local_coupling.cpp
   partition.cpp

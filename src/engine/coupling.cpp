@@ -5,6 +5,18 @@
 
 namespace sonotile::core {
 
+void Coupling::run(std::span<const Stage> stages, const Moment& moment) {
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    if (const auto* pencils = std::get_if<PencilStage>(&stages[i])) {
+      run_pencils(*pencils, i + 1 < stages.size() && hands_on(stages[i + 1]));
+    } else if (const auto* planes = std::get_if<PlaneStage>(&stages[i])) {
+      run_planes(*planes, moment);
+    } else {
+      run_on_all(stages[i], moment);
+    }
+  }
+}
+
 void Coupling::run_on_all(const Stage& stage, const Moment& moment) const {
   for (const Slab& slab : slabs_)
     slab.backend().run(stage, slab.buffers().frame(moment.batch, moment.step));
@@ -39,16 +51,14 @@ void Coupling::timed(const std::function<void()>& wait) const {
   }
 }
 
-ferry::Exchange Coupling::exchange_of(
-    const ferry::Fabric& fabric, const std::function<ferry::Plan(std::size_t local)>& plan_of) {
+std::unique_ptr<Delivery> Coupling::delivery_of(
+    const std::function<ferry::Plan(std::size_t local)>& plan_of) const {
   std::vector<ferry::Plan> plans;
   for (const Slab& slab : slabs_) {
     plans.push_back(plan_of(plans.size()));
     plans.back().stream = slab.backend().stream();
   }
-  ferry::Exchange exchange(fabric, plans);
-  for (const ferry::Transport transport : exchange.transports()) transports_.insert(transport);
-  return exchange;
+  return links_->plan(plans);
 }
 
 bool Coupling::take_sent(FieldSet fields) {
@@ -81,6 +91,13 @@ std::set<FieldSet> pencil_inputs(std::span<const Stage> stages) {
       inputs.insert(joined(pencils->reads));
   }
   return inputs;
+}
+
+std::unique_ptr<Coupling> couple(const Joint& joint) {
+  if (joint.links == nullptr)
+    return joint.grid.axisymmetric() ? couple_radially(joint) : couple_directly(joint);
+  if (joint.decomposition.local()) return couple_locally(joint);
+  return joint.links->all_addressable() ? couple_directly(joint) : couple_by_exchange(joint);
 }
 
 }  // namespace sonotile::core

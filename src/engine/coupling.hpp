@@ -1,14 +1,13 @@
 #pragma once
 
-#include <ferry/exchange.hpp>
 #include <functional>
 #include <memory>
 #include <set>
 #include <span>
 #include <vector>
 
+#include "engine/links.hpp"
 #include "engine/plane_groups.hpp"
-#include "engine/slab.hpp"
 
 namespace sonotile::core {
 
@@ -20,7 +19,7 @@ struct Joint {
   /// See Stepper::prepare.
   double wavenumber_scale;
   /// Null if there is only one slab.
-  const ferry::Fabric* fabric;
+  Links* links;
   /// The kinds of stages that will be run.
   std::span<const Stage> examples;
   /// Of a plane stage that hands fields on.
@@ -28,7 +27,7 @@ struct Joint {
 
   /// Among all slabs.
   [[nodiscard]] int number_of(std::size_t local) const {
-    return (fabric != nullptr ? fabric->first_local() : 0) + static_cast<int>(local);
+    return (links != nullptr ? links->first_slab() : 0) + static_cast<int>(local);
   }
 };
 
@@ -38,11 +37,14 @@ struct Moment {
   Index step = 0;
 };
 
+using Deliveries = std::vector<std::unique_ptr<Delivery>>;
+
 /// Runs stages on some slabs, and moves what they need of the others. Everything is collective.
 class Coupling {
  public:
   explicit Coupling(const Joint& joint)
       : slabs_(joint.slabs),
+        links_(joint.links),
         work_fields_(slabs_.front().get().traits().work_fields),
         views_(slabs_.size()) {}
   virtual ~Coupling() = default;
@@ -52,31 +54,33 @@ class Coupling {
     return views_.at(slab);
   }
 
-  virtual void run(const PencilStage& stage) = 0;
-  virtual void run(const PlaneStage& stage, const Moment& moment) { run_on_all(stage, moment); }
-  void run_on_all(const Stage& stage, const Moment& moment) const;
+  void run(std::span<const Stage> stages, const Moment& moment);
 
   /// After this, the work fields may be changed from outside.
   void forget_sent_planes() { sent_ = 0; }
   /// From now on each wait counts so many times. With 0 it is not timed.
   void weigh_waits(double weight) { wait_weight_ = weight; }
 
-  /// The transports by which this thread's slabs reach other slabs. Not collective.
-  [[nodiscard]] const std::set<ferry::Transport>& transports() const { return transports_; }
-
  protected:
+  /// `in_groups_next` says that a plane stage follows at once which hands fields on.
+  virtual void run_pencils(const PencilStage& stage, bool in_groups_next) = 0;
+  virtual void run_planes(const PlaneStage& stage, const Moment& moment) {
+    run_on_all(stage, moment);
+  }
+
+  void run_on_all(const Stage& stage, const Moment& moment) const;
   void run_part(PencilStage stage, int part) const;
   void run_group(std::size_t local, PlaneStage stage, const PlaneGroup& planes,
                  const Moment& moment) const;
   /// Counts what `wait` holds the slabs up for.
   void timed(const std::function<void()>& wait) const;
-  void finish(ferry::Exchange& exchange) const {
-    timed([&] { exchange.finish(); });
+  void finish(Delivery& delivery) const {
+    timed([&] { delivery.finish(); });
   }
 
   /// `plan_of` gives the part of each local slab, but for its stream.
-  [[nodiscard]] ferry::Exchange exchange_of(
-      const ferry::Fabric& fabric, const std::function<ferry::Plan(std::size_t local)>& plan_of);
+  [[nodiscard]] std::unique_ptr<Delivery> delivery_of(
+      const std::function<ferry::Plan(std::size_t local)>& plan_of) const;
   /// Whether the fields' planes are with the slabs that need them. That holds for one stage.
   [[nodiscard]] bool take_sent(FieldSet fields);
   /// The table of a view's `planes` or `sources`.
@@ -84,9 +88,9 @@ class Coupling {
                                                const std::function<Bin*(Index position)>& place);
 
   Slabs slabs_;
+  Links* links_;
   int work_fields_;
   std::vector<std::vector<PencilView>> views_;
-  std::set<ferry::Transport> transports_;
   /// What a plane stage has handed on.
   FieldSet sent_ = 0;
 
@@ -108,5 +112,7 @@ class Coupling {
 [[nodiscard]] std::unique_ptr<Coupling> couple_locally(const Joint& joint);
 /// The one slab of an axisymmetric grid, whose pencils are continued beyond its edges.
 [[nodiscard]] std::unique_ptr<Coupling> couple_radially(const Joint& joint);
+/// Whichever of those suits.
+[[nodiscard]] std::unique_ptr<Coupling> couple(const Joint& joint);
 
 }  // namespace sonotile::core

@@ -38,7 +38,7 @@ Crew::~Crew() {
   // Their ends wait for each other.
   together([](Member& member) {
     member.coupling.reset();
-    member.fabric.reset();
+    member.links.reset();
   });
 }
 

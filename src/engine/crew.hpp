@@ -19,7 +19,7 @@ class Crew {
   struct Member {
     ferry::Communicator ranks;
     Slabs slabs;
-    std::unique_ptr<ferry::Fabric> fabric{};
+    std::unique_ptr<FabricLinks> links{};
     std::unique_ptr<Coupling> coupling{};
   };
   using Work = std::function<void(Member& member)>;

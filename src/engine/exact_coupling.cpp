@@ -12,7 +12,7 @@ Index inbox_field_bins(const Joint& joint, std::size_t local) {
 }
 
 Index outbox_bins(const Joint& joint, std::size_t local) {
-  if (joint.fabric->all_addressable()) return 0;
+  if (joint.links->all_addressable()) return 0;
   const Slab& slab = joint.slabs[local];
   Index planes = 0;
   for (const PlaneGroup& group : even_groups(slab.block(), joint.groups))
@@ -34,7 +34,7 @@ ExactCoupling::ExactCoupling(const Joint& joint)
       first_slab_(joint.number_of(0)),
       groups_(joint.groups) {
   if (groups_ == 1) return;
-  joint.fabric->communicator().together([&] {
+  links_->together([&] {
     for (const Slab& slab : slabs_) {
       const std::size_t local = inboxes_.size();
       const Index bins = inbox_field_bins(joint, local);
@@ -46,18 +46,19 @@ ExactCoupling::ExactCoupling(const Joint& joint)
   });
   for (const FieldSet fields : pencil_inputs(joint.examples)) {
     for (int group = 0; group < groups_; ++group) {
-      deliveries_[fields].push_back(exchange_of(
-          *joint.fabric, [&](std::size_t local) { return messages(local, fields, group); }));
+      deliveries_[fields].push_back(
+          delivery_of([&](std::size_t local) { return messages(local, fields, group); }));
     }
   }
 }
 
-void ExactCoupling::run(const PlaneStage& stage, const Moment& moment) {
+void ExactCoupling::run_planes(const PlaneStage& stage, const Moment& moment) {
   if (!sends_early() || stage.hands_on == 0) {
     run_on_all(stage, moment);
     return;
   }
   send(stage.hands_on, [&](int group) {
+    await_group(group);
     for (std::size_t local = 0; local < slabs_.size(); ++local)
       run_group(local, stage, inboxes_[local].groups[group], moment);
   });
@@ -68,22 +69,24 @@ void ExactCoupling::deliver(FieldSet fields) {
   if (sends_early() && !take_sent(fields)) send(fields, [](int /*group*/) {});
 }
 
-/// A group is queued before the host waits for the one before it, as it must where it moves the
-/// messages itself.
+/// Messages that pass through the outbox go one group at a time. A group is then queued before the
+/// host waits for the one before it, as it must where it moves the messages itself.
 void ExactCoupling::send(FieldSet fields, const std::function<void(int group)>& compute) {
-  std::vector<ferry::Exchange>& exchanges = deliveries_.at(fields);
+  const Deliveries& deliveries = deliveries_.at(fields);
+  const bool packs = !links_->all_addressable();
   for (int group = 0; group < groups_; ++group) {
     compute(group);
-    if (group > 0) finish(exchanges[group - 1]);
-    for (std::size_t local = 0; local < slabs_.size(); ++local) {
-      if (inboxes_[local].outbox == nullptr) continue;
+    if (packs && group > 0) finish(*deliveries[group - 1]);
+    for (std::size_t local = 0; packs && local < slabs_.size(); ++local) {
       for (const auto& [block, packed] : parcels(local, fields, group))
         slabs_[local].get().backend().copy(packed, block.data,
                                            {block.bytes, block.count, block.bytes, block.pitch});
     }
-    exchanges[group].start();
+    deliveries[group]->start();
   }
-  finish(exchanges.back());
+  timed([&] {
+    for (int group = packs ? groups_ - 1 : 0; group < groups_; ++group) deliveries[group]->finish();
+  });
 }
 
 std::vector<ExactCoupling::Parcel> ExactCoupling::parcels(std::size_t local, FieldSet fields,

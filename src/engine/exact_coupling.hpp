@@ -13,18 +13,22 @@ class ExactCoupling : public Coupling {
  public:
   explicit ExactCoupling(const Joint& joint);
 
-  using Coupling::run;
-  void run(const PlaneStage& stage, const Moment& moment) final;
-
   /// What a slab takes to send early, in bins.
   [[nodiscard]] static Index early_bins(const Joint& joint, std::size_t local);
 
  protected:
+  void run_planes(const PlaneStage& stage, const Moment& moment) final;
+  /// Precedes the work on each group of a stage that hands fields on.
+  virtual void await_group(int /*group*/) {}
+
   [[nodiscard]] bool sends_early() const { return !inboxes_.empty(); }
   /// Fills the inboxes, unless a plane stage has done so.
   void deliver(FieldSet fields);
   /// Completes a view of some of the slab's columns, whose `planes` are set.
   void set_sources(PencilView& view, std::size_t local, Range columns) const;
+  /// Those that take a group of each slab's planes to the inboxes.
+  [[nodiscard]] ferry::Plan messages(std::size_t local, FieldSet fields, int group) const;
+  [[nodiscard]] Bin* in_inbox(std::size_t local, int field, Index plane) const;
 
  private:
   struct Inbox {
@@ -43,8 +47,6 @@ class ExactCoupling : public Coupling {
   };
 
   [[nodiscard]] std::vector<Parcel> parcels(std::size_t local, FieldSet fields, int group) const;
-  [[nodiscard]] ferry::Plan messages(std::size_t local, FieldSet fields, int group) const;
-  [[nodiscard]] Bin* in_inbox(std::size_t local, int field, Index plane) const;
   void send(FieldSet fields, const std::function<void(int group)>& compute);
 
   const Grid& grid_;
@@ -53,7 +55,7 @@ class ExactCoupling : public Coupling {
   int groups_;
   std::vector<Inbox> inboxes_;
   /// One for each group.
-  std::map<FieldSet, std::vector<ferry::Exchange>> deliveries_;
+  std::map<FieldSet, Deliveries> deliveries_;
 };
 
 }  // namespace sonotile::core

@@ -23,7 +23,7 @@ Transfer transfer_of(const PencilStage& stage, bool back) {
 class ExchangeCoupling final : public ExactCoupling {
  public:
   explicit ExchangeCoupling(const Joint& joint) : ExactCoupling(joint) {
-    joint.fabric->communicator().together([&] {
+    links_->together([&] {
       for (std::size_t local = 0; local < slabs_.size(); ++local) {
         const Slab& slab = slabs_[local];
         add_share(slab.backend(), plan_pencils(joint.decomposition, joint.grid,
@@ -33,15 +33,15 @@ class ExchangeCoupling final : public ExactCoupling {
     });
     for (const Stage& example : joint.examples) {
       if (const auto* stage = std::get_if<PencilStage>(&example)) {
-        if (!sends_early()) plan(*joint.fabric, transfer_of(*stage, false));
-        plan(*joint.fabric, transfer_of(*stage, true));
+        if (!sends_early()) plan(transfer_of(*stage, false));
+        plan(transfer_of(*stage, true));
       }
     }
   }
 
-  using ExactCoupling::run;
+ private:
   /// While a part is transformed, the next one arrives and the last one leaves.
-  void run(const PencilStage& stage) override {
+  void run_pencils(const PencilStage& stage, bool /*in_groups_next*/) override {
     const Transfer there = transfer_of(stage, false);
     const Transfer back = transfer_of(stage, true);
     const int parts = static_cast<int>(shares_.front().plan.parts.size());
@@ -58,7 +58,6 @@ class ExchangeCoupling final : public ExactCoupling {
     for (int part = std::max(0, parts - 2); part < parts; ++part) arrive(back, part);
   }
 
- private:
   struct Share {
     PencilPlan plan;
     Bin* buffers = nullptr;
@@ -89,11 +88,11 @@ class ExchangeCoupling final : public ExactCoupling {
 
   void depart(Transfer transfer, int part) {
     if (!transfer.back) repack(transfer, part);
-    exchanges_.at(transfer)[part].start();
+    exchanges_.at(transfer)[part]->start();
   }
 
   void arrive(Transfer transfer, int part) {
-    finish(exchanges_.at(transfer)[part]);
+    finish(*exchanges_.at(transfer)[part]);
     if (transfer.back) repack(transfer, part);
   }
 
@@ -170,17 +169,17 @@ class ExchangeCoupling final : public ExactCoupling {
     return plan;
   }
 
-  void plan(const ferry::Fabric& fabric, Transfer transfer) {
+  void plan(Transfer transfer) {
     const auto [entry, is_new] = exchanges_.try_emplace(transfer);
     for (Index part = 0; is_new && part < std::ssize(shares_.front().plan.parts); ++part) {
       entry->second.push_back(
-          exchange_of(fabric, [&](std::size_t local) { return messages(local, part, transfer); }));
+          delivery_of([&](std::size_t local) { return messages(local, part, transfer); }));
     }
   }
 
   std::vector<Share> shares_;
   /// One for each part.
-  std::map<Transfer, std::vector<ferry::Exchange>> exchanges_;
+  std::map<Transfer, Deliveries> exchanges_;
 };
 
 }  // namespace

@@ -24,39 +24,38 @@ class LocalCoupling final : public Coupling {
  public:
   explicit LocalCoupling(const Joint& joint)
       : Coupling(joint),
-        fabric_(*joint.fabric),
         decomposition_(joint.decomposition),
         overlap_(joint.decomposition.overlap) {
-    fabric_.communicator().together([&] {
+    links_->together([&] {
       for (std::size_t local = 0; local < slabs_.size(); ++local) describe(joint, local);
     });
     for (const FieldSet fields : pencil_inputs(joint.examples)) {
       if (!cuts_z()) break;
-      plane_loans_.emplace(fields, exchange_of(fabric_, [&](std::size_t local) {
-                             return plane_messages(local, fields);
-                           }));
+      plane_loans_.emplace(
+          fields, delivery_of([&](std::size_t local) { return plane_messages(local, fields); }));
     }
     for (const Stage& example : joint.examples) {
       const auto* stage = std::get_if<PlaneStage>(&example);
       const FieldSet fields = stage != nullptr && cuts_y() ? fields_of(stage->after) : 0;
       if (fields == 0 || row_loans_.contains(fields)) continue;
       for (int group = 0; group < joint.groups; ++group) {
-        row_loans_[fields].push_back(exchange_of(
-            fabric_, [&](std::size_t local) { return row_messages(local, fields, group); }));
+        row_loans_[fields].push_back(
+            delivery_of([&](std::size_t local) { return row_messages(local, fields, group); }));
       }
     }
   }
 
-  void run(const PencilStage& stage) override {
+ private:
+  void run_pencils(const PencilStage& stage, bool /*in_groups_next*/) override {
     const FieldSet fields = joined(stage.reads);
     if (cuts_z() && !take_sent(fields)) {
-      plane_loans_.at(fields).start();
-      finish(plane_loans_.at(fields));
+      plane_loans_.at(fields)->start();
+      finish(*plane_loans_.at(fields));
     }
     run_part(stage, 0);
   }
 
-  void run(const PlaneStage& stage, const Moment& moment) override {
+  void run_planes(const PlaneStage& stage, const Moment& moment) override {
     const bool lends_planes = cuts_z() && stage.hands_on != 0;
     const bool lends_rows = cuts_y() && stage.after.count > 0;
     if (!lends_planes && !lends_rows) {
@@ -77,13 +76,12 @@ class LocalCoupling final : public Coupling {
       return;
     }
     run_groups({0, 1});
-    plane_loans_.at(stage.hands_on).start();
+    plane_loans_.at(stage.hands_on)->start();
     run_groups({1, groups});
-    finish(plane_loans_.at(stage.hands_on));
+    finish(*plane_loans_.at(stage.hands_on));
     sent_ |= stage.hands_on;
   }
 
- private:
   struct Share {
     int number;
     std::vector<PlaneGroup> groups;
@@ -98,20 +96,20 @@ class LocalCoupling final : public Coupling {
     for (std::size_t local = 0; local < slabs_.size(); ++local)
       run_group(local, stage, shares_[local].groups[group], moment);
     // A CPU moves messages on only between its pieces of work.
-    if (slabs_.front().get().backend().stream() == nullptr) fabric_.progress();
+    if (slabs_.front().get().backend().stream() == nullptr) links_->progress();
   }
 
   /// A group's rows travel while the next group's are computed.
   void run_with_borrowed_rows(const PlaneStage& stage, Range groups, const Moment& moment) {
-    std::vector<ferry::Exchange>& loans = row_loans_.at(fields_of(stage.after));
+    const Deliveries& loans = row_loans_.at(fields_of(stage.after));
     PlaneStage rows = stage;
     rows.after = {};
     PlaneStage columns = stage;
     columns.only_after = true;
     for (Index group = groups.begin; group <= groups.end; ++group) {
       if (group < groups.end) run_on_each(rows, group, moment);
-      if (group > groups.begin) finish(loans[group - 1]);
-      if (group < groups.end) loans[group].start();
+      if (group > groups.begin) finish(*loans[group - 1]);
+      if (group < groups.end) loans[group]->start();
       if (group > groups.begin) run_on_each(columns, group - 1, moment);
     }
   }
@@ -199,13 +197,12 @@ class LocalCoupling final : public Coupling {
     return plan;
   }
 
-  const ferry::Fabric& fabric_;
   Decomposition decomposition_;
   Index overlap_;
   std::vector<Share> shares_;
-  std::map<FieldSet, ferry::Exchange> plane_loans_;
+  std::map<FieldSet, std::unique_ptr<Delivery>> plane_loans_;
   /// One for each group.
-  std::map<FieldSet, std::vector<ferry::Exchange>> row_loans_;
+  std::map<FieldSet, Deliveries> row_loans_;
 };
 
 }  // namespace

@@ -20,6 +20,10 @@ enum class EarlySending : std::uint8_t { where_faster, wherever_possible, nowher
 [[nodiscard]] int chosen_groups(const Grid& grid, const Decomposition& decomposition,
                                 EarlySending choice);
 
+/// Of so many groups of another slab's planes, those whose results a pencil stage stores straight
+/// to that slab. NVLink carries about a third in the time that the stage takes.
+[[nodiscard]] constexpr int direct_groups(int groups) { return (groups + 1) / 3; }
+
 /// Some of a slab's planes, which count from 0. Each range starts on an even row, and may be empty.
 using PlaneGroup = std::vector<Range>;
 

@@ -16,10 +16,11 @@ class RadialCoupling final : public Coupling {
     }
   }
 
-  using Coupling::run;
-  void run(const PencilStage& stage) override { run_part(stage, ordinal(stage.continuation)); }
-
  private:
+  void run_pencils(const PencilStage& stage, bool /*in_groups_next*/) override {
+    run_part(stage, ordinal(stage.continuation));
+  }
+
   [[nodiscard]] PencilView view_of(const Joint& joint, Continuation continuation) const {
     const Grid& grid = joint.grid;
     const Slab& slab = slabs_.front();

@@ -87,6 +87,11 @@ struct PointStage {
 
 using Stage = std::variant<PlaneStage, PencilStage, PointStage>;
 
+[[nodiscard]] inline bool hands_on(const Stage& stage) {
+  const auto* planes = std::get_if<PlaneStage>(&stage);
+  return planes != nullptr && planes->hands_on != 0;
+}
+
 [[nodiscard]] inline const Kernel& kernel_of(const Stage& stage) {
   return *std::visit([](const auto& kind) { return &kind.call.kernel(); }, stage);
 }

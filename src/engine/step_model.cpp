@@ -60,7 +60,7 @@ class StepModel {
     const double pencils = pencil_seconds(load);
     if (decomposition_.slabs == 1) return planes + pencils;
     return decomposition_.local() ? local_seconds(planes, load.inputs) + pencils
-                                  : exact_seconds(planes, pencils, load);
+                                  : exact_seconds(planes, pencils, earlier_outputs, load);
   }
 
  private:
@@ -88,7 +88,8 @@ class StepModel {
   /// Messages that kernels do not make themselves are read from one memory, and written to another.
   [[nodiscard]] double copying_seconds(double bytes) const { return 2 * bytes / rates_.memory; }
 
-  [[nodiscard]] double exact_seconds(double planes, double pencils, PencilLoad load) const {
+  [[nodiscard]] double exact_seconds(double planes, double pencils, int earlier_outputs,
+                                     PencilLoad load) const {
     const int slabs = decomposition_.slabs;
     const int in_node = std::min(slabs, rates_.node_slabs);
     const double to_each = planes_ * column_length_ * row_bytes_ / slabs;
@@ -99,10 +100,13 @@ class StepModel {
     if (groups_ == 1)
       return planes + pipelined(pencils, (load.inputs + load.outputs) * spectrum, pencil_parts) +
              rounds;
-    // Within a node the pencils store their results straight to their peers.
-    const double back = load.outputs * spectrum;
-    return pipelined(planes + copying_seconds(load.inputs * (slabs - 1) * to_each),
-                     load.inputs * spectrum, groups_) +
+    // Within a node, pencils store some results straight to their peers, and the others return
+    // under the planes.
+    const double stored = slabs == in_node ? real(direct_groups(groups_)) / groups_ : 1;
+    const double copied = load.inputs + (1 - stored) * earlier_outputs;
+    const double back = stored * load.outputs * spectrum;
+    return pipelined(planes + copying_seconds(copied * (slabs - 1) * to_each), copied * spectrum,
+                     groups_) +
            (slabs == in_node ? std::max(pencils, back) : pipelined(pencils, back, pencil_parts)) +
            rounds;
   }

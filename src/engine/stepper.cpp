@@ -30,24 +30,21 @@ double wait_weight(Index step) {
   return step < period ? 1 : step % period == period / 2 ? period : 0;
 }
 
-int wanted_groups(const Joint& joint, EarlySending choice) {
-  const bool hands_on = std::ranges::any_of(joint.examples, [](const Stage& stage) {
-    const auto* planes = std::get_if<PlaneStage>(&stage);
-    return planes != nullptr && planes->hands_on != 0;
-  });
-  const int groups = hands_on ? chosen_groups(joint.grid, joint.decomposition, choice) : 1;
+int wanted_groups(const Joint& joint, const ferry::Fabric& fabric, EarlySending choice) {
+  const int groups = std::ranges::any_of(joint.examples, hands_on)
+                         ? chosen_groups(joint.grid, joint.decomposition, choice)
+                         : 1;
   if (choice != EarlySending::where_faster) return groups;
   // Slabs that share a device have no link to hide. Exact ones on CPUs would gain too little for
   // the memory.
   const bool on_gpus = joint.slabs.front().get().backend().stream() != nullptr;
-  const bool gains = on_gpus
-                         ? !joint.fabric->shares_gpu()
-                         : joint.decomposition.local() && joint.fabric->communicator().size() > 1;
+  const bool gains = on_gpus ? !fabric.shares_gpu()
+                             : joint.decomposition.local() && fabric.communicator().size() > 1;
   return gains ? groups : 1;
 }
 
 /// Collective. Gives the error if the inboxes do not fit, with a field to spare for what follows.
-std::optional<std::string> lack_of_room(const Joint& joint) {
+std::optional<std::string> lack_of_room(const Joint& joint, const ferry::Communicator& ranks) {
   std::string lack;
   try {
     std::vector<Temporary<Bin>> trials;
@@ -59,7 +56,7 @@ std::optional<std::string> lack_of_room(const Joint& joint) {
   } catch (const std::runtime_error& error) {
     lack = error.what();
   }
-  lack = std::ranges::max(joint.fabric->communicator().all_gather(lack));
+  lack = std::ranges::max(ranks.all_gather(lack));
   return lack.empty() ? std::nullopt : std::optional(lack);
 }
 
@@ -85,7 +82,7 @@ void Stepper::prepare(const Grid& grid, double wavenumber_scale, std::span<const
   crew_->together([&](Crew::Member& member) {
     Joint joint{grid, partition_.decomposition, member.slabs, wavenumber_scale, nullptr, examples};
     std::vector<std::string> slow_paths;
-    couple(member, joint, slow_paths);
+    join(member, joint, slow_paths);
     if (&member == crew_->members().data()) outlook_ = {std::move(slow_paths), joint.groups};
   });
   if (const auto& reason = crew_->why_one_thread())
@@ -103,33 +100,24 @@ Stepper::~Stepper() {
   for (const Slab& slab : slabs_) slab.backend().drain();
 }
 
-void Stepper::couple(Crew::Member& member, Joint& joint,
-                     std::vector<std::string>& slow_paths) const {
+void Stepper::join(Crew::Member& member, Joint& joint, std::vector<std::string>& slow_paths) const {
   if (joint.decomposition.slabs == 1) {
-    member.coupling = joint.grid.axisymmetric() ? couple_radially(joint) : couple_directly(joint);
+    member.coupling = couple(joint);
     return;
   }
-  std::vector<std::optional<ferry::Context>> endpoints;
-  for (const Slab& slab : member.slabs) {
-    const ferry::Stream* stream = slab.backend().stream();
-    endpoints.push_back(stream != nullptr ? std::optional(stream->context()) : std::nullopt);
-  }
-  member.fabric = std::make_unique<ferry::Fabric>(member.ranks, endpoints,
-                                                  ferry::FabricOptions{partition_.team.transport});
-  const ferry::Fabric& fabric = *member.fabric;
-  for (const Slab& slab : member.slabs) slab.backend().wait_through(fabric);
-  joint.fabric = &fabric;
-  joint.groups = wanted_groups(joint, partition_.team.early_sending);
-  if (joint.decomposition.local()) {
-    member.coupling = couple_locally(joint);
-  } else {
-    if (const auto lack = joint.groups > 1 ? lack_of_room(joint) : std::nullopt) {
+  member.links =
+      std::make_unique<FabricLinks>(member.ranks, member.slabs, partition_.team.transport);
+  const ferry::Fabric& fabric = member.links->fabric();
+  joint.links = member.links.get();
+  joint.groups = wanted_groups(joint, fabric, partition_.team.early_sending);
+  if (!joint.decomposition.local() && joint.groups > 1) {
+    if (const auto lack = lack_of_room(joint, fabric.communicator())) {
       joint.groups = 1;
       slow_paths.push_back("planes are not sent while others are computed, for lack of memory: " +
                            *lack);
     }
-    member.coupling = fabric.all_addressable() ? couple_directly(joint) : couple_by_exchange(joint);
   }
+  member.coupling = couple(joint);
   for (const ferry::Fallback& fallback : fabric.fallbacks())
     slow_paths.push_back(
         formatted("not using {}: {}", to_string(fallback.transport), fallback.reason));
@@ -137,12 +125,12 @@ void Stepper::couple(Crew::Member& member, Joint& joint,
 
 void Stepper::predict(const Grid& grid, std::span<const Stage> step) {
   const Crew::Member& first = crew_->members().front();
-  if (!first.fabric || slabs_.front().get().backend().stream() == nullptr ||
-      first.fabric->shares_gpu())
+  if (!first.links || slabs_.front().get().backend().stream() == nullptr ||
+      first.links->fabric().shares_gpu())
     return;
   Rates rates;
   crew_->each([&](Crew::Member& member) {
-    const Rates found = time_links(*member.fabric, member.slabs);
+    const Rates found = time_links(member.links->fabric(), member.slabs);
     if (&member == &first) rates = found;
   });
   const StepLoad load = load_of(step);
@@ -157,17 +145,8 @@ void Stepper::run(std::span<const Stage> stages, const Batch& batch, Index step)
   const double weight = wait_weight(steps_run_++);
   const Moment moment{batch, step};
   crew_->each([&](Crew::Member& member) {
-    Coupling& coupling = *member.coupling;
-    coupling.weigh_waits(weight);
-    for (const Stage& stage : stages) {
-      if (const auto* pencils = std::get_if<PencilStage>(&stage)) {
-        coupling.run(*pencils);
-      } else if (const auto* planes = std::get_if<PlaneStage>(&stage)) {
-        coupling.run(*planes, moment);
-      } else {
-        coupling.run_on_all(stage, moment);
-      }
-    }
+    member.coupling->weigh_waits(weight);
+    member.coupling->run(stages, moment);
   });
 }
 
@@ -187,8 +166,10 @@ std::optional<Index> Stepper::first_bad_step(const Batch& batch) const {
 Traffic Stepper::traffic(std::span<const Backend* const> loaders) const {
   Traffic traffic;
   std::set<ferry::Transport> own;
-  for (const Crew::Member& member : crew_->members())
-    own.insert(member.coupling->transports().begin(), member.coupling->transports().end());
+  for (const Crew::Member& member : crew_->members()) {
+    if (member.links)
+      own.insert(member.links->transports().begin(), member.links->transports().end());
+  }
   traffic.transports = gather_transports(ranks_, own);
   double waited = 0;
   std::string path;

@@ -83,7 +83,7 @@ class Stepper {
 
  private:
   /// `slow_paths` gets what this member finds.
-  void couple(Crew::Member& member, Joint& joint, std::vector<std::string>& slow_paths) const;
+  void join(Crew::Member& member, Joint& joint, std::vector<std::string>& slow_paths) const;
 
   const Partition& partition_;
   ferry::Communicator ranks_;
