@@ -82,7 +82,7 @@ class InputWriter {
   }
 
   void write_sensors() const {
-    const std::vector<Index>& points = problem_.sensors.points;
+    const std::vector<Index>& points = problem_.sensors.points.held();
     integer("sensor_mask_type", 0);
     // k-Wave's binaries need a sensor even for whole-grid results.
     indices("sensor_mask_index", points.empty() ? std::vector<Index>{0} : points);
@@ -98,7 +98,7 @@ class InputWriter {
       if (std::ranges::none_of(kinds, [&](core::SourceKind kind) { return feeds(source, kind); }))
         continue;
       sources.push_back(source);
-      points.insert(points.end(), source.points.begin(), source.points.end());
+      points.insert(points.end(), source.points.held().begin(), source.points.held().end());
     }
     std::ranges::sort(points);
     points.erase(std::ranges::unique(points).begin(), points.end());
@@ -109,7 +109,7 @@ class InputWriter {
         start.points.empty() && !sources.empty() ? mode_of(sources[0]) : core::SourceMode::additive;
     bool many = !start.points.empty();
     for (const core::Source& source : sources) {
-      const bool fills = source.points.size() == points.size();
+      const bool fills = source.points.size() == std::ssize(points);
       if (mode_of(source) != mode || (mode == core::SourceMode::dirichlet && !fills)) {
         refuse("in a k-Wave file the {} share one mode, and if it is dirichlet one mask",
                quantity == 'u' ? "velocity sources"
@@ -214,7 +214,7 @@ class InputWriter {
     const Index width = std::max<Index>(1, std::ssize(points));
     std::vector<Index> places(points.empty() ? 1 : source.points.size());
     for (std::size_t i = 0; i < places.size(); ++i) {
-      places[i] = std::ranges::lower_bound(points, source.points[i]) - points.begin();
+      places[i] = std::ranges::lower_bound(points, source.points.held()[i]) - points.begin();
     }
     std::vector<float> row(source.columns());
     for (Index step = 0; step < steps_of(source); ++step) {

@@ -1,6 +1,7 @@
 #include "api/placed_sources.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "api/checks.hpp"
 
@@ -34,6 +35,49 @@ std::optional<std::array<double, 3>> normal_of(const Element& element) {
   return flat ? std::optional(element.normal) : std::nullopt;
 }
 
+/// Of a unit stress of one kind on a plane: the component of another kind that shears the plane.
+double shearing_part(const std::array<double, 3>& normal, SourceKind given, SourceKind kind) {
+  const auto [a, b] = axes_of(driven_by(given));
+  std::array<double, 3> traction{};
+  traction.at(a) = normal.at(b);
+  traction.at(b) = normal.at(a);
+  const double across = std::inner_product(normal.begin(), normal.end(), traction.begin(), 0.0);
+  const auto along = [&](int axis) { return traction.at(axis) - across * normal.at(axis); };
+  const auto [i, j] = axes_of(driven_by(kind));
+  return normal.at(i) * along(j) + normal.at(j) * along(i);
+}
+
+/// The positions one point further along an axis, or back, on a periodic grid.
+std::vector<Index> moved(const core::Grid& grid, std::vector<Index> positions, int axis,
+                         Index by = 1) {
+  const core::Axis& along = grid.axes.at(axis);
+  Index stride = 1;
+  for (int faster = 0; faster < axis; ++faster) stride *= grid.axes.at(faster).points;
+  for (Index& position : positions) {
+    const Index place = position / stride % along.points;
+    position += stride * ((place + by + along.points) % along.points - place);
+  }
+  return positions;
+}
+
+/// For each point of a mask: the one axis along which it has no neighbour in the mask, or else -1.
+std::vector<int> facing_axes(const core::Grid& grid, const std::vector<Index>& positions) {
+  std::vector<Index> sorted = positions;
+  std::ranges::sort(sorted);
+  std::vector<int> axes(positions.size(), -1);
+  std::vector<int> counts(positions.size());
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    const std::vector<Index> ahead = moved(grid, positions, axis);
+    const std::vector<Index> behind = moved(grid, positions, axis, -1);
+    for (std::size_t i = 0; i < positions.size(); ++i) {
+      if (!std::ranges::binary_search(sorted, ahead[i]) &&
+          !std::ranges::binary_search(sorted, behind[i]))
+        axes[i] = ++counts[i] == 1 ? axis : -1;
+    }
+  }
+  return axes;
+}
+
 /// What turns a drive's signals into the values that are injected for one kind of source.
 ///
 /// A layer of thickness d that gains 2 c dt / d of a signal in each step sends that signal to both
@@ -51,13 +95,13 @@ class Scales {
     const std::optional<Field>& shear_speed = scene.medium().shear_speed;
     if (!shear_speed) return;
     shear_speeds_ = scene.map_at(*shear_speed, positions);
-    if (kind >= SourceKind::stress_xy &&
-        std::ranges::count(shear_speeds_, 0) == std::ssize(positions))
-      refuse("{} is given where shear_speed is 0, but a fluid bears no shear", name_of(kind));
-    if (const auto* mask = std::get_if<Mask>(&drive.where)) {
-      across_ = axes_across(*mask);
-      std::erase_if(across_, [&](int axis) { return mask->shape()[axis] == 1; });
-    }
+    if (kind >= SourceKind::stress_xy) keep_to_solid_edges(*shear_speed, positions);
+    const auto* mask = std::get_if<Mask>(&drive.where);
+    if (mask == nullptr || kind > SourceKind::velocity_z) return;
+    std::vector<int> across = axes_across(*mask);
+    std::erase_if(across, [&](int axis) { return mask->shape()[axis] == 1; });
+    facing_ = across.size() == 1 ? std::vector(positions.size(), across[0])
+                                 : facing_axes(scene.problem().grid, positions);
   }
 
   /// At one of the positions, which belongs to this element or point.
@@ -67,15 +111,49 @@ class Scales {
     if (kind_ <= SourceKind::velocity_z)
       return static_cast<float>(of_velocity(speed, shear_speed, element));
     // The value goes to each part of the stress, or of a fluid's density.
-    if (kind_ >= SourceKind::stress_xy)
-      return shear_speed > 0 ? static_cast<float>(of_wave(shear_speed) / 2) : 0;
-    const double parts = scene_.problem().grid.dimensions();
+    const double parts = kind_ >= SourceKind::stress_xy ? 2 : scene_.problem().grid.dimensions();
     if (!scene_.problem().elastic)
       return static_cast<float>(of_wave(speed) / (parts * speed * speed));
-    return static_cast<float>(of_wave(speed) / (kind_ == SourceKind::pressure ? -parts : parts));
+    if (kind_ == SourceKind::pressure) return static_cast<float>(-of_wave(speed) / parts);
+    return static_cast<float>(of_stress(speed, shear_speed, element) / parts);
   }
 
  private:
+  /// A shear stress lies between four points, and is that of a fluid if any of them is one. There
+  /// it would only sum the signal, and push the medium for ever.
+  void keep_to_solid_edges(const Field& shear_speed, const std::vector<Index>& positions) {
+    const core::Grid& grid = scene_.problem().grid;
+    const auto [a, b] = axes_of(driven_by(kind_));
+    const std::vector<Index> beside = moved(grid, positions, a);
+    for (const auto& corners : {beside, moved(grid, positions, b), moved(grid, beside, b)}) {
+      std::ranges::transform(scene_.map_at(shear_speed, corners), shear_speeds_,
+                             shear_speeds_.begin(),
+                             [](float other, float own) { return other > 0 ? own : 0; });
+    }
+    if (kind_ == drive_.kind && std::ranges::count(shear_speeds_, 0) == std::ssize(positions)) {
+      refuse(
+          "{} is given where shear_speed is 0, but a fluid bears no shear; it acts half a cell "
+          "further along {} and {}, where all four points around it must be solid",
+          name_of(kind_), "xyz"[a], "xyz"[b]);
+    }
+  }
+
+  [[nodiscard]] std::optional<std::array<double, 3>> normal_at(Index element) const {
+    const auto* array = std::get_if<Array>(&drive_.where);
+    return array != nullptr ? normal_of(array->elements()[element]) : std::nullopt;
+  }
+
+  /// A flat source in a solid makes a shear wave of the stress that shears its own plane.
+  [[nodiscard]] double of_stress(double speed, double shear_speed, Index element) const {
+    const double own = kind_ == drive_.kind ? 1 : 0;
+    const bool is_shear = kind_ >= SourceKind::stress_xy;
+    if (shear_speed == 0) return is_shear ? 0 : own * of_wave(speed);
+    const auto normal = normal_at(element);
+    if (!normal) return own * of_wave(is_shear ? shear_speed : speed);
+    const double shearing = shearing_part(*normal, drive_.kind, kind_);
+    return of_wave((own - shearing) * speed + shearing * shear_speed);
+  }
+
   [[nodiscard]] double of_wave(double speed) const {
     return drive_.mode == SourceMode::dirichlet ? 1 : 2 * scene_.dt() / thickness_ * speed;
   }
@@ -84,10 +162,9 @@ class Scales {
   [[nodiscard]] double of_velocity(double speed, double shear_speed, Index element) const {
     const double own = kind_ == drive_.kind ? 1 : 0;
     if (shear_speed == 0 || drive_.mode == SourceMode::dirichlet) return own * of_wave(speed);
-    if (across_.size() == 1 && across_[0] != ordinal(kind_))
-      return of_wave(shear_speed) * thickness_ / scene_.grid().spacing()[across_[0]];
-    const auto* array = std::get_if<Array>(&drive_.where);
-    const auto normal = array != nullptr ? normal_of(array->elements()[element]) : std::nullopt;
+    if (!facing_.empty() && facing_[element] >= 0 && facing_[element] != ordinal(kind_))
+      return of_wave(shear_speed) * thickness_ / scene_.grid().spacing()[facing_[element]];
+    const auto normal = normal_at(element);
     if (!normal) return own * of_wave(speed);
     const double along_normal = normal->at(ordinal(kind_)) * normal->at(ordinal(drive_.kind));
     return of_wave(along_normal * speed + (own - along_normal) * shear_speed);
@@ -99,8 +176,8 @@ class Scales {
   std::vector<float> speeds_;
   std::vector<float> shear_speeds_;
   double thickness_ = 0;
-  /// In an elastic medium: the axes of more than one point that a mask lies across.
-  std::vector<int> across_;
+  /// For a velocity mask in an elastic medium: the axis that each point faces, or -1.
+  std::vector<int> facing_;
 };
 
 WeightUse use_for(SourceKind kind) {
@@ -148,8 +225,9 @@ std::vector<Contribution> contributions_of(const Scene& scene, SourceKind kind,
 
 void place_with_weights(const std::vector<Contribution>& contributions, core::Source& source) {
   auto rows = std::make_shared<core::SparseRows>();
+  std::vector<Index> points;
   for (const auto& [position, column, weight] : contributions) {
-    const bool overlaps = !source.points.empty() && source.points.back() == position;
+    const bool overlaps = !points.empty() && points.back() == position;
     if (overlaps && source.mode == core::SourceMode::dirichlet) {
       refuse("two sources with mode=\"dirichlet\" hold the same point");
     }
@@ -158,13 +236,14 @@ void place_with_weights(const std::vector<Contribution>& contributions, core::So
       continue;
     }
     if (!overlaps) {
-      if (!source.points.empty()) rows->end_row();
-      source.points.push_back(position);
+      if (!points.empty()) rows->end_row();
+      points.push_back(position);
     }
     rows->add(column, weight);
   }
-  if (source.points.empty()) refuse("a source has no weight at any point of the grid");
+  if (points.empty()) refuse("a source has no weight at any point of the grid");
   rows->end_row();
+  source.points = std::move(points);
   source.weights = std::move(rows);
 }
 
@@ -225,15 +304,21 @@ double thickness_of(const Grid& grid, SourceKind kind, const Where& where) {
 std::vector<SourceKind> kinds_driven_by(const Scene& scene, const Drive& drive) {
   std::vector kinds{drive.kind};
   const auto* array = std::get_if<Array>(&drive.where);
-  if (!scene.problem().elastic || array == nullptr || drive.kind > SourceKind::velocity_z)
+  if (!scene.problem().elastic || array == nullptr || drive.kind == SourceKind::pressure)
     return kinds;
-  for (int axis = 0; axis < scene.grid().dimensions(); ++axis) {
+  const bool moves = drive.kind <= SourceKind::velocity_z;
+  for (int number = 1; number < core::quantity_count; ++number) {
+    const auto quantity = static_cast<core::Quantity>(number);
+    const SourceKind kind = source_for(quantity);
+    if (kind == drive.kind || is_stress(quantity) == moves ||
+        axes_of(quantity).second >= scene.grid().dimensions())
+      continue;
     const auto couples = [&](const Element& element) {
       const auto normal = normal_of(element);
-      return normal && normal->at(axis) * normal->at(ordinal(drive.kind)) != 0;
+      return normal && (moves ? normal->at(ordinal(kind)) * normal->at(ordinal(drive.kind))
+                              : shearing_part(*normal, drive.kind, kind)) != 0;
     };
-    if (axis != ordinal(drive.kind) && std::ranges::any_of(array->elements(), couples))
-      kinds.push_back(static_cast<SourceKind>(axis));
+    if (std::ranges::any_of(array->elements(), couples)) kinds.push_back(kind);
   }
   return kinds;
 }

@@ -16,7 +16,7 @@ struct Drive {
   core::SourceKind kind;
 };
 
-/// Its own kind. In a solid, moving a tilted element along one axis takes a force along others too.
+/// Its own kind. In a solid, a tilted element drives the other components too.
 [[nodiscard]] std::vector<core::SourceKind> kinds_driven_by(const Scene& scene, const Drive& drive);
 
 /// The drives of one quantity as one source of the solver, scaled as k-Wave's toolbox scales them.

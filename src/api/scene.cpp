@@ -76,7 +76,29 @@ Scene::Scene(Grid grid, Medium medium, const SimulationOptions& options)
   if (!options.dt)
     dt_ = problem_.elastic ? std::min(dt_, share_of_limit * extremes_.stable_dt) : stable_dt(dt_);
   problem_.dt = static_cast<float>(positive("dt", static_cast<float>(dt_)));
-  if (problem_.elastic) problem_.elasticity.layers = core::elastic::layer_profiles(problem_);
+  if (problem_.elastic)
+    problem_.elasticity.layers =
+        core::elastic::layer_profiles(problem_, has_free_surface_in_layers());
+}
+
+/// Judges each layer by its innermost plane.
+bool Scene::has_free_surface_in_layers() const {
+  if (medium_.density.shape().empty()) return false;
+  const core::Grid& grid = problem_.grid;
+  Index stride = 1;
+  for (const core::Axis& axis : grid.axes) {
+    for (const Index place : {axis.pml_size - 1, axis.points - axis.pml_size}) {
+      if (axis.pml_size == 0) break;
+      std::vector<Index> face(grid.points() / axis.points);
+      for (Index i = 0; i < std::ssize(face); ++i)
+        face[i] = i % stride + stride * (place + axis.points * (i / stride));
+      if (core::elastic::hold_solid_and_gas(map_at(medium_.density, face),
+                                            map_at(medium_.shear_speed.value(), face)))
+        return true;
+    }
+    stride *= axis.points;
+  }
+  return false;
 }
 
 void Scene::require_shape(std::string_view name, const Field& map) const {

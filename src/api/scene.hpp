@@ -57,6 +57,7 @@ class Scene {
   void require_shape(std::string_view name, const Field& map) const;
   /// Finds MediumExtremes::stable_dt, as closely as the wanted step needs.
   void bound_elastic_dt();
+  [[nodiscard]] bool has_free_surface_in_layers() const;
   [[nodiscard]] double stable_dt(double wanted);
 
   Grid grid_;

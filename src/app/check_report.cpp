@@ -32,8 +32,8 @@ std::vector<std::string> result_names(const Findings& found) {
 
 std::string describe_source(const Source& source, double frequency) {
   return formatted("{}, {}, at {} for {}{}", name_of(source.kind),
-                   source_modes.at(ordinal(source.mode)),
-                   counted(std::ssize(source.points), "point"), counted(source.steps, "step"),
+                   source_modes.at(ordinal(source.mode)), counted(source.points.size(), "point"),
+                   counted(source.steps, "step"),
                    frequency > 0 ? formatted(", strongest at {:.3g} MHz", frequency / 1e6) : "");
 }
 

@@ -28,13 +28,14 @@ struct HostTally {
   double piece = real(std::min(rows_per_piece(problem.grid), problem.grid.rows())) *
                  real(problem.grid.axes[0].points) * sizeof(float);
 
-  /// The input file and the run each hold the lists. A transducer has a delay for each point.
+  /// Long lists of points stay in the file, but for the sensors of the process that writes. A
+  /// transducer has a delay for each point.
   [[nodiscard]] double lists() const {
-    double bytes = 2 * real(std::ssize(problem.sensors.points)) * sizeof(Index) +
-                   3 * real(std::ssize(problem.sensors.cuboids)) * sizeof(Cuboid);
+    double bytes = 3 * real(std::ssize(problem.sensors.cuboids)) * sizeof(Cuboid);
+    if (role.writes_output) bytes += real(problem.sensors.points.size()) * sizeof(Index);
     for (const Source& source : problem.sources) {
-      bytes += (source.kind == SourceKind::transducer ? 3 : 2) * real(std::ssize(source.points)) *
-               sizeof(Index);
+      if (source.kind == SourceKind::transducer)
+        bytes += real(source.points.size()) * sizeof(Index);
     }
     return bytes;
   }
@@ -50,11 +51,12 @@ struct HostTally {
   [[nodiscard]] double loading() const {
     double points = sensors;
     for (const Source& source : problem.sources)
-      points = std::max(points, real(std::ssize(source.points)));
+      points = std::max(points, real(source.points.size()));
     const double labels = problem.elastic || acoustic::varying_coefficients(problem) > 0
                               ? real(problem.grid.points())
                               : 0;
-    return std::max(2 * points * sizeof(Index), labels / role.decomposition.slabs + 2 * piece);
+    return std::max(2 * share * points * sizeof(Index),
+                    labels / role.decomposition.slabs + 2 * piece);
   }
 
   /// Each thread transforms a vector of lines at a time. A convolution takes the most room.
@@ -124,7 +126,7 @@ struct HostTally {
   [[nodiscard]] double phasors() const {
     if (!options.steady) return 0;
     double points = 0;
-    for (const Source& source : problem.sources) points += real(std::ssize(source.points));
+    for (const Source& source : problem.sources) points += real(source.points.size());
     const double per_sensor = (recording.velocity.any_at_sensors() ? 56 : 8) +
                               (recording.pressure.has(Measure::heating) ? 48 : 16);
     return 64 * points + per_sensor * real(problem.sensors.size());

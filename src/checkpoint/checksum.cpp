@@ -18,4 +18,13 @@ Checksum checksum_of(std::span<const std::byte> records, Index record_bytes, Ind
   return sum;
 }
 
+void Digest::add_list(const PointList& points) {
+  XXH3_state_t state{};
+  XXH3_64bits_reset_withSeed(&state, value_);
+  points.each_piece([&](Index /*first*/, std::span<const Index> piece) {
+    XXH3_64bits_update(&state, piece.data(), piece.size_bytes());
+  });
+  value_ = XXH3_64bits_digest(&state);
+}
+
 }  // namespace sonotile::core

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/point_list.hpp"
 #include "models/common/kinds.hpp"
 
 namespace sonotile::core {
@@ -30,6 +31,8 @@ class Digest {
   void add_list(const std::vector<Value>& values) {
     value_ = hash_of(std::as_bytes(std::span(values)), value_);
   }
+  /// The same as for a vector of its positions.
+  void add_list(const PointList& points);
   [[nodiscard]] Checksum value() const { return value_; }
 
  private:

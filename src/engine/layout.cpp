@@ -1,6 +1,7 @@
 #include "engine/layout.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "engine/local_basis.hpp"
@@ -128,28 +129,53 @@ std::vector<int> layer_rows(const Grid& grid, int axis, const RowRuns& rows) {
   return numbers;
 }
 
+LocalPoints local_points(const Grid& grid, const PointList& positions, const RowRuns& rows) {
+  const Index length = grid.axes[0].points;
+  std::vector<Index> bounds;
+  for (Index run = 0; run < rows.count; ++run)
+    bounds.insert(bounds.end(), {rows.run(run).begin * length, rows.run(run).end * length});
+  // Odd within a run.
+  const auto interval_of = [&](Index position) {
+    return std::ranges::upper_bound(bounds, position) - bounds.begin();
+  };
+  std::vector<Index> before(bounds.size() + 1);
+  positions.each_piece([&](Index /*first*/, std::span<const Index> piece) {
+    for (const Index position : piece) ++before[interval_of(position)];
+  });
+  std::partial_sum(before.begin(), before.end(), before.begin());
+
+  LocalPoints local;
+  Index count = 0;
+  for (Index run = 0; run < rows.count; ++run)
+    count += local.sorted_places.emplace_back(Range{before[2 * run], before[2 * run + 1]}).size();
+  if (count == 0) return local;
+  local.positions.reserve(count);
+  local.numbers.reserve(count);
+  positions.each_piece([&](Index first, std::span<const Index> piece) {
+    for (Index i = 0; i < std::ssize(piece); ++i) {
+      const Index interval = interval_of(piece[i]);
+      if (interval % 2 == 0) continue;
+      local.positions.push_back(interval / 2 * rows.first.size() * length + piece[i] -
+                                bounds[interval - 1]);
+      local.numbers.push_back(first + i);
+    }
+  });
+  if (std::ranges::is_sorted(local.positions)) return local;
+  std::vector<Index> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](Index i) { return std::pair(local.positions[i], i); });
+  for (Index& i : order) i = local.numbers[i];
+  local.numbers = std::move(order);
+  std::ranges::sort(local.positions);
+  return local;
+}
+
 LocalPoints local_points(const Grid& grid, const std::vector<Index>& positions,
                          const RowRuns& rows) {
-  const Index length = grid.axes[0].points;
-  const Range span{rows.first.begin * length, rows.run(rows.count - 1).end * length};
-  LocalPoints local;
-  for (Index number = 0; number < std::ssize(positions); ++number) {
-    if (span.contains(positions[number]) &&
-        (rows.count == 1 || rows.own(positions[number] / length)))
-      local.numbers.push_back(number);
-  }
-  const auto precedes = [&](Index a, Index b) { return positions[a] < positions[b]; };
-  if (!std::ranges::is_sorted(local.numbers, precedes)) {
-    std::ranges::stable_sort(local.numbers, precedes);
-  }
-  local.positions.reserve(local.numbers.size());
-  for (const Index number : local.numbers) {
-    const Index position = positions[number];
-    local.positions.push_back(rows.count == 1 ? position - span.begin
-                                              : rows.own(position / length).value_or(0) * length +
-                                                    position % length);
-  }
-  return local;
+  const auto read = [&](Index first, std::span<Index> piece) {
+    std::copy_n(positions.begin() + first, piece.size(), piece.begin());
+  };
+  return local_points(grid, PointList(std::ssize(positions), read), rows);
 }
 
 Index steps_per_batch(const Grid& grid, Index values_per_step, const Preferences& preferences) {

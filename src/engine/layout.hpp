@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/point_list.hpp"
 #include "engine/array_list.hpp"
 #include "engine/block.hpp"
 
@@ -61,7 +62,12 @@ struct LocalPoints {
   std::vector<Index> positions;
   /// Their places in the whole list.
   std::vector<Index> numbers;
+  /// For each run of rows, the places of its points in the whole list if that were sorted.
+  std::vector<Range> sorted_places{};
 };
+
+[[nodiscard]] LocalPoints local_points(const Grid& grid, const PointList& positions,
+                                       const RowRuns& rows);
 
 [[nodiscard]] LocalPoints local_points(const Grid& grid, const std::vector<Index>& positions,
                                        const RowRuns& rows);

@@ -42,6 +42,7 @@ const unsigned char* Slab::place_sensors(LocalPoints sensors) {
   std::vector<unsigned char> has_sensor(block_.row_count());
   for (const Index position : sensors.positions) has_sensor[position / grid_.axes[0].points] = 1;
   sensor_numbers_ = std::move(sensors.numbers);
+  sensor_places_ = std::move(sensors.sorted_places);
   return backend_->copy_of(has_sensor);
 }
 

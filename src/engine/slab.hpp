@@ -49,6 +49,8 @@ class Slab {
   }
   /// The number of each of this slab's sensors in the whole mask. Parts of an element share one.
   [[nodiscard]] const std::vector<Index>& sensor_numbers() const { return sensor_numbers_; }
+  /// LocalPoints::sorted_places, of a mask that is a list.
+  [[nodiscard]] const std::vector<Range>& sensor_places() const { return sensor_places_; }
 
   /// Gives the listed arrays their starting values, and forgets that a step has gone bad.
   void reset() const;
@@ -80,6 +82,7 @@ class Slab {
   ArrayList arrays_;
   std::unique_ptr<StepBuffers> buffers_;
   std::vector<Index> sensor_numbers_;
+  std::vector<Range> sensor_places_;
 };
 
 /// One rank's slabs, in order.

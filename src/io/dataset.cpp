@@ -242,43 +242,45 @@ std::vector<Index> DatasetReader::read_integers() const {
     throw Error("{} has shape {}, which is more than this machine's memory holds", name_,
                 describe(shape_));
   }
-  if (H5Tget_class(type_.id()) == H5T_FLOAT) {
-    return read_whole_floats(static_cast<std::size_t>(count));
-  }
-
   std::vector<Index> values(static_cast<std::size_t>(count));
-  const bool is_unsigned = H5Tget_sign(type_.id()) == H5T_SGN_NONE;
-  read_run({0, count}, is_unsigned ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64, values.data());
-  const auto wrapped = std::ranges::find_if(values, [](Index value) { return value < 0; });
-  if (is_unsigned && wrapped != values.end()) {
-    throw Error("{} is {} at entry {}, which is too large; was it {} before it was stored?", name_,
-                static_cast<std::uint64_t>(*wrapped), wrapped - values.begin() + 1, *wrapped);
-  }
+  read_integers(0, values);
   return values;
 }
 
-std::vector<Index> DatasetReader::read_whole_floats(std::size_t count) const {
+void DatasetReader::read_integers(Index first, std::span<Index> values) const {
+  if (H5Tget_class(type_.id()) == H5T_FLOAT) {
+    read_whole_floats(first, values);
+    return;
+  }
+  const bool is_unsigned = H5Tget_sign(type_.id()) == H5T_SGN_NONE;
+  read_run({first, first + std::ssize(values)}, is_unsigned ? H5T_NATIVE_UINT64 : H5T_NATIVE_INT64,
+           values.data());
+  const auto wrapped = std::ranges::find_if(values, [](Index value) { return value < 0; });
+  if (is_unsigned && wrapped != values.end()) {
+    throw Error("{} is {} at entry {}, which is too large; was it {} before it was stored?", name_,
+                static_cast<std::uint64_t>(*wrapped), first + (wrapped - values.begin()) + 1,
+                *wrapped);
+  }
+}
+
+void DatasetReader::read_whole_floats(Index first, std::span<Index> values) const {
   std::size_t mantissa_bits = 0;
   check(H5Tget_fields(type_.id(), nullptr, nullptr, nullptr, nullptr, &mantissa_bits), failure_);
   const double exact_up_to =
       std::ldexp(1.0, static_cast<int>(std::min<std::size_t>(mantissa_bits + 1, 53)));
 
-  std::vector<double> stored(count);
-  read_run({0, std::ssize(stored)}, H5T_NATIVE_DOUBLE, stored.data());
-  std::vector<Index> values;
-  values.reserve(count);
-  for (const double value : stored) {
+  std::vector<double> stored(values.size());
+  read_run({first, first + std::ssize(stored)}, H5T_NATIVE_DOUBLE, stored.data());
+  for (Index i = 0; const double value : stored) {
     if (!std::isfinite(value) || value != std::trunc(value)) {
-      throw Error("{} is {} at entry {}; it must be a whole number", name_, value,
-                  values.size() + 1);
+      throw Error("{} is {} at entry {}; it must be a whole number", name_, value, first + i + 1);
     }
     if (std::abs(value) > exact_up_to) {
       throw Error("{} is {} at entry {}, which its float type may have rounded; store it as uint64",
-                  name_, value, values.size() + 1);
+                  name_, value, first + i + 1);
     }
-    values.push_back(static_cast<Index>(value));
+    values[i++] = static_cast<Index>(value);
   }
-  return values;
 }
 
 void DatasetReader::read_run(Range elements, hid_t type, void* values) const {

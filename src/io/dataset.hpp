@@ -40,12 +40,13 @@ class DatasetReader {
   [[nodiscard]] std::optional<Index> offset_as(hid_t type) const;
   /// All elements, which must be whole numbers that their type holds exactly.
   [[nodiscard]] std::vector<Index> read_integers() const;
+  void read_integers(Index first, std::span<Index> values) const;
 
  private:
   void read_run(Range elements, hid_t type, void* values) const;
   void read_box(const Box& box, hid_t type, void* values) const;
   void read_through_hdf5(const Box& whole, const Box& part, hid_t type, void* values) const;
-  [[nodiscard]] std::vector<Index> read_whole_floats(std::size_t count) const;
+  void read_whole_floats(Index first, std::span<Index> values) const;
   [[nodiscard]] std::optional<Index> consecutive_chunks_address() const;
 
   std::string name_;

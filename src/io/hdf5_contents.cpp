@@ -22,6 +22,16 @@ std::vector<Index> Hdf5Contents::integers(const std::string& name) const {
   return open_list(name).read_integers();
 }
 
+PointList::Reader Hdf5Contents::integer_reader(const std::string& name) const {
+  // It stays open, with its cache of chunks, only until its last entry has been read.
+  auto dataset = std::make_shared<std::optional<hdf5::DatasetReader>>(open_list(name));
+  return [&file = file_, name, dataset](Index first, std::span<Index> values) {
+    const hdf5::DatasetReader& open = *dataset ? **dataset : dataset->emplace(file, name);
+    open.read_integers(first, values);
+    if (first + std::ssize(values) == element_count(open.shape())) dataset->reset();
+  };
+}
+
 std::vector<float> Hdf5Contents::reals(const std::string& name) const {
   const hdf5::DatasetReader dataset = open_list(name);
   std::vector<float> values(static_cast<std::size_t>(element_count(dataset.shape())));

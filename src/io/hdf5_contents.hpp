@@ -17,6 +17,7 @@ class Hdf5Contents final : public InputContents {
   [[nodiscard]] std::optional<Shape> find(const std::string& name) const override;
   [[nodiscard]] std::vector<Index> integers(const std::string& name) const override;
   [[nodiscard]] std::vector<float> reals(const std::string& name) const override;
+  [[nodiscard]] PointList::Reader integer_reader(const std::string& name) const override;
 
  private:
   [[nodiscard]] hdf5::DatasetReader open_list(const std::string& name) const;

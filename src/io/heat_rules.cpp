@@ -93,7 +93,7 @@ heat::Problem validate_heat_input(const InputContents& contents) {
   }
   if (contents.find("sensor_mask_index"))
     problem.sensors =
-        contents.positions("sensor_mask_index", problem.grid, most_sensors(problem.grid));
+        contents.positions("sensor_mask_index", problem.grid, most_sensors(problem.grid)).all();
   return problem;
 }
 

@@ -91,23 +91,31 @@ Index InputContents::list_length(const std::string& name) const {
   return length;
 }
 
-std::vector<Index> InputContents::positions(const std::string& name, const Grid& grid,
-                                            Index most) const {
+PointList::Reader InputContents::integer_reader(const std::string& name) const {
+  return std::bind_front(&PointList::read, PointList(integers(name)));
+}
+
+PointList InputContents::positions(const std::string& name, const Grid& grid, Index most) const {
   const Index length = list_length(name);
   if (length == 0) return {};
   if (length > most) {
     throw Error("{} has {} entries; on a grid of {} points it may have at most {}", name, length,
                 grid.points(), most);
   }
-  std::vector<Index> list = integers(name);
-  const Index points = grid.points();
-  for (std::size_t i = 0; i < list.size(); ++i) {
-    if (list[i] < 1 || list[i] > points) {
-      throw Error("{} is {} at entry {}; it must be from 1 to {}, the number of grid points", name,
-                  list[i], i + 1, points);
+  PointList list(length, [name, points = grid.points(), read = integer_reader(name)](
+                             Index first, std::span<Index> entries) {
+    read(first, entries);
+    for (Index number = first + 1; Index& entry : entries) {
+      if (entry < 1 || entry > points) {
+        throw Error("{} is {} at entry {}; it must be from 1 to {}, the number of grid points",
+                    name, entry, number, points);
+      }
+      --entry;
+      ++number;
     }
-    --list[i];
-  }
+  });
+  // Reading it once checks it.
+  list.each_piece([](Index /*first*/, std::span<const Index> /*positions*/) {});
   return list;
 }
 

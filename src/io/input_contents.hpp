@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/point_list.hpp"
 #include "base/shape.hpp"
 #include "models/common/value_rules.hpp"
 
@@ -31,6 +32,8 @@ class InputContents {
   /// All the values of a dataset that exists.
   [[nodiscard]] virtual std::vector<Index> integers(const std::string& name) const = 0;
   [[nodiscard]] virtual std::vector<float> reals(const std::string& name) const = 0;
+  /// Reads parts of such a dataset, for as long as its file is open.
+  [[nodiscard]] virtual PointList::Reader integer_reader(const std::string& name) const;
 
   /// Whether it is meant for `sonotile heat`.
   [[nodiscard]] bool describes_heating() const { return find("segment_steps") && !find("c0"); }
@@ -52,8 +55,7 @@ class InputContents {
   /// The length of a dataset that lies along one dimension.
   [[nodiscard]] Index list_length(const std::string& name) const;
   /// A list of at most `most` indices into the grid, as positions.
-  [[nodiscard]] std::vector<Index> positions(const std::string& name, const Grid& grid,
-                                             Index most) const;
+  [[nodiscard]] PointList positions(const std::string& name, const Grid& grid, Index most) const;
 
  private:
   void require_scalar(const std::string& name) const;

@@ -42,6 +42,15 @@ class InputFile::Reader {
     }
   }
 
+  /// Gives each list that stays in the file to `change`.
+  void change_lists(const std::function<void(PointList& list)>& change) {
+    const auto visit = [&](PointList& list) {
+      if (!list.is_held()) change(list);
+    };
+    for (Source& source : input_.problem.sources) visit(source.points);
+    visit(input_.problem.sensors.points);
+  }
+
   [[nodiscard]] bool keeps(SourceKind kind) const { return kept_.contains(signal_dataset(kind)); }
 
   [[nodiscard]] const Problem& problem() const { return input_.problem; }
@@ -159,6 +168,11 @@ InputFile::InputFile(const std::string& path)
   const hdf5::Access access;
   hdf5::Handle file = hdf5::open_for_reading(path, label_);
   in_file(label_, files_, [&] { reader_ = std::make_unique<Reader>(std::move(file), files_); });
+  reader_->change_lists([&](PointList& list) {
+    list = {list.size(), [this, plain = list](Index first, std::span<Index> positions) {
+              in_file(label_, files_, [&] { plain.read(first, positions); });
+            }};
+  });
 }
 
 InputFile::~InputFile() = default;

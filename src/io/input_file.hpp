@@ -27,6 +27,7 @@ class InputFile final : public ProblemData {
   explicit InputFile(const std::string& path);
   ~InputFile() override;
 
+  /// Its long lists of points are read from this file, until finish_loading.
   [[nodiscard]] const Problem& problem() const;
   [[nodiscard]] InputBuffers buffers() const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/error.hpp"
 #include "io/elastic_tables.hpp"
@@ -14,8 +15,18 @@ constexpr Index max_steps = Index{1} << 40;
 
 Index most_cuboids(const Grid& grid) { return std::max(Index{1} << 12, grid.points()); }
 
-void require_distinct(const std::string& name, const std::vector<Index>& points) {
-  if (std::ranges::adjacent_find(points, std::greater_equal()) == points.end()) return;
+bool ascends(const PointList& points) {
+  bool so_far = true;
+  Index last = -1;
+  points.each_piece([&](Index /*first*/, std::span<const Index> piece) {
+    for (const Index position : piece) so_far = std::exchange(last, position) < position && so_far;
+  });
+  return so_far;
+}
+
+void require_distinct(const std::string& name, const PointList& list) {
+  if (ascends(list)) return;
+  const std::vector<Index> points = list.all();
   std::vector<Index> sorted = points;
   std::ranges::sort(sorted);
   const auto repeated = std::ranges::adjacent_find(sorted);
@@ -208,8 +219,8 @@ class Validator {
     return stored_flag(formatted("{}_source_flag", name_of(kind)), max_steps);
   }
 
-  [[nodiscard]] std::vector<Index> read_source_points(const std::string& name) const {
-    std::vector<Index> points = contents_.positions(name, problem_.grid, problem_.grid.points());
+  [[nodiscard]] PointList read_source_points(const std::string& name) const {
+    PointList points = contents_.positions(name, problem_.grid, problem_.grid.points());
     if (points.empty()) throw Error("{} is empty; a source needs at least one point", name);
     require_distinct(name, points);
     return points;
@@ -261,13 +272,13 @@ class Validator {
   std::vector<Index> read_transducer() {
     const Index steps = signal_length(SourceKind::transducer);
     if (steps == 0) return {};
-    std::vector<Index> points = read_source_points("u_source_index");
+    PointList points = read_source_points("u_source_index");
     const Index length = contents_.list_length(signal_dataset(SourceKind::transducer));
     if (length < steps) {
       throw Error("transducer_source_input has {} values; transducer_source_flag needs at least {}",
                   length, steps);
     }
-    if (const Index count = contents_.list_length("delay_mask"); count != std::ssize(points)) {
+    if (const Index count = contents_.list_length("delay_mask"); count != points.size()) {
       throw Error("delay_mask has {} values; it must have {}, one for each of u_source_index",
                   count, points.size());
     }
@@ -314,7 +325,7 @@ class Validator {
   /// k-Wave's `_many` can be wrong in these files, so a signal's size says how many columns it has.
   void add_elastic_source(Source source, SourceKind kind, Index steps) {
     const Shape shape = contents_.shape(signal_dataset(kind));
-    const Shape for_each{1, steps, std::ssize(source.points)};
+    const Shape for_each{1, steps, source.points.size()};
     source.signal_per_point = !same_layout(shape, {1, steps, 1});
     if (source.signal_per_point && !same_layout(shape, for_each)) {
       throw Error(

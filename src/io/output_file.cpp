@@ -150,7 +150,7 @@ class OutputFile::Writer : public hdf5::PendingOutput {
   void write_sensor_mask(const SensorMask& mask) {
     write_scalar("sensor_mask_type", Index{mask.cuboids.empty() ? 0 : 1});
     if (mask.cuboids.empty()) {
-      write_counted_from_one("sensor_mask_index", {1, 1, mask.size()}, mask.points);
+      write_counted_from_one("sensor_mask_index", {1, 1, mask.size()}, mask.points.held());
       return;
     }
     std::vector<Index> corners;

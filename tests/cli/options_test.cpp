@@ -270,7 +270,7 @@ TEST(Options, CheckpointsNeedAFileUnlessOnlyAVariableAsksForThem) {
 TEST(ApplyOptions, SamplingIsCheckedAgainstTheBenchmarksSteps) {
   Problem problem;
   problem.steps = 10;
-  problem.sensors.points = {0};
+  problem.sensors.points = std::vector<Index>{0};
   EXPECT_THROW((void)apply_options(accepted({"-s", "11"}), problem), Error);
   EXPECT_EQ(apply_options(accepted({"-s", "30", "--benchmark", "30"}), problem).first_step, 29);
   EXPECT_EQ(problem.steps, 30);

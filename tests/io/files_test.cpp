@@ -139,7 +139,7 @@ TEST_F(Files, SignalsGiveAValueForEachStepAndPoint) {
   ASSERT_EQ(sources.size(), 2U);
   EXPECT_EQ(sources[0].mode, SourceMode::dirichlet);
   EXPECT_EQ(sources[1].mode, SourceMode::additive);
-  EXPECT_THAT(sources[1].points, ElementsAre(8, 0, 1679));
+  EXPECT_THAT(sources[1].points.all(), ElementsAre(8, 0, 1679));
 
   std::vector<float> values(6);
   input.read_signal(SourceKind::velocity_z, {1, 3}, values);

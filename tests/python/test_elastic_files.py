@@ -152,6 +152,7 @@ SOFT_SPOT = np.where(np.arange(336).reshape(7, 6, 8) == 57, -9e9, 1e9)
         ({"mu": -1.0}, "mu is -1"),
         ({"chi": SOFT_SPOT * np.inf}, "chi is inf"),
         ({"lambda": SOFT_SPOT}, "lambda + 2 mu is -6.75e+08 at x = 2, y = 2, z = 2"),
+        ({"chi": -1e4}, "chi + 2 eta is -"),
         ({"pml_x": np.full(8, 0.9)}, "pml_x is 0.9 at entry 3"),
         ({"mpml_y": np.ones(5)}, "mpml_y has 5 values"),
         ({"sxx_source_input": np.ones((1, 2, 2))}, "labelled mask"),

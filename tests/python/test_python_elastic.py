@@ -194,6 +194,55 @@ def test_a_tilted_element_sends_the_velocity_that_is_asked_for(along):
     assert abs((normal + surface - motion) @ velocity).max() < 0.02
 
 
+@on_the_cpu
+@pytest.mark.parametrize("degrees", [30, 45])
+def test_a_tilted_element_sends_the_shear_stress_that_is_asked_for(degrees):
+    sim = simulation(st.Grid((100, 100), 0.6e-3), medium_of(*BONE), cfl=0.2)
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    normal, surface = np.array([cos, sin]), np.array([-sin, cos])
+    pulse = st.tone_burst(sim.dt, 300e3, 2)
+    shear = {"sxx": -2 * cos * sin, "syy": 2 * cos * sin, "sxy": cos * cos - sin * sin}
+    source = st.StressSource(
+        st.Line(-28e-3 * surface, 28e-3 * surface), **{k: v * pulse for k, v in shear.items()}
+    )
+    # The second point makes up for the half cell by which sxy lies further on.
+    sensors = st.Array([st.Point(4e-3 * normal), st.Point(4e-3 * normal - 0.3e-3)])
+    result = sim.run(source, duration=9.5e-6, sensors=sensors, record=("s", "p"))
+    sent = cos * sin * (result.syy - result.sxx)[0] + shear["sxy"] * result.sxy[1]
+    assert abs(sent).max() == pytest.approx(abs(pulse).max(), rel=0.03)
+    assert abs(result.p).max() < 0.03
+
+
+@on_the_cpu
+def test_each_of_two_planes_sends_the_shear_wave_of_one():
+    grid = st.Grid((120, 2), 0.5e-3, pml=(12, 0))
+    sim, line = simulation(grid, medium_of(*BONE)), np.indices(grid.shape)[0]
+    pulse = st.tone_burst(sim.dt, 300e3, 2)
+    one, two = (
+        sim.run(st.VelocitySource(mask, uy=pulse), duration=9e-6, sensors=line == 10, record="u").uy
+        for mask in (line == 5, (line == 5) | (line == 100))
+    )
+    assert error_of(two, one) < 1e-3
+
+
+@on_the_cpu
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_shear_stress_beside_a_fluid_does_not_push_it_for_ever(side):
+    grid = st.Grid((48, 2), 0.5e-3, pml=(12, 0))
+    x = np.indices(grid.shape)[0] - 23.5
+    sim = simulation(
+        grid, medium_of(*np.moveaxis(np.where(side * x[..., None] > 0, BONE, WATER), -1, 0))
+    )
+    pulse = np.exp(-(((np.arange(600) - 300) * sim.dt / 1.2e-6) ** 2))
+    result = sim.run(
+        st.StressSource(abs(x) < 2, sxy=pulse), duration=60e-6, record=("s_final", "u_max_all")
+    )
+    assert result.uy_max_all.any()
+    assert abs(result.sxy_final).max() < 0.05
+    with pytest.raises(ValueError, match="all four points around it must be solid"):
+        sim.run(st.StressSource(x == -0.5, sxy=pulse), 1, record="s_final")
+
+
 @pytest.mark.parametrize(("backend", "shape"), runs_on(cpu=[(64,), (48, 40)], gpu=[(48, 40)]))
 def test_with_no_shear_sources_and_sensors_work_as_in_a_fluid(shape):
     grid = st.Grid(shape, 0.5e-3)
@@ -226,6 +275,18 @@ def test_the_default_step_is_stable(materials, shape):
     noise = np.random.default_rng(0).uniform(-1, 1, shape) * np.sqrt(maps[2]) * maps[0]
     result = sim.run(st.InitialPressure(noise), 1000, record="p_final")
     assert abs(result.p_final).max() < 5 * abs(noise).max()
+
+
+@on_the_cpu
+def test_a_plate_in_air_may_reach_into_the_pml():
+    x, y, z = np.indices((16, 16, 16)) - 8
+    plate = abs(x + y / 2 + z / 3) < 3
+    losses = {"alpha_coeff": 8 * plate, "alpha_coeff_shear": 20 * plate}
+    sim = simulation(st.Grid(plate.shape, 0.5e-3), medium_of(*maps_of(plate, AIR, BONE), **losses))
+    noise = plate * np.random.default_rng(0).uniform(-1, 1, plate.shape)
+    assert (
+        abs(sim.run(st.InitialPressure(noise), duration=0.8e-6, record="p_final").p_final).max() < 2
+    )
 
 
 @on_real_backends

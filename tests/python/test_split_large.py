@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import h5py
+import numpy as np
 import pytest
 
 import kwave_file as kw
@@ -24,24 +25,68 @@ def bench(script, *args, env=None):
     return subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-@pytest.mark.skipif(
+without_sanitizer = pytest.mark.skipif(
     BINARY.parents[1].name.endswith(("asan", "tsan")), reason="a sanitizer has memory of its own"
 )
+
+
+def peaks(sonotile, source, ranks):
+    """Of each rank, in KiB."""
+    launcher = [mpirun("openmpi"), "-n", ranks] if ranks > 1 else []
+    solver = under(sonotile.on("cpu"), *launcher, sys.executable, "-S", "-c", REPORT_PEAK)
+    done = solver.run("-i", source, "-o", source.with_name("out.h5"), "-t", 1)
+    assert done.returncode == 0, done.stderr
+    found = [int(line.split()[1]) for line in done.stdout.splitlines() if line[:5] == "peak "]
+    print(found)
+    assert len(found) == ranks
+    return np.sort(found)
+
+
+@without_sanitizer
 def test_each_of_four_ranks_needs_at_most_35_percent_of_the_memory(sonotile, tmp_path):
     source = tmp_path / "in.h5"
     bench("workloads.py", "layers-256", source, "--steps", 2)
-
-    def peaks(*launcher):
-        solver = under(sonotile.on("cpu"), *launcher, sys.executable, "-S", "-c", REPORT_PEAK)
-        done = solver.run("-i", source, "-o", tmp_path / "out.h5", "-t", 1)
-        assert done.returncode == 0, done.stderr
-        return [int(line.split()[1]) for line in done.stdout.splitlines() if line[:5] == "peak "]
-
-    (alone,), ranks = peaks(), peaks(mpirun("openmpi"), "-n", 4)
+    (alone,), ranks = peaks(sonotile, source, 1), peaks(sonotile, source, 4)
     source.unlink()
-    print(alone, ranks)
-    assert len(ranks) == 4
     assert max(ranks) <= 0.35 * alone
+
+
+@without_sanitizer
+def test_a_rank_takes_no_memory_for_the_points_of_other_ranks(sonotile, tmp_path):
+    data, points = kw.problem((128, 128, 128), steps=1), 128**3 // 2
+
+    def peak_of_rank_1(count):
+        indices = np.arange(1, count + 1)
+        driven = data | kw.pressure_source(indices, [1.0]) | {"sensor_mask_index": indices}
+        return peaks(sonotile, kw.write_input(tmp_path / "in.h5", driven), 2)[0]
+
+    one_list = 8 * points / 1024
+    assert peak_of_rank_1(points) - peak_of_rank_1(1) < one_list / 2
+
+
+@pytest.mark.parametrize("order", ["ascending", "shuffled"])
+def test_long_lists_give_the_same_results_on_ranks_and_in_legs(sonotile, order, tmp_path):
+    rng, data = np.random.default_rng(0), speckled((48, 48, 40), steps=4)
+    sources, sensors = (1 + rng.permutation(48 * 48 * 40)[:70_000] for _ in range(2))
+    if order == "ascending":
+        sources, sensors = np.sort(sources), np.sort(sensors)
+    data |= kw.pressure_source(sources, rng.uniform(-1e-7, 1e-7, (4, len(sources))))
+    source = kw.write_input(tmp_path / "in.h5", data | {"sensor_mask_index": sensors})
+    flags, output = ["-p", "--p_max", "--copy_sensor_mask"], tmp_path / "out.h5"
+    legs = ["--checkpoint_file", tmp_path / "saved", "--checkpoint_timesteps", 2, "-t", 1]
+    for ranks in (3, 1):
+        on_ranks(sonotile.on("cpu"), ranks).solve(source, output, *flags, *legs)
+    reference.solve(source, flags[:2]).check(output, 2e-5)
+    np.testing.assert_array_equal(kw.read_datasets(output)["sensor_mask_index"].ravel(), sensors)
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"), [(0, "is 0 at entry 70000"), (5, "entries 5 and 70000")]
+)
+def test_a_fault_at_the_end_of_a_long_list_is_named(sonotile, last, cause, tmp_path):
+    data = kw.problem((48, 48, 40)) | kw.pressure_source([*range(1, 70_000), last], [1.0])
+    source = kw.write_input(tmp_path / "in.h5", data)
+    assert cause in sonotile.on("cpu").refuse(source, tmp_path / "out.h5")
 
 
 @pytest.mark.parametrize(("backend", "ranks"), [("cpu", 2), ("emulated", 1)])

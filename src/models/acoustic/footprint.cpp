@@ -36,7 +36,7 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
 
   double bytes = arrays.bytes();
   for (const Source& source : problem.sources) {
-    bytes += sizeof(Index) * real(rows) + sizeof(int) * real(std::ssize(source.points));
+    bytes += sizeof(Index) * real(rows) + sizeof(int) * real(source.points.size());
   }
   bytes += transducer_bytes(problem, recording, preferences, decomposition.slabs);
 

@@ -52,7 +52,7 @@ void add_sensors(const Problem& problem, std::vector<Witness>& witnesses) {
       continue;
     }
     if (mask.cuboids.empty()) {
-      witnesses.push_back({mask.points[number], true});
+      witnesses.push_back({mask.points.at(number), true});
       continue;
     }
     while (number - passed >= cuboid->points()) passed += cuboid++->points();

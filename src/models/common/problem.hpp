@@ -9,6 +9,7 @@
 
 #include "base/extremes.hpp"
 #include "base/grid.hpp"
+#include "base/point_list.hpp"
 #include "base/sparse_rows.hpp"
 #include "models/common/kinds.hpp"
 
@@ -124,14 +125,14 @@ struct Source {
   Index steps = 0;
   bool signal_per_point = false;
   /// Distinct positions, in the file's order.
-  std::vector<Index> points;
+  PointList points;
   /// If given, the signals are those of so many elements, and row i has their weights at point i.
   std::shared_ptr<const SparseRows> weights;
   Index elements = 0;
 
   [[nodiscard]] Index columns() const {
     if (weights) return elements;
-    return signal_per_point ? static_cast<Index>(points.size()) : 1;
+    return signal_per_point ? points.size() : 1;
   }
 };
 
@@ -146,7 +147,7 @@ struct Cuboid {
 /// Positions, cuboids or elements. Sensors are numbered in the order of the positions or the
 /// elements, or cuboid after cuboid with x fastest.
 struct SensorMask {
-  std::vector<Index> points;
+  PointList points;
   std::vector<Cuboid> cuboids;
   /// A row for each element, whose columns are positions. An element senses the weighted sum. It
   /// gives only series, amplitudes and phases, which are linear in the field.
@@ -154,7 +155,7 @@ struct SensorMask {
 
   [[nodiscard]] Index size() const {
     if (elements) return elements->rows();
-    auto count = static_cast<Index>(points.size());
+    Index count = points.size();
     for (const Cuboid& cuboid : cuboids) count += cuboid.points();
     return count;
   }

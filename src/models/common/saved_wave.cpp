@@ -1,7 +1,6 @@
 #include "models/common/saved_wave.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "engine/slab.hpp"
 
@@ -54,30 +53,21 @@ SavedArray saved_layers(std::string name, const Grid& grid, int axis,
           }};
 }
 
-std::vector<Holding> point_holdings(const std::vector<Index>& positions, const Slab& slab,
-                                    void* memory, std::size_t bytes) {
-  const RowRuns rows = slab.runs();
-  std::vector<Index> bounds;
-  for (Index run = 0; run < rows.count; ++run)
-    bounds.insert(bounds.end(), {rows.run(run).begin, rows.run(run).end});
-  std::vector<Index> before(bounds.size() + 1);
-  for (const Index position : positions)
-    ++before[std::ranges::upper_bound(bounds, position / slab.traits().points[0]) - bounds.begin()];
-  std::partial_sum(before.begin(), before.end(), before.begin());
+std::vector<Holding> point_holdings(std::span<const Range> sorted_places, void* memory,
+                                    std::size_t bytes) {
   std::vector<Holding> runs;
   auto* next = static_cast<std::byte*>(memory);
-  for (Index run = 0; run < rows.count; ++run) {
-    runs.push_back({next, {before[2 * run], before[2 * run + 1]}});
-    next += runs.back().records.size() * bytes;
+  for (const Range places : sorted_places) {
+    runs.push_back({next, places});
+    next += places.size() * bytes;
   }
   return runs;
 }
 
 std::vector<Holding> sensor_holdings(const Problem& problem, const Slab& slab, void* memory,
                                      std::size_t bytes) {
-  return problem.sensors.cuboids.empty()
-             ? point_holdings(problem.sensors.points, slab, memory, bytes)
-             : holdings_by_number(slab.sensor_numbers(), memory, bytes);
+  return problem.sensors.cuboids.empty() ? point_holdings(slab.sensor_places(), memory, bytes)
+                                         : holdings_by_number(slab.sensor_numbers(), memory, bytes);
 }
 
 }  // namespace sonotile::core

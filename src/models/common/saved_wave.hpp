@@ -27,9 +27,8 @@ namespace sonotile::core {
 
 /// For so many bytes at each of the slab's points of a list. They are stored in order of position,
 /// as slabs keep them.
-[[nodiscard]] std::vector<Holding> point_holdings(const std::vector<Index>& positions,
-                                                  const Slab& slab, void* memory,
-                                                  std::size_t bytes);
+[[nodiscard]] std::vector<Holding> point_holdings(std::span<const Range> sorted_places,
+                                                  void* memory, std::size_t bytes);
 
 /// For so many bytes at each of the slab's sensors. Those of cuboids are stored in their own order,
 /// and a slab has few runs of them.

@@ -70,13 +70,17 @@ MapExtremes extremes_in(const Problem& problem, ProblemData& data, Range rows) {
   for (Index i = 0; i < std::ssize(mu); ++i) {
     if (i % length == 0) undo_means(std::span(density).subspan(i, length));
     const float modulus = lambda[i] + 2 * mu[i];
-    if (!(modulus > 0)) {
+    const auto refuse = [&](std::string_view name, float value, std::string_view rule) {
       const Index row = rows.begin + i / length;
       throw Error(
-          "lambda + 2 mu is {:.4g} at x = {}, y = {}{} (counted from 1); it must be positive",
-          modulus, i % length + 1, row % grid.axes[1].points + 1,
-          grid.dimensions() == 3 ? formatted(", z = {}", row / grid.axes[1].points + 1) : "");
-    }
+          "{} is {:.4g} at x = {}, y = {}{} (counted from 1); it must {}", name, value,
+          i % length + 1, row % grid.axes[1].points + 1,
+          grid.dimensions() == 3 ? formatted(", z = {}", row / grid.axes[1].points + 1) : "", rule);
+    };
+    if (!(modulus > 0)) refuse("lambda + 2 mu", modulus, "be positive");
+    // With no compressional loss the two terms cancel, but for rounding.
+    if (const float viscosity = chi[i] + 2 * eta[i]; viscosity < -1e-5F * eta[i])
+      refuse("chi + 2 eta", viscosity, "not be negative, or sound would grow");
     const float speed = std::sqrt(modulus / density[i]);
     const float shear_speed = std::sqrt(mu[i] / density[i]);
     found.speed.include({speed, speed});
@@ -152,7 +156,7 @@ std::vector<std::string> warnings_about(const Problem& problem, const MediumExtr
   const auto held = std::ranges::find_if(
       problem.sources, [&](const Source& source) { return holds_a_part(problem, source); });
   if (held != problem.sources.end() &&
-      std::ranges::max(values_at(problem, data, InputField::mu, held->points)) > 0) {
+      std::ranges::max(values_at(problem, data, InputField::mu, held->points.all())) > 0) {
     warnings.emplace_back(
         "a Dirichlet velocity source lies in a solid, where k-Wave holds only a part of the "
         "velocity, which can then be far from the signal; add the dataset u_source_whole = 1 to "
@@ -167,8 +171,9 @@ std::vector<std::string> warnings_about(const Problem& problem, const MediumExtr
 std::string divergence_cause(const Problem& problem, const MediumExtremes& medium) {
   if (const auto doubt = doubt_about_dt(problem, medium)) return *doubt;
   if (const auto doubt = doubt_about_losses(problem, medium)) return *doubt;
-  return "a solid reaches into a PML that feeds its waves; end the solid before the PML, or make "
-         "the PML thicker. Or else a source is beyond the range of float32";
+  return "a solid reaches into a PML that feeds its waves; end the solid before the PML, or in a "
+         "file "
+         "raise the multi-axial ratio. Or else a source is beyond the range of float32";
 }
 
 }  // namespace sonotile::core::elastic

@@ -95,7 +95,7 @@ Footprint footprint_of(const Problem& problem, const Recording& recording,
   View view;
   double bytes = transducer_bytes(problem, recording, preferences, decomposition.slabs);
   for (const Source& source : problem.sources) {
-    view.sources[ordinal(source.kind)].count = std::ssize(source.points);
+    view.sources[ordinal(source.kind)].count = source.points.size();
     bytes += sizeof(Index) * static_cast<double>(source.points.size());
   }
   ArrayList arrays(extent);

@@ -103,8 +103,17 @@ void derive_rows(InputField field, const Grid& grid, Range rows, const PropertyR
   }
 }
 
-std::array<LayerProfiles, 3> layer_profiles(const Problem& problem) {
-  constexpr double multi_axial_ratio = 0.1;
+bool hold_solid_and_gas(std::span<const float> densities, std::span<const float> shear_speeds) {
+  constexpr float contrast = 20;
+  const float lightest = std::ranges::min(densities);
+  for (std::size_t i = 0; i < densities.size(); ++i) {
+    if (shear_speeds[i] > 0 && densities[i] > contrast * lightest) return true;
+  }
+  return false;
+}
+
+std::array<LayerProfiles, 3> layer_profiles(const Problem& problem, bool for_free_surfaces) {
+  const double multi_axial_ratio = for_free_surfaces ? 1 : 0.1;
   std::array<LayerProfiles, 3> layers;
   for (int axis = 0; axis < problem.grid.dimensions(); ++axis) {
     const Axis& along = problem.grid.axes.at(axis);

@@ -32,8 +32,15 @@ using PropertyReader = std::function<std::vector<float>(Property property, Range
 void derive_rows(InputField field, const Grid& grid, Range rows, const PropertyReader& read,
                  std::span<float> values);
 
-/// k-Wave's multi-axial PML, with its default ratio.
-[[nodiscard]] std::array<LayerProfiles, 3> layer_profiles(const Problem& problem);
+/// Whether some points hold both a solid and something far lighter.
+[[nodiscard]] bool hold_solid_and_gas(std::span<const float> densities,
+                                      std::span<const float> shear_speeds);
+
+/// k-Wave's multi-axial PML, with its default ratio. That feeds the waves of a solid that has a
+/// free surface within the layers. With `for_free_surfaces` the ratio is 1, which damps all parts
+/// alike and so can feed nothing.
+[[nodiscard]] std::array<LayerProfiles, 3> layer_profiles(const Problem& problem,
+                                                          bool for_free_surfaces);
 
 /// An even compression in so many dimensions then makes energy. Rounding does not count.
 [[nodiscard]] inline bool bulk_viscosity_is_negative(double chi, double eta, int dimensions) {

@@ -55,10 +55,11 @@ SavedArray running_summary(const Problem& problem, Result result) {
 }
 
 SavedArray rest_of(const Source& source) {
-  return {{formatted("state_{}_rest", name_of(source.kind)), {std::ssize(source.points), 1}},
+  return {{formatted("state_{}_rest", name_of(source.kind)), {source.points.size(), 1}},
           [&source](const core::Slab& slab) {
             float* const rest = own_view(slab).sources[ordinal(source.kind)].rest;
-            return point_holdings(source.points, slab, rest, sizeof(float));
+            return point_holdings(dynamic_cast<const Slab&>(slab).source_places(source.kind), rest,
+                                  sizeof(float));
           }};
 }
 

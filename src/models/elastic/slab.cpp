@@ -91,6 +91,7 @@ void Slab::place_source(const Source& source) {
          .signal_per_point = source.signal_per_point,
          .count = std::ssize(local.positions),
          .positions = backend().copy_of(local.positions)};
+  source_places_.at(ordinal(source.kind)) = std::move(local.sorted_places);
   if (source.weights) own.spread = upload_spread(local_spread(source, local.numbers));
   own.first_signal = add_signal(source, std::move(local.numbers));
 }

@@ -18,6 +18,11 @@ class Slab final : public WaveSlab {
 
   void load_initial_pressure(ProblemData& data) const;
 
+  /// LocalPoints::sorted_places
+  [[nodiscard]] const std::vector<Range>& source_places(SourceKind kind) const {
+    return source_places_.at(ordinal(kind));
+  }
+
   /// Queues a measurement of the state as the stages so far leave it.
   void measure_energy() const;
   /// Waits for that measurement.
@@ -35,6 +40,7 @@ class Slab final : public WaveSlab {
   const Recording& recording_;
   Traits traits_;
   View view_;
+  std::array<std::vector<Range>, source_kind_count> source_places_;
   std::unique_ptr<Mirror> energy_readings_;
 };
 

@@ -140,7 +140,7 @@ Tone tone_of(const Problem& problem, ProblemData& data, const Source& source, do
   const bool of_pressure = source.kind == SourceKind::pressure;
   const int axis = source.kind == SourceKind::transducer ? 0 : ordinal(source.kind);
   Tone tone{of_pressure ? Quantity::pressure : velocity_along(axis),
-            source.mode == SourceMode::dirichlet, source.points};
+            source.mode == SourceMode::dirichlet, source.points.all()};
   const double steps_early = (of_pressure ? 0 : 0.5) + (tone.holds ? 0 : 0.5);
   const std::complex<double> factor =
       std::polar((of_pressure ? problem.grid.dimensions() : 1) / (tone.holds ? 1.0 : problem.dt),
