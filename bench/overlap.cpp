@@ -117,10 +117,15 @@ void measure(const Problem& problem, const Decomposition& decomposition, int gro
   const double alone = time(false, false)[0];
   const double step = time(true, false)[0];
   const auto [traced, waiting, busy] = time(true, true);
+  Stopwatch queueing;
+  coupling->weigh_waits(0);
+  coupling->run(stages, {{{0, 1}}});
+  const double queued = 1e3 * queueing.lap();
+  backend.finish();
   const double model =
       1e3 * predict_step(problem.grid, decomposition, groups, load_of(stages), rates);
-  fmt::print("{:.2f} ms a step in {}; the model gives {:.2f}\n", step, counted(groups, "group"),
-             model);
+  fmt::print("{:.2f} ms a step in {}; the model gives {:.2f}. The host queues one in {:.2f} ms.\n",
+             step, counted(groups, "group"), model, queued);
   if (decomposition.slabs == 1) return;
   fmt::print("Kernels alone: {:.2f} ms. Beside the transfers: {:.2f} ms, which is {:.0f}% more.\n",
              alone, traced - waiting, 100 * ((traced - waiting) / alone - 1));

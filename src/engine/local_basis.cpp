@@ -22,7 +22,10 @@ std::vector<float> bell(int overlap) {
 }
 
 Index local_length(Index own, int overlap) {
-  return 2 * fft::fast_size(ceil_div<Index>(own, 2) + overlap);
+  const Index half = fft::fast_size(ceil_div<Index>(own, 2) + overlap);
+  // A factor of 7 costs a GPU more than a line that is 3% longer.
+  const Index next = fft::fast_size(half + 1);
+  return 2 * (half % 7 == 0 && next % 7 != 0 && 100 * next <= 103 * half ? next : half);
 }
 
 std::vector<float> local_taper(Index own, int overlap, Index first) {

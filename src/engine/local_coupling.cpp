@@ -99,18 +99,21 @@ class LocalCoupling final : public Coupling {
     if (slabs_.front().get().backend().stream() == nullptr) links_->progress();
   }
 
-  /// A group's rows travel while the next group's are computed.
+  /// Rows travel under the work on later groups' rows, and on earlier groups' columns. That leaves
+  /// them time to wait behind the planes on a slow link.
   void run_with_borrowed_rows(const PlaneStage& stage, Range groups, const Moment& moment) {
     const Deliveries& loans = row_loans_.at(fields_of(stage.after));
     PlaneStage rows = stage;
     rows.after = {};
     PlaneStage columns = stage;
     columns.only_after = true;
-    for (Index group = groups.begin; group <= groups.end; ++group) {
-      if (group < groups.end) run_on_each(rows, group, moment);
-      if (group > groups.begin) finish(*loans[group - 1]);
-      if (group < groups.end) loans[group]->start();
-      if (group > groups.begin) run_on_each(columns, group - 1, moment);
+    for (Index group = groups.begin; group < groups.end; ++group) {
+      run_on_each(rows, group, moment);
+      loans[group]->start();
+    }
+    for (Index group = groups.begin; group < groups.end; ++group) {
+      finish(*loans[group]);
+      run_on_each(columns, group, moment);
     }
   }
 

@@ -19,12 +19,13 @@ int group_count(const Grid& grid, const Decomposition& decomposition) {
   const Index points = grid.points() / decomposition.slabs;
   if (!decomposition.local()) {
     const Index least = std::max(group_points, message_points * decomposition.slabs);
-    return static_cast<int>(std::clamp<Index>(points / least, 1, 16));
+    // With sixteen, the copies are too small to keep a link busy.
+    return static_cast<int>(std::clamp<Index>(points / least, 1, 8));
   }
   if (2 * points < group_points) return 1;
   return decomposition.y_parts == 1
              ? 2
-             : static_cast<int>(std::clamp<Index>(points / group_points, 3, 8));
+             : static_cast<int>(std::clamp<Index>(points / group_points, 3, 4));
 }
 
 int chosen_groups(const Grid& grid, const Decomposition& decomposition, EarlySending choice) {

@@ -141,7 +141,10 @@ def local_lines(points, parts, overlap):
     lines = []
     for begin, end in itertools.pairwise(points * np.arange(parts + 1) // parts):
         least = end - begin + 2 * overlap
-        length = next(n for n in itertools.count(least + least % 2, 2) if 210**20 % int(n) == 0)
+        lengths = (n for n in itertools.count(least + least % 2, 2) if 210**20 % int(n) == 0)
+        length, longer = next(lengths), next(lengths)
+        if length % 7 == 0 and longer % 7 != 0 and longer <= 1.03 * length:
+            length = longer
         weights = np.r_[np.ones(end - begin), fall, np.zeros(length - least), fall[::-1]]
         line = begin + np.r_[: length - overlap, -overlap:0]
         lines.append((slice(begin, end), line % points, weights))
