@@ -17,6 +17,7 @@ T read_from(int block, const T* own) {
 }
 
 inline void release_shared() {}
+inline void acquire_shared() {}
 
 inline void meet_cluster(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
   emulator::synchronize_cluster(file, line);
@@ -24,18 +25,20 @@ inline void meet_cluster(const char* file = __builtin_FILE(), int line = __built
 
 class ClusterBarrier {
  public:
-  void open(unsigned signals) {
-    signals_ = missing_ = signals;
+  void open() {
+    announced_ = false;
     parity_ = 0;
     bytes_ = 0;
   }
-  void announce(unsigned bytes) { count(1, static_cast<int>(bytes)); }
-  void signal(int block) { in_block(block, this)->count(1, 0); }
+  void announce(unsigned bytes) {
+    announced_ = true;
+    count(static_cast<int>(bytes));
+  }
 
   template <typename T>
   void send(int block, T* own, T value) {
     *in_block(block, own) = value;
-    in_block(block, this)->count(0, -static_cast<int>(sizeof value));
+    in_block(block, this)->count(-static_cast<int>(sizeof value));
   }
 
   void wait(unsigned parity, const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
@@ -43,16 +46,14 @@ class ClusterBarrier {
   }
 
  private:
-  void count(int signals, int bytes) {
-    missing_ -= signals;
+  void count(int bytes) {
     bytes_ += bytes;
-    if (missing_ != 0 || bytes_ != 0) return;
-    missing_ = signals_;
+    if (!announced_ || bytes_ != 0) return;
+    announced_ = false;
     parity_ ^= 1;
   }
 
-  unsigned char signals_;
-  unsigned char missing_;
+  bool announced_;
   unsigned char parity_;
   int bytes_;
 };

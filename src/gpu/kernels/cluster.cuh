@@ -6,7 +6,7 @@
 // They need PTX 8.6. The emulator has its own version of all this.
 //
 // A full barrier of the cluster waits for every store to global memory, and empties the L1 cache.
-// Barriers in shared memory, with fences for shared memory alone, do neither.
+// A relaxed one, between fences for shared memory alone, does neither.
 
 #ifdef __CUDA_ARCH__
 
@@ -34,9 +34,14 @@ SONOTILE_INLINE Bin read_from(int block, const Bin* own) {
   return value;
 }
 
-/// Lets other blocks see the thread's stores to shared memory, once they have had a signal.
+/// Lets other blocks see the thread's stores to shared memory, once they have met it.
 SONOTILE_INLINE void release_shared() {
   asm volatile("fence.release.sync_restrict::shared::cta.cluster;" ::: "memory");
+}
+
+/// Lets the thread see what other blocks have released.
+SONOTILE_INLINE void acquire_shared() {
+  asm volatile("fence.acquire.sync_restrict::shared::cluster.cluster;" ::: "memory");
 }
 
 /// Waits for all threads of the cluster, and orders no data.
@@ -45,27 +50,18 @@ SONOTILE_INLINE void meet_cluster() {
                    : "memory");
 }
 
-/// Lies in shared memory. A phase ends once all its signals have come, and all the bytes that
-/// those have announced.
+/// Lies in shared memory. A phase ends once its block has announced some bytes, and they have come.
 class ClusterBarrier {
  public:
-  SONOTILE_INLINE void open(unsigned signals) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(this)), "r"(signals)
-                 : "memory");
+  SONOTILE_INLINE void open() {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(this)) : "memory");
     asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
   }
 
-  /// A signal to the block's own barrier.
   SONOTILE_INLINE void announce(unsigned bytes) {
     asm volatile("mbarrier.arrive.expect_tx.relaxed.cta.shared::cta.b64 _, [%0], %1;" ::"r"(
                      shared_address(this)),
                  "r"(bytes)
-                 : "memory");
-  }
-
-  SONOTILE_INLINE void signal(int block) {
-    asm volatile("mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [%0];" ::"r"(
-                     address_in(block, this))
                  : "memory");
   }
 
@@ -88,7 +84,7 @@ class ClusterBarrier {
           : "r"(shared_address(this)), "r"(parity)
           : "memory");
     }
-    asm volatile("fence.acquire.sync_restrict::shared::cluster.cluster;" ::: "memory");
+    acquire_shared();
   }
 
  private:

@@ -33,7 +33,7 @@ class ClusterTask {
         Work::run(strand, job, axis_ == 1 ? 1 : 2);
       }
     });
-    finish(parity);
+    finish();
   }
 
  private:
@@ -61,20 +61,18 @@ class ClusterTask {
     __syncthreads();
   }
 
-  SONOTILE_INLINE void finish(unsigned parity) const {
+  SONOTILE_INLINE void finish() const {
     __syncthreads();
 #pragma unroll 1
     for (int buffer = 0; buffer < outputs; ++buffer) rounds_.along_lines<Way::forward>(buffer);
     __syncthreads();
     ClusterRounds::along_combs<Way::forward, outputs>();
+    // Clusters start in the order of their numbers, so the branch's is running or has ended.
+    if (threadIdx.x == 0 && block_ == 0 && has_branch()) await_word(branch_read(), args_.launch);
+    __syncwarp();
     release_shared();
-    __syncthreads();
-    if (threadIdx.x < cluster.blocks) {
-      // Clusters start in the order of their numbers, so the branch's is running or has ended.
-      if (block_ == 0 && has_branch()) await_word(branch_read(), args_.launch);
-      readiness().signal(static_cast<int>(threadIdx.x));
-    }
-    readiness().wait(parity);
+    meet_cluster();
+    acquire_shared();
 #pragma unroll 1
     for (int buffer = 0; buffer < outputs; ++buffer) rounds_.gather(buffer, output(buffer));
   }
@@ -127,10 +125,7 @@ extern "C" __global__ void __launch_bounds__(block_threads, tiling::least_blocks
     __cluster_dims__(cluster.blocks) work_in_clusters(const __grid_constant__ ClusterArguments args,
                                                       const __grid_constant__ Work::Job job,
                                                       const __grid_constant__ Work::View view) {
-  if (threadIdx.x == 0) {
-    arrivals().open(1);
-    readiness().open(cluster.blocks);
-  }
+  if (threadIdx.x == 0) arrivals().open();
   meet_cluster();
   follow_previous_kernel();
   static_assert(cluster.blocks > 1 && (!tiling::loops || !Work::by_axis));

@@ -61,8 +61,6 @@ SONOTILE_INLINE Bin* buffer_at(int number) {
 SONOTILE_INLINE ClusterBarrier& arrivals() {
   return *reinterpret_cast<ClusterBarrier*>(buffer_at(cluster_jobs.inputs()));
 }
-/// It counts the blocks that can be gathered from.
-SONOTILE_INLINE ClusterBarrier& readiness() { return (&arrivals())[1]; }
 
 /// A plane of a work field, and the tables that multiply it along x and y. Either may be null.
 struct PlaneSpectrum {

@@ -43,9 +43,9 @@ struct ClusterShape {
     const int line = 2 * pitch > strands * strand_room() ? 2 * pitch : strands * strand_room();
     return round_up(own_lines() * line, 16);
   }
-  /// The barriers follow the buffers.
+  /// The barrier follows the buffers.
   [[nodiscard]] constexpr Index shared_bytes(int buffers) const {
-    return Index{sizeof(Bin)} * (buffers * buffer_bins() + 2);
+    return Index{sizeof(Bin)} * (buffers * buffer_bins() + 1);
   }
 
   // The places of twiddles in their table. Those of j and j + 1 are read at once, for even j.
