@@ -20,6 +20,7 @@ enum class KernelKind : unsigned char { rows, columns, pencils, points, readings
 /// some GPU threads or held by one CPU thread. It provides:
 ///
 ///   traits, slab, frame             what it works on; fixed_traits says if `traits` is a constant
+///   has_spare_registers()           only with fixed traits
 ///   tile(n)                         room for a value at each point; n = 0 to 2 are distinct
 ///   inverse(tile, field, factor)    from a work field's spectrum
 ///   inverse_of_sum(tile)            from the sum of the first work fields, one for each axis

@@ -30,6 +30,7 @@ class RowPair {
   using Math = gpu::Math;
   static constexpr Work::Traits traits = slab_traits;
   static constexpr bool fixed_traits = true;
+  static constexpr bool has_spare_registers() { return true; }
   const Work::View& slab;
   const Frame& frame;
 

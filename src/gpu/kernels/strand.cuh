@@ -37,6 +37,11 @@ class Strand {
 
   static constexpr Work::Traits traits = slab_traits;
   static constexpr bool fixed_traits = true;
+  static constexpr bool has_spare_registers() {
+    constexpr int radix = 16;
+    return cluster.combs <= radix && cluster.comb_rows() <= radix && stride <= radix &&
+           points <= radix && 65536 / (block_threads * tiling::least_blocks) >= 168;
+  }
   const Work::View& slab;
   const Frame& frame;
 

@@ -17,6 +17,16 @@ constexpr bool may_have(bool Features::* feature) {
   }
 }
 
+/// Likewise. But NVRTC 13 spills more without this dead code, where registers are short.
+template <typename Rows>
+constexpr bool may_lack_power_law() {
+  if constexpr (Rows::fixed_traits) {
+    return Rows::traits.absorption != Absorption::power_law || !Rows::has_spare_registers();
+  } else {
+    return true;
+  }
+}
+
 /// The value by which a corrected source's filtered field is multiplied in this step.
 SONOTILE_INLINE float filtered_amplitude(const SourceView& source, const Frame& frame) {
   return source.signal_per_point ? 1.0F : frame.signals[source.first_signal];
@@ -327,7 +337,7 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
 
   if (traits.absorption == Absorption::power_law) {
     rows.forward_both(compression, density);
-  } else {
+  } else if constexpr (may_lack_power_law<Rows>()) {
     form_pressure(rows, job, compression, density);
   }
 }
