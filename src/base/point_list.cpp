@@ -1,9 +1,30 @@
 #include "base/point_list.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <stdexcept>
+#include <utility>
 
 namespace sonotile::core {
+namespace {
+
+/// Calls f(entry, position).
+template <typename F>
+void each_entry(const PointList& list, const F& f) {
+  list.each_piece([&](Index entry, std::span<const Index> positions) {
+    for (const Index position : positions) f(entry++, position);
+  });
+}
+
+Repeat repeat_of(const PointList& list, Index position) {
+  std::vector<Index> entries;
+  each_entry(list, [&](Index entry, Index each) {
+    if (each == position && entries.size() < 2) entries.push_back(entry);
+  });
+  return {position, entries.at(0), entries.at(1)};
+}
+
+}  // namespace
 
 PointList::PointList(std::vector<Index> positions)
     : size_(std::ssize(positions)),
@@ -70,6 +91,40 @@ bool PointList::operator==(const PointList& other) const {
     equal = equal && std::ranges::equal(own, theirs);
   });
   return equal;
+}
+
+std::optional<Repeat> find_repeat(const PointList& list) {
+  constexpr Index none = std::numeric_limits<Index>::max();
+  bool ascends = true;
+  Index last = -1;
+  Index least = none;
+  Index greatest = 0;
+  each_entry(list, [&](Index /*entry*/, Index position) {
+    ascends = std::exchange(last, position) < position && ascends;
+    least = std::min(least, position);
+    greatest = std::max(greatest, position);
+  });
+  if (ascends) return std::nullopt;
+
+  // Each pass marks the positions of one window, and finds where the next begins.
+  constexpr Index window = Index{1} << 27;
+  std::vector<bool> seen;
+  for (Index begin = least; begin != none;) {
+    seen.assign(std::min(window, greatest + 1 - begin), false);
+    Index next = none;
+    Index repeated = none;
+    each_entry(list, [&](Index /*entry*/, Index position) {
+      if (position >= begin + window) {
+        next = std::min(next, position);
+      } else if (position >= begin) {
+        if (seen[position - begin]) repeated = std::min(repeated, position);
+        seen[position - begin] = true;
+      }
+    });
+    if (repeated != none) return repeat_of(list, repeated);
+    begin = next;
+  }
+  return std::nullopt;
 }
 
 }  // namespace sonotile::core

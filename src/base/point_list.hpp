@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -45,5 +46,15 @@ class PointList {
   std::shared_ptr<const std::vector<Index>> held_;
   std::shared_ptr<std::map<Index, Index>> given_;
 };
+
+/// Two entries of a list that hold one position.
+struct Repeat {
+  Index position;
+  Index first;
+  Index second;
+};
+
+/// Takes at most 16 MiB, however long the list is.
+std::optional<Repeat> find_repeat(const PointList& list);
 
 }  // namespace sonotile::core

@@ -15,26 +15,11 @@ constexpr Index max_steps = Index{1} << 40;
 
 Index most_cuboids(const Grid& grid) { return std::max(Index{1} << 12, grid.points()); }
 
-bool ascends(const PointList& points) {
-  bool so_far = true;
-  Index last = -1;
-  points.each_piece([&](Index /*first*/, std::span<const Index> piece) {
-    for (const Index position : piece) so_far = std::exchange(last, position) < position && so_far;
-  });
-  return so_far;
-}
-
 void require_distinct(const std::string& name, const PointList& list) {
-  if (ascends(list)) return;
-  const std::vector<Index> points = list.all();
-  std::vector<Index> sorted = points;
-  std::ranges::sort(sorted);
-  const auto repeated = std::ranges::adjacent_find(sorted);
-  if (repeated == sorted.end()) return;
-  const auto first = std::ranges::find(points, *repeated);
-  const auto second = std::find(first + 1, points.end(), *repeated);
-  throw Error("{} repeats {} at entries {} and {}; a source may list a point only once", name,
-              *repeated + 1, first - points.begin() + 1, second - points.begin() + 1);
+  if (const std::optional<Repeat> repeat = find_repeat(list)) {
+    throw Error("{} repeats {} at entries {} and {}; a source may list a point only once", name,
+                repeat->position + 1, repeat->first + 1, repeat->second + 1);
+  }
 }
 
 class Validator {

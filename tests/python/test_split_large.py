@@ -52,11 +52,12 @@ def test_each_of_four_ranks_needs_at_most_35_percent_of_the_memory(sonotile, tmp
 
 
 @without_sanitizer
-def test_a_rank_takes_no_memory_for_the_points_of_other_ranks(sonotile, tmp_path):
+@pytest.mark.parametrize("direction", [1, -1], ids=["ascending", "descending"])
+def test_a_rank_takes_no_memory_for_the_points_of_other_ranks(sonotile, direction, tmp_path):
     data, points = kw.problem((128, 128, 128), steps=1), 128**3 // 2
 
     def peak_of_rank_1(count):
-        indices = np.arange(1, count + 1)
+        indices = np.arange(1, count + 1)[::direction]
         driven = data | kw.pressure_source(indices, [1.0]) | {"sensor_mask_index": indices}
         return peaks(sonotile, kw.write_input(tmp_path / "in.h5", driven), 2)[0]
 
@@ -85,6 +86,15 @@ def test_long_lists_give_the_same_results_on_ranks_and_in_legs(sonotile, order, 
 )
 def test_a_fault_at_the_end_of_a_long_list_is_named(sonotile, last, cause, tmp_path):
     data = kw.problem((48, 48, 40)) | kw.pressure_source([*range(1, 70_000), last], [1.0])
+    source = kw.write_input(tmp_path / "in.h5", data)
+    assert cause in sonotile.on("cpu").refuse(source, tmp_path / "out.h5")
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"), [(2**41, "entries 1 and 4"), (2**41 + 1, "of memory on this host")]
+)
+def test_a_repeat_is_found_among_points_that_lie_far_apart(sonotile, last, cause, tmp_path):
+    data = kw.problem(3 * [2**14]) | kw.pressure_source([2**41, 7, 2**27 + 7, last], [1.0])
     source = kw.write_input(tmp_path / "in.h5", data)
     assert cause in sonotile.on("cpu").refuse(source, tmp_path / "out.h5")
 
