@@ -43,21 +43,22 @@ int wanted_groups(const Joint& joint, const ferry::Fabric& fabric, EarlySending 
   return gains ? groups : 1;
 }
 
-/// Collective. Gives the error if the inboxes do not fit, with a field to spare for what follows.
-std::optional<std::string> lack_of_room(const Joint& joint, const ferry::Communicator& ranks) {
-  std::string lack;
+/// Collective. Gives the bytes that the inboxes need, with a field to spare for what follows, if
+/// they do not fit. Otherwise it gives 0.
+Index lack_of_room(const Joint& joint, const ferry::Communicator& ranks) {
+  Index bytes = 0;
   try {
     std::vector<Temporary<Bin>> trials;
     for (const Slab& slab : joint.slabs) {
-      trials.push_back(
-          slab.backend().temporary<Bin>(ExactCoupling::early_bins(joint, trials.size()) +
-                                        slab.planes().size() * slab.plane_stride()));
+      const Index bins = ExactCoupling::early_bins(joint, trials.size()) +
+                         slab.planes().size() * slab.plane_stride();
+      bytes = bins * Index{sizeof(Bin)};
+      trials.push_back(slab.backend().temporary<Bin>(bins));
     }
-  } catch (const std::runtime_error& error) {
-    lack = error.what();
+    bytes = 0;
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): `bytes` tells of it.
   }
-  lack = std::ranges::max(ranks.all_gather(lack));
-  return lack.empty() ? std::nullopt : std::optional(lack);
+  return std::ranges::max(ranks.all_gather_value(bytes));
 }
 
 }  // namespace
@@ -111,10 +112,11 @@ void Stepper::join(Crew::Member& member, Joint& joint, std::vector<std::string>&
   joint.links = member.links.get();
   joint.groups = wanted_groups(joint, fabric, partition_.team.early_sending);
   if (!joint.decomposition.local() && joint.groups > 1) {
-    if (const auto lack = lack_of_room(joint, fabric.communicator())) {
+    if (const Index lack = lack_of_room(joint, fabric.communicator()); lack > 0) {
       joint.groups = 1;
-      slow_paths.push_back("planes are not sent while others are computed, for lack of memory: " +
-                           *lack);
+      slow_paths.push_back(formatted(
+          "planes are not sent while others are computed, for lack of {} more for each slab",
+          describe_bytes(static_cast<double>(lack))));
     }
   }
   member.coupling = couple(joint);

@@ -82,10 +82,13 @@ void Hardware::settle_on_gpus(int sharers, const GpuDemand& demand) {
       const Index room = room_on(device, request_);
       check_gpu_capacity(demand.footprint, decomposition_.slabs, share * sharers, room,
                          demand.most_slabs, name);
-      device.budget->limit(room / sharers,
-                           room == request_.max_gpu_memory
+      std::string origin = room == request_.max_gpu_memory
                                ? formatted("that {} allows it", setting("max_gpu_memory"))
-                               : formatted("that {} has free for it", name));
+                               : formatted("that {} has free for it", name);
+      if (const Index most = demand.footprint(decomposition_.slabs).times(share).most;
+          most > room / sharers)
+        origin += formatted(", perhaps {}", describe_bytes(static_cast<double>(most)));
+      device.budget->limit(room / sharers, origin);
     }
   });
   std::vector<std::string> by_rank = ranks_.all_gather(formatted("{}", fmt::join(names, ", ")));

@@ -1,6 +1,7 @@
 """What a medium does not need is neither stored nor computed, and that changes no result."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -71,6 +72,27 @@ def test_a_run_takes_no_more_than_check_says_and_no_second_gpu(sonotile, tmp_pat
     gpus = sonotile.on("emulated").with_env(FERRY_HOST_DEVICES=2)
     output = gpus.solve(source, tmp_path / "out.h5", "--max_gpu_memory", cap)
     assert "GPU 1" not in attribute(output, "gpus")
+
+
+def capped_run(sonotile, share, data, folder, *flags):
+    """The stderr of a run on two GPUs, which get that share of the least that `check` gives."""
+    source, flags = kw.write_input(folder / "in.h5", data), ["--gpus", "0,1", *flags]
+    least, _ = json.loads(sonotile.run("check", source, "--json", *flags).stdout)["bytes_per_gpu"]
+    gpus = sonotile.on("emulated").with_env(FERRY_HOST_DEVICES=2)
+    cap = ["--max_gpu_memory", f"{int(share * least) // 1024 + 1}K"]
+    return gpus.run("-i", source, "-o", folder / "out.h5", *flags, *cap).stderr
+
+
+def test_a_medium_that_does_not_fit_says_how_much_it_may_need(sonotile, tmp_path):
+    error = capped_run(sonotile, 1, speckled(SIZE), tmp_path)
+    assert re.search(r"error: .* allows it, perhaps [\d.]+ KiB", error)
+
+
+def test_a_run_without_room_to_send_early_says_so_and_goes_on(sonotile, tmp_path):
+    data = kw.problem((64, 48, 40), steps=2) | kw.pressure_source([700], [1.0])
+    warning = capped_run(sonotile, 1.2, data, tmp_path, "--send_early", "on")
+    assert re.search(r"not sent .* lack of [\d.]+ .iB more for each slab", warning)
+    assert (tmp_path / "out.h5").exists()
 
 
 @pytest.mark.parametrize("zero", [0.0, np.zeros(SIZE[::-1])], ids=["number", "field"])
