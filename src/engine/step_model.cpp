@@ -13,12 +13,15 @@ namespace sonotile::core {
 namespace {
 
 // For each spectrum that enters or leaves a stage, so many fields could be copied once in or out of
-// memory in that time. These are from sonotile-passes on layers-512.
-constexpr double in_three_kernels = 4.3;
-constexpr double in_one_kernel = 3.0;
+// memory in that time. These are from sonotile-overlap on 512³ and 1024³ points.
+constexpr double in_three_kernels = 4.8;
+constexpr double in_one_kernel = 2.9;
 constexpr double in_pencils = 1.23;
 /// Larger planes stay in neither a cluster nor the cache.
 constexpr Index largest_fused_plane = Index{512} * 512;
+
+/// Of the rate of a copy, what a transfer reaches in the time that it takes from kernels beside it.
+constexpr double beside_kernels = 2.0 / 3;
 
 constexpr double launch_seconds = 4e-6;
 constexpr double round_seconds = 10e-6;
@@ -68,9 +71,10 @@ class StepModel {
     // Each transform along y is about half of what a spectrum costs in three kernels.
     const double own = real(block_.rows.size());
     const double rows = (own + column_length_) / 2;
+    // Borrowed rows part a stage in two, which is then no faster than three kernels.
     const bool is_cut = block_.overlap > 0;
-    const double passes = inverse * (is_fused_ ? in_one_kernel : in_three_kernels) +
-                          forward * (is_fused_ && !is_cut ? in_one_kernel : in_three_kernels);
+    const double passes =
+        (inverse + forward) * (is_fused_ && !is_cut ? in_one_kernel : in_three_kernels);
     const int launches = !is_fused_ ? 3 : is_cut ? 2 : 1;
     return passes * rows * planes_ * row_bytes_ / rates_.memory +
            launches * groups_ * launch_seconds;
@@ -86,7 +90,9 @@ class StepModel {
   }
 
   /// Messages that kernels do not make themselves are read from one memory, and written to another.
-  [[nodiscard]] double copying_seconds(double bytes) const { return 2 * bytes / rates_.memory; }
+  [[nodiscard]] double copying_seconds(double bytes) const {
+    return 2 * bytes / (beside_kernels * rates_.memory);
+  }
 
   [[nodiscard]] double exact_seconds(double planes, double pencils, int earlier_outputs,
                                      PencilLoad load) const {

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -193,17 +194,24 @@ def test_check_does_not_guess_the_gpus_of_other_nodes(sonotile, source):
 
 def test_the_manual_holds_the_models_figures(sonotile, tmp_path):
     manual = (REPOSITORY / "docs/multi-gpu.md").read_text()
-    rows = re.findall(r"^\| (\d+)³ \| (\d+) \| (exact|local)\D.*$", manual, re.MULTILINE)
+    rows = re.findall(r"^\| ([\d×³]+) \| (\d+) \| (exact|local)\D.*$", manual, re.MULTILINE)
     assert len(rows) > 3
-    for side, gpus, mode in rows:
+    for grid, gpus, mode in rows:
+        size = [int(side) for side in re.findall(r"[0-9]+", grid)] * (3 if "³" in grid else 1)
         flags = ["--decomposition", mode, *(["--overlap", 8] if mode == "local" else [])]
-        found = predicted(sonotile, tmp_path, (int(side),) * 3, int(gpus), *flags)
+        found = predicted(sonotile, tmp_path, size, int(gpus), *flags)
         shape, seconds = "{}×{}".format(*found["blocks"]), found["step_seconds"]
         efficiency = found["step_seconds_on_one_gpu"] / seconds / int(gpus)
-        assert (
-            f"| {side}³ | {gpus} | {mode} | {shape} | {1e3 * seconds:.1f} | {efficiency:.0%} |"
-            in manual
-        )
+        figures = f"{shape} | {1e3 * seconds:.1f} | {efficiency:.0%}"
+        assert f"| {grid} | {gpus} | {mode} | {figures} |" in manual
+
+
+@pytest.mark.parametrize("split", ["4 0 3", "16 4 3"], ids=["exact", "blocks"])
+def test_the_trace_of_overlap_steps_a_slab(gpus, split):
+    command = [BINARY.with_name("sonotile-overlap"), "16", "64", "64", *split.split()]
+    report = subprocess.check_output(command, env=gpus.env, text=True)
+    assert "a step in 3 groups" in report
+    assert float(re.search(r"GB/s: (\S+) ms", report)[1]) > 0
 
 
 def scaling(solver, *arguments):

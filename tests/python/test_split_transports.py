@@ -20,6 +20,7 @@ LONG_IN_Z = [case for case in cases.ALL if str(case).startswith("3d_z")] or case
     "3d_transducer_steered"
 )
 FLAGS = ["--p_raw", "--p_max", "--p_final", "--u_max_all", "--u_non_staggered_raw"]
+LOCAL = ["--decomposition", "local", "--overlap", 8]
 
 
 @dataclass(frozen=True)
@@ -68,26 +69,38 @@ def test_a_split_case_gives_the_official_results(sonotile, team, case, tmp_path)
     case.check(team.solve(sonotile.on("gpu"), "gpu", case.input, tmp_path / "out.h5", *case.flags))
 
 
-def check_against_the_cpu(solver, backend, team, overlap, folder):
+def check_against_the_cpu(solver, backend, team, folder, *split):
     """The planes are large enough to travel in several parts."""
     source = kw.write_input(folder / "in.h5", speckled((64, 96, 64), steps=2))
-    flags = [*FLAGS, *(["--decomposition", "local", "--overlap", overlap] if overlap else [])]
-    slabs = team.ranks * team.slabs if overlap else 1
-    expected = solver.on("cpu").solve(source, folder / "cpu.h5", *flags, "--slabs", slabs)
-    output = team.solve(solver, backend, source, folder / "out.h5", *flags)
+    slabs = team.ranks * team.slabs if "local" in split else 1
+    expected = solver.on("cpu").solve(source, folder / "cpu.h5", *FLAGS, *split, "--slabs", slabs)
+    output = team.solve(solver, backend, source, folder / "out.h5", *FLAGS, *split)
     cases.assert_same_output(expected, output, 1e-5)
 
 
 @pytest.mark.parametrize(("backend", "team"), runs_on(gpu=ON_A_GPU, emulated=FOUR_SLABS), ids=str)
 def test_exact_slabs_give_what_one_slab_gives_on_the_cpu(solver, backend, team, tmp_path):
-    check_against_the_cpu(solver, backend, team, 0, tmp_path)
+    check_against_the_cpu(solver, backend, team, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("backend", "team"), runs_on(gpu=ONE_PROCESS + TWO_RANKS, emulated=ONE_PROCESS[1:]), ids=str
+)
+def test_exact_slabs_that_send_early_give_the_same(solver, backend, team, tmp_path):
+    check_against_the_cpu(solver, backend, team, tmp_path, "--send_early", "on")
 
 
 @pytest.mark.parametrize(
     ("backend", "team"), runs_on(gpu=ON_A_GPU, emulated=FOUR_SLABS[:1]), ids=str
 )
 def test_local_slabs_give_what_they_give_on_the_cpu(solver, backend, team, tmp_path):
-    check_against_the_cpu(solver, backend, team, 8, tmp_path)
+    check_against_the_cpu(solver, backend, team, tmp_path, *LOCAL)
+
+
+@pytest.mark.parametrize(("backend", "team"), runs_on(gpu=ON_A_GPU), ids=str)
+def test_blocks_give_what_they_give_on_the_cpu(solver, backend, team, tmp_path):
+    blocks = ["--blocks", f"2x{team.ranks * team.slabs // 2}", "--send_early", "on"]
+    check_against_the_cpu(solver, backend, team, tmp_path, *LOCAL, *blocks)
 
 
 @pytest.mark.gpu
