@@ -1,10 +1,11 @@
 """The jobs of jobs.py as plain data, and each written for Sonotile and for k-wave-python.
 
-usage: job_cases.py JOB SOLVER RESULT.npz [--small]
+usage: job_cases.py JOB SOLVER RESULT.npz PEER_SHOTS [--small]
 """
 
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -141,8 +142,11 @@ def with_sonotile(job: Job) -> tuple[list[Array], float]:
     return [result[name] for result in results], seconds
 
 
-def with_k_wave(job: Job, binary: Path) -> tuple[list[Array], float]:
-    """It works out each element's weights once, which kWaveArray's own methods do in every call."""
+def with_k_wave(job: Job, binary: Path, shots: int) -> tuple[list[Array], float, float]:
+    """As with_sonotile for the first shots, and the seconds that the rest would take.
+
+    It works out each element's weights once, which kWaveArray's own methods do in every call.
+    """
     import h5py
     import scipy.sparse
     from kwave.kgrid import kWaveGrid
@@ -175,8 +179,8 @@ def with_k_wave(job: Job, binary: Path) -> tuple[list[Array], float]:
     weights, mask = weights[:, points], np.zeros(job.shape, bool, "F")
     mask.ravel("F")[points] = True
 
-    results, seconds = [], 0.0
-    for delays in job.delays:
+    results, seconds, start = [], 0.0, time.perf_counter()
+    for delays in job.delays[:shots]:
         signals = np.zeros((len(delays), len(job.signal) + delays.max()), np.float32)
         for row, delay in zip(signals, delays, strict=True):
             row[delay : delay + len(job.signal)] = job.signal
@@ -202,13 +206,15 @@ def with_k_wave(job: Job, binary: Path) -> tuple[list[Array], float]:
             results.append(weights @ data["p"].T * (job.spacing**2 / np.prod(job.size)))
         else:
             results.append(data["p_max_all"].T)
-    return results, seconds
+    return results, seconds, (time.perf_counter() - start) * (len(job.delays) / len(results) - 1)
 
 
 if __name__ == "__main__":
-    job_name, solver, path = sys.argv[1:4]
+    job_name, solver, path, peer_shots = sys.argv[1:5]
     case = JOBS[job_name]("--small" in sys.argv)
-    values, stepping = (
-        with_sonotile(case) if solver == "sonotile" else with_k_wave(case, Path(solver))
+    values, stepping, left_out = (
+        (*with_sonotile(case), 0.0)
+        if solver == "sonotile"
+        else with_k_wave(case, Path(solver), int(peer_shots))
     )
-    np.savez(path, *values, stepping=stepping)
+    np.savez(path, *values, stepping=stepping, left_out=left_out)

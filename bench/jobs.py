@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs whole jobs side by side: in k-wave-python with a solver's binary, and in Sonotile.
 
-usage: jobs.py [--only NAME,NAME] [--small] SOLVER [SOLVER ...]
+usage: jobs.py [--only NAME,NAME] [--small] [--peer_shots N] SOLVER [SOLVER ...]
 
 A solver is the path of a binary for k-wave-python, or the word sonotile for the Python interface.
 Each job is one process, from Python's start to its saved result. Ratios are the first solver's
@@ -33,7 +33,7 @@ def measure(arguments: list[str], cache: Path) -> tuple[float, float]:
 
 
 def shots_in(result: NpzFile) -> job_cases.Array:
-    return np.stack([result[name] for name in result if name != "stepping"])
+    return np.stack([result[name] for name in result if name.startswith("arr_")])
 
 
 def main() -> None:
@@ -43,7 +43,14 @@ def main() -> None:
     parser.add_argument("solvers", nargs="+")
     parser.add_argument("--only", default=",".join(job_cases.JOBS))
     parser.add_argument("--small", action="store_true", help="a few seconds' worth, as a trial")
+    parser.add_argument(
+        "--peer_shots",
+        type=int,
+        default=sys.maxsize,
+        help="k-wave-python runs only so many, and the time of the others is extrapolated",
+    )
     args = parser.parse_args()
+    options = [str(args.peer_shots), *["--small"] * args.small]
 
     print("job    solver   wall s   ratio  stepping  host MiB   ratio  difference")
     for name in args.only.split(","):
@@ -51,17 +58,19 @@ def main() -> None:
             paths = [Path(folder, f"{index}.npz") for index in range(len(args.solvers))]
             # All run before any result is loaded, since a child starts with this process's peak.
             figures = [
-                measure([name, solver, str(path), *["--small"] * args.small], Path(folder))
+                measure([name, solver, str(path), *options], Path(folder))
                 for solver, path in zip(args.solvers, paths, strict=True)
             ]
-            expected = shots_in(np.load(paths[0]))
-            for index, ((wall, memory), path) in enumerate(zip(figures, paths, strict=True)):
-                result = np.load(path)
-                error = np.linalg.norm(shots_in(result) - expected) / np.linalg.norm(expected)
+            results = [np.load(path) for path in paths]
+            expected, baseline = shots_in(results[0]), figures[0][0] + results[0]["left_out"]
+            for index, ((wall, memory), result) in enumerate(zip(figures, results, strict=True)):
+                gap = [a - b for a, b in zip(shots_in(result), expected, strict=False)]
+                error = np.linalg.norm(gap) / np.linalg.norm(expected[: len(gap)])
+                whole = wall + result["left_out"]
                 print(
-                    f"{name:6} {index:6} {wall:8.2f} {figures[0][0] / wall:7.1f}"
+                    f"{name:6} {index:6} {whole:8.2f} {baseline / whole:7.1f}"
                     f" {result['stepping'] / wall:9.0%} {memory:9.0f} {figures[0][1] / memory:7.1f}"
-                    f"  {error:.1e}",
+                    f"  {error:.1e}" + f"  extrapolated from {wall:.1f} s" * bool(whole > wall),
                     flush=True,
                 )
 
