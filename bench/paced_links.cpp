@@ -134,6 +134,7 @@ void PacedLinks::barrier() {
 
 double PacedLinks::take_busy_seconds() {
   std::vector<std::pair<double, double>> times;
+  times.reserve(used_);
   for (std::size_t i = 0; i < used_; ++i) {
     times.emplace_back(spans_[i].begin.seconds_since(spans_[0].begin),
                        spans_[i].end.seconds_since(spans_[0].begin));

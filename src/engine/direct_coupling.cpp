@@ -36,7 +36,7 @@ class DirectCoupling final : public ExactCoupling {
     }
   }
 
- private:
+ protected:
   void run_pencils(const PencilStage& stage, bool in_groups_next) override {
     deliver(joined(stage.reads));
     meet();
@@ -55,6 +55,7 @@ class DirectCoupling final : public ExactCoupling {
     if (&delivery == &returning_->back()) returning_ = nullptr;
   }
 
+ private:
   void plan_returns(FieldSet fields, int groups) {
     const auto [entry, is_new] = returns_.try_emplace(fields);
     for (int group = direct_groups_; is_new && group < groups; ++group) {

@@ -39,7 +39,7 @@ class ExchangeCoupling final : public ExactCoupling {
     }
   }
 
- private:
+ protected:
   /// While a part is transformed, the next one arrives and the last one leaves.
   void run_pencils(const PencilStage& stage, bool /*in_groups_next*/) override {
     const Transfer there = transfer_of(stage, false);
@@ -58,6 +58,7 @@ class ExchangeCoupling final : public ExactCoupling {
     for (int part = std::max(0, parts - 2); part < parts; ++part) arrive(back, part);
   }
 
+ private:
   struct Share {
     PencilPlan plan;
     Bin* buffers = nullptr;

@@ -45,7 +45,7 @@ class LocalCoupling final : public Coupling {
     }
   }
 
- private:
+ protected:
   void run_pencils(const PencilStage& stage, bool /*in_groups_next*/) override {
     const FieldSet fields = joined(stage.reads);
     if (cuts_z() && !take_sent(fields)) {
@@ -82,6 +82,7 @@ class LocalCoupling final : public Coupling {
     sent_ |= stage.hands_on;
   }
 
+ private:
   struct Share {
     int number;
     std::vector<PlaneGroup> groups;

@@ -16,11 +16,12 @@ class RadialCoupling final : public Coupling {
     }
   }
 
- private:
+ protected:
   void run_pencils(const PencilStage& stage, bool /*in_groups_next*/) override {
     run_part(stage, ordinal(stage.continuation));
   }
 
+ private:
   [[nodiscard]] PencilView view_of(const Joint& joint, Continuation continuation) const {
     const Grid& grid = joint.grid;
     const Slab& slab = slabs_.front();

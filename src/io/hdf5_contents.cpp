@@ -28,7 +28,7 @@ PointList::Reader Hdf5Contents::integer_reader(const std::string& name) const {
   return [&file = file_, name, dataset](Index first, std::span<Index> values) {
     const hdf5::DatasetReader& open = *dataset ? **dataset : dataset->emplace(file, name);
     open.read_integers(first, values);
-    if (first + std::ssize(values) == element_count(open.shape())) dataset->reset();
+    if (first + std::ssize(values) == element_count(open.shape())) *dataset = std::nullopt;
   };
 }
 

@@ -142,13 +142,13 @@ void check_input(const ValidInput& input, const Script& script) {
       require(0 <= range.begin && range.begin < range.end && range.end <= axis.points);
     }
   }
-  require(inside(problem.sensors.points));
+  require(inside(problem.sensors.points.all()));
   for (const Source& source : problem.sources) {
-    require(inside(source.points) &&
-            std::set(source.points.begin(), source.points.end()).size() == source.points.size());
+    const std::vector<Index> points = source.points.all();
+    require(inside(points) && std::set(points.begin(), points.end()).size() == points.size());
     const Index stored = element_count(script.shape(signal_dataset(source.kind)));
     if (source.kind == SourceKind::transducer) {
-      require(input.transducer_offsets.size() == source.points.size());
+      require(input.transducer_offsets.size() == points.size());
       require(std::ranges::min(input.transducer_offsets) >= 0 &&
               std::ranges::max(input.transducer_offsets) <= stored - source.steps);
     } else {
