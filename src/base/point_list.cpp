@@ -8,17 +8,9 @@
 namespace sonotile::core {
 namespace {
 
-/// Calls f(entry, position).
-template <typename F>
-void each_entry(const PointList& list, const F& f) {
-  list.each_piece([&](Index entry, std::span<const Index> positions) {
-    for (const Index position : positions) f(entry++, position);
-  });
-}
-
 Repeat repeat_of(const PointList& list, Index position) {
   std::vector<Index> entries;
-  each_entry(list, [&](Index entry, Index each) {
+  list.each_entry([&](Index entry, Index each) {
     if (each == position && entries.size() < 2) entries.push_back(entry);
   });
   return {position, entries.at(0), entries.at(1)};
@@ -99,7 +91,7 @@ std::optional<Repeat> find_repeat(const PointList& list) {
   Index last = -1;
   Index least = none;
   Index greatest = 0;
-  each_entry(list, [&](Index /*entry*/, Index position) {
+  list.each_entry([&](Index /*entry*/, Index position) {
     ascends = std::exchange(last, position) < position && ascends;
     least = std::min(least, position);
     greatest = std::max(greatest, position);
@@ -113,7 +105,7 @@ std::optional<Repeat> find_repeat(const PointList& list) {
     seen.assign(std::min(window, greatest + 1 - begin), false);
     Index next = none;
     Index repeated = none;
-    each_entry(list, [&](Index /*entry*/, Index position) {
+    list.each_entry([&](Index /*entry*/, Index position) {
       if (position >= begin + window) {
         next = std::min(next, position);
       } else if (position >= begin) {

@@ -35,6 +35,13 @@ class PointList {
 
   void read(Index first, std::span<Index> positions) const;
   void each_piece(const Visitor& visit) const;
+  /// Calls f(entry, position).
+  template <typename F>
+  void each_entry(const F& f) const {
+    each_piece([&](Index entry, std::span<const Index> positions) {
+      for (const Index position : positions) f(entry++, position);
+    });
+  }
   [[nodiscard]] std::vector<Index> all() const;
   /// It remembers each entry that it has given, and needs no file to give that again.
   [[nodiscard]] Index at(Index number) const;

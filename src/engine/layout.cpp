@@ -139,9 +139,7 @@ LocalPoints local_points(const Grid& grid, const PointList& positions, const Row
     return std::ranges::upper_bound(bounds, position) - bounds.begin();
   };
   std::vector<Index> before(bounds.size() + 1);
-  positions.each_piece([&](Index /*first*/, std::span<const Index> piece) {
-    for (const Index position : piece) ++before[interval_of(position)];
-  });
+  positions.each_entry([&](Index /*entry*/, Index position) { ++before[interval_of(position)]; });
   std::partial_sum(before.begin(), before.end(), before.begin());
 
   LocalPoints local;
@@ -151,14 +149,12 @@ LocalPoints local_points(const Grid& grid, const PointList& positions, const Row
   if (count == 0) return local;
   local.positions.reserve(count);
   local.numbers.reserve(count);
-  positions.each_piece([&](Index first, std::span<const Index> piece) {
-    for (Index i = 0; i < std::ssize(piece); ++i) {
-      const Index interval = interval_of(piece[i]);
-      if (interval % 2 == 0) continue;
-      local.positions.push_back(interval / 2 * rows.first.size() * length + piece[i] -
-                                bounds[interval - 1]);
-      local.numbers.push_back(first + i);
-    }
+  positions.each_entry([&](Index entry, Index position) {
+    const Index interval = interval_of(position);
+    if (interval % 2 == 0) return;
+    local.positions.push_back(interval / 2 * rows.first.size() * length + position -
+                              bounds[interval - 1]);
+    local.numbers.push_back(entry);
   });
   if (std::ranges::is_sorted(local.positions)) return local;
   std::vector<Index> order(count);

@@ -43,22 +43,20 @@ int wanted_groups(const Joint& joint, const ferry::Fabric& fabric, EarlySending 
   return gains ? groups : 1;
 }
 
-/// Collective. Gives the bytes that the inboxes need, with a field to spare for what follows, if
-/// they do not fit. Otherwise it gives 0.
-Index lack_of_room(const Joint& joint, const ferry::Communicator& ranks) {
-  Index bytes = 0;
-  try {
-    std::vector<Temporary<Bin>> trials;
-    for (const Slab& slab : joint.slabs) {
-      const Index bins = ExactCoupling::early_bins(joint, trials.size()) +
-                         slab.planes().size() * slab.plane_stride();
-      bytes = bins * Index{sizeof(Bin)};
+/// Gives the bytes that a slab's inboxes need, with a field to spare for what follows, if they do
+/// not fit. Otherwise it gives 0.
+Index lack_of_room(const Joint& joint) {
+  std::vector<Temporary<Bin>> trials;
+  for (const Slab& slab : joint.slabs) {
+    const Index bins = ExactCoupling::early_bins(joint, trials.size()) +
+                       slab.planes().size() * slab.plane_stride();
+    try {
       trials.push_back(slab.backend().temporary<Bin>(bins));
+    } catch (const std::runtime_error&) {
+      return bins * Index{sizeof(Bin)};
     }
-    bytes = 0;
-  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): `bytes` tells of it.
   }
-  return std::ranges::max(ranks.all_gather_value(bytes));
+  return 0;
 }
 
 }  // namespace
@@ -112,7 +110,9 @@ void Stepper::join(Crew::Member& member, Joint& joint, std::vector<std::string>&
   joint.links = member.links.get();
   joint.groups = wanted_groups(joint, fabric, partition_.team.early_sending);
   if (!joint.decomposition.local() && joint.groups > 1) {
-    if (const Index lack = lack_of_room(joint, fabric.communicator()); lack > 0) {
+    const Index lack =
+        std::ranges::max(fabric.communicator().all_gather_value(lack_of_room(joint)));
+    if (lack > 0) {
       joint.groups = 1;
       slow_paths.push_back(formatted(
           "planes are not sent while others are computed, for lack of {} more for each slab",

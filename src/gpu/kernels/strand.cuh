@@ -37,6 +37,7 @@ class Strand {
 
   static constexpr Work::Traits traits = slab_traits;
   static constexpr bool fixed_traits = true;
+  /// The bounds are those of 128² planes, which compile without a spill.
   static constexpr bool has_spare_registers() {
     constexpr int radix = 16;
     return cluster.combs <= radix && cluster.comb_rows() <= radix && stride <= radix &&
