@@ -24,6 +24,8 @@ enum class KernelKind : unsigned char { rows, columns, pencils, points, readings
 ///   tile(n)                         room for a value at each point; n = 0 to 2 are distinct
 ///   inverse(tile, field, factor)    from a work field's spectrum
 ///   inverse_of_sum(tile)            from the sum of the first work fields, one for each axis
+///   inverse_each_and_sum(tile, wanted, f)
+///                                   optional: inverse() and f(axis) if wanted(axis), then the sum
 ///   forward(tile, field, factor)    to a work field; spoils the tile; false if it was not finite
 ///   forward_both(first, second)     two tiles to the first two work fields
 ///   convolve(tile, table)           applies a real operator, given its value for each bin

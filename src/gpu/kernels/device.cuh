@@ -37,6 +37,14 @@ SONOTILE_INLINE const T* afresh(const T* address) {
   return address;
 }
 
+/// Likewise, so that what depends on the number is not worked out ahead of a loop.
+SONOTILE_INLINE int afresh(int number) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(number));
+#endif
+  return number;
+}
+
 /// Reads the thread's index anew, so that a loop need not keep in registers all that depends on it.
 SONOTILE_INLINE int thread_afresh() {
   unsigned thread = threadIdx.x;

@@ -38,10 +38,43 @@ class RowPair {
   [[nodiscard]] static SONOTILE_INLINE Tile tile(int /*number*/) { return {}; }
 
   SONOTILE_INLINE void inverse(Tile& tile, int field, Factor factor) const {
-    inverse<1>(tile, field, factor);
+    Bins bins = read<1>(field);
+    apply(factor, bins);
+    inverse(tile, bins);
   }
   SONOTILE_INLINE void inverse_of_sum(Tile& tile) const {
-    inverse<traits.dimensions>(tile, 0, Factor::none);
+    Bins bins = read<traits.dimensions>(0);
+    inverse(tile, bins);
+  }
+
+  /// All turns share one copy of the transform, which compiles sooner. Whole stages are for large
+  /// grids, where that counts for less.
+  template <typename Wanted, typename F>
+  SONOTILE_INLINE void inverse_each_and_sum(Tile& tile, const Wanted& wanted, const F& f) const
+    requires(!tiling::whole_stage)
+  {
+    constexpr int axes = traits.dimensions;
+#pragma unroll 1
+    for (int turn = 0;; ++turn) {
+      if (turn < axes && !wanted(turn)) continue;
+      member_.thread = afresh(member_.thread);
+      Bins bins = read<1>(turn < axes ? turn : 0);
+#pragma unroll 1
+      for (int field = 1; turn == axes && field < axes; ++field) {
+        Bins more = read<1>(field);
+        Line::Spectrum::each(member_.thread,
+                             [&](const Slot& slot) { bins[slot] = bins[slot] + more[slot]; });
+      }
+      inverse(tile, bins);
+      if (turn == axes) return;
+      if (turn == 0) {
+        f(FixedAxis<0>{});
+      } else if constexpr (axes == 2) {
+        f(FixedAxis<1>{});
+      } else {
+        f(turn);
+      }
+    }
   }
 
   SONOTILE_INLINE bool forward(Tile& tile, int field, Factor factor) const {
@@ -54,7 +87,7 @@ class RowPair {
     Line::forward(member_, points, bins);
     // A value that is not finite spoils its row's sum.
     const bool finite = thread != 0 || (bins.values[0][0].re + bins.values[0][0].im) * 0.0F == 0;
-    multiply(thread, bins, slab.factors[0][factor]);
+    apply(factor, bins);
 
     member_.meet();
     Line::Spectrum::each(thread, [&](const Slot& slot) {
@@ -217,6 +250,8 @@ class RowPair {
   }
 
  private:
+  using Bins = Registers<Line::Spectrum>;
+
   /// Only where threads stay to the end: __syncwarp waits for all lanes that it names.
   static constexpr bool within_warp =
       tiling::whole_stage && block_threads % 32 == 0 && 32 % Line::threads == 0;
@@ -257,12 +292,15 @@ class RowPair {
     if (member_.thread == 0 && table != nullptr) prefetch_to_l2(table + place_.row);
   }
 
+  SONOTILE_INLINE void apply(Factor factor, Bins& bins) const {
+    if (factor != Factor::none) multiply(member_.thread, bins, slab.factors[0][factor]);
+  }
+
+  /// The sum of some work fields.
   template <int Fields>
-  SONOTILE_INLINE void inverse(Tile& tile, int first_field, Factor factor) const {
-    const int thread = member_.thread;
-    Registers<Line::Spectrum> bins;
-    Registers<Line::Space> points;
-    Line::Spectrum::each(thread, [&](const Slot& slot) {
+  [[nodiscard]] SONOTILE_INLINE Bins read(int first_field) const {
+    Bins bins;
+    Line::Spectrum::each(member_.thread, [&](const Slot& slot) {
       const bool stored = slot.below(row_length / 2 + 1);
       const auto read = [&](int field) {
         const Bin* bin = spectrum(field) + (stored ? slot.index : row_length - slot.index);
@@ -277,16 +315,20 @@ class RowPair {
       }
       bins[slot] = stored ? combine(rows) : combine_mirror(rows);
     });
-    multiply(thread, bins, slab.factors[0][factor]);
+    return bins;
+  }
+
+  SONOTILE_INLINE void inverse(Tile& tile, Bins& bins) const {
+    Registers<Line::Space> points;
     Line::inverse(member_, bins, points);
-    Line::Space::each(thread,
+    Line::Space::each(member_.thread,
                       [&](const Slot& slot) { tile[slot] = {points[slot].re, points[slot].im}; });
   }
 
   int block_row_;
   bool exists_;
   RowPlace place_;
-  Member<1, within_warp> member_;
+  mutable Member<1, within_warp> member_;
 };
 
 }  // namespace sonotile::core::gpu

@@ -265,6 +265,26 @@ SONOTILE_INLINE void prefetch_for_density(const Rows& rows, const RowJob& job) {
   if (rows.traits.absorption != Absorption::power_law) prefetch_for_pressure(rows, job);
 }
 
+/// Calls f(axis) with each velocity gradient that is needed alone in the tile. It then leaves their
+/// sum there, unless the grid is stretched.
+template <typename Rows, typename Tile, typename F>
+SONOTILE_INLINE void visit_gradients(const Rows& rows, Tile& tile, const F& f) {
+  const auto wanted = [&](auto axis) {
+    return rows.traits.stretched || rows.touches_layer(axis, rows.slab.split_density[axis]);
+  };
+  if constexpr (!may_have<Rows>(&Features::stretched) &&
+                requires { rows.inverse_each_and_sum(tile, wanted, f); }) {
+    rows.inverse_each_and_sum(tile, wanted, f);
+  } else {
+    rows.each_axis([&](auto axis) {
+      if (!wanted(axis)) return;
+      rows.inverse(tile, axis, Factor::none);
+      f(axis);
+    });
+    if (!rows.traits.stretched) rows.inverse_of_sum(tile);
+  }
+}
+
 template <typename Rows>
 SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
   const Traits& traits = rows.traits;
@@ -288,9 +308,7 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
   if (traits.stretched) clear(rows, stretched_sum);
 
   const auto damp_layers = [&](auto axis) {
-    if (!traits.stretched && !rows.touches_layer(axis, slab.split_density[axis])) return;
     const AxisView& along = slab.axes[axis];
-    rows.inverse(gradient, axis, Factor::none);
     if (axis == 1 && traits.axisymmetric) add_spreading(rows, gradient);
     if constexpr (may_have<Rows>(&Features::stretched)) {
       if (traits.stretched) {
@@ -311,10 +329,9 @@ SONOTILE_INLINE void update_density(const Rows& rows, const RowJob& job) {
     rows.each_in_layer(axis, slab.split_density[axis],
                        [&](const auto& at) { at.store_layer(gradient[at]); });
   };
-  rows.each_axis(damp_layers);
+  visit_gradients(rows, gradient, damp_layers);
 
   auto& compression = traits.stretched ? stretched_sum : gradient;
-  if (!traits.stretched) rows.inverse_of_sum(compression);
   if (traits.axisymmetric) add_spreading(rows, gradient);
   rows.each([&](const auto& at) {
     density[at] = next_density(at.load(slab.density), weight(at) * compression[at], density[at]);
