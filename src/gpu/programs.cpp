@@ -3,7 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "embedded/kernel_sources.hpp"
@@ -145,7 +147,9 @@ std::vector<const Kernel*> kernels_of(std::span<const Stage> stages) {
   }
   // The slowest to compile come first.
   std::ranges::stable_sort(kernels, {}, [](const Kernel* kernel) {
-    return std::pair(kernel->kind, -kernel->registers.per_value);
+    constexpr std::array kinds{KernelKind::rows, KernelKind::readings, KernelKind::pencils};
+    return std::tuple(!kernel->joins_plane, std::ranges::find(kinds, kernel->kind) - kinds.begin(),
+                      -kernel->registers.per_value);
   });
   return kernels;
 }
