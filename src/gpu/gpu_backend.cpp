@@ -62,11 +62,14 @@ class GpuBackend::DeviceMirror final : public Mirror {
 };
 
 GpuBackend::GpuBackend(const Device& device, ThreadPool& pool)
+    : GpuBackend(device, pool, ferry::Storage(device.context, {device.storage})) {}
+
+GpuBackend::GpuBackend(const Device& device, ThreadPool& pool, ferry::Storage storage)
     : device_(device),
       planner_(*device.compiler, device.limits),
       pool_(pool),
       stream_(device.context),
-      storage_(device.context, {device.storage}) {}
+      storage_(std::move(storage)) {}
 
 GpuBackend::~GpuBackend() {
   drain();

@@ -18,6 +18,7 @@ namespace sonotile::core::gpu {
 class GpuBackend : public Backend {
  public:
   GpuBackend(const Device& device, ThreadPool& pool);
+  GpuBackend(const Device& device, ThreadPool& pool, ferry::Storage storage);
   GpuBackend(const GpuBackend&) = delete;
   GpuBackend& operator=(const GpuBackend&) = delete;
   ~GpuBackend() override;

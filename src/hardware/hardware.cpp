@@ -127,8 +127,10 @@ BackendMaker Hardware::maker_of(int slab) const {
   }
   const gpu::Device& shared = devices_[slab % devices_.size()];
   const bool separate = request_.separate_contexts && slab >= std::ssize(devices_);
-  return [device = separate ? gpu::with_own_context(shared) : shared](ThreadPool& pool) {
-    return std::make_unique<gpu::GpuBackend>(device, pool);
+  const gpu::Device device = separate ? gpu::with_own_context(shared) : shared;
+  // A slab's medium and its shots share the pinned chunks and their streams.
+  return [device, storage = ferry::Storage(device.context, {device.storage})](ThreadPool& pool) {
+    return std::make_unique<gpu::GpuBackend>(device, pool, storage);
   };
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstring>
+#include <deque>
 #include <optional>
 #include <vector>
 
@@ -17,6 +18,8 @@ namespace ferry {
 namespace {
 
 constexpr int default_thread_limit = 8;
+/// Each takes half a MiB of the device, and two keep the bus busy.
+constexpr std::size_t most_streams = 2;
 constexpr std::size_t page_bytes = 4096;
 
 struct Chunk {
@@ -45,10 +48,10 @@ class Dealer {
 /// One thread's two slots: it works on one while the other is on the bus.
 class Lane {
  public:
-  Lane(const Context& context, std::size_t chunk_bytes)
-      : pinned_(context, 2 * chunk_bytes),
-        stream_(context),
-        copied_{Event(context), Event(context)} {}
+  Lane(const Stream& stream, std::size_t chunk_bytes)
+      : pinned_(stream.context(), 2 * chunk_bytes),
+        stream_(stream),
+        copied_{Event(stream.context()), Event(stream.context())} {}
 
   void produce(Dealer& dealer, std::byte* device, const Pipeline::ChunkWork& fill) const {
     for (int slot = 0; const auto chunk = dealer.next(); slot ^= 1) {
@@ -85,7 +88,7 @@ class Lane {
   }
 
   PinnedBuffer pinned_;
-  Stream stream_;
+  const Stream& stream_;
   std::array<Event, 2> copied_;
 };
 
@@ -98,9 +101,11 @@ struct Pipeline::State {
     // A thread that gets fewer than two chunks does not repay its start and its pinned memory.
     const std::size_t pairs = (bytes + 2 * chunk_bytes - 1) / (2 * chunk_bytes);
     Dealer dealer(bytes, chunk_bytes);
-    run_in_parallel(static_cast<int>(std::min(pairs, lanes.size())), [&](int index) {
+    const std::size_t threads = std::min(pairs, lanes.size());
+    while (streams.size() < std::min(threads, most_streams)) streams.emplace_back(context);
+    run_in_parallel(static_cast<int>(threads), [&](int index) {
       std::optional<Lane>& lane = lanes[index];
-      if (!lane) lane.emplace(context, chunk_bytes);
+      if (!lane) lane.emplace(streams[index % most_streams], chunk_bytes);
       try {
         work(*lane, dealer);
       } catch (...) {
@@ -114,6 +119,7 @@ struct Pipeline::State {
 
   Context context;
   std::size_t chunk_bytes;
+  std::deque<Stream> streams;
   std::vector<std::optional<Lane>> lanes;
 };
 
@@ -125,7 +131,7 @@ Pipeline::Pipeline(const Context& context, PipelineOptions options) {
     options.threads = std::clamp(static_cast<int>(allowed_cpus().size()), 1, default_thread_limit);
   }
   state_ = std::make_unique<State>(
-      State{context, options.chunk_bytes, std::vector<std::optional<Lane>>(options.threads)});
+      State{context, options.chunk_bytes, {}, std::vector<std::optional<Lane>>(options.threads)});
 }
 
 Pipeline::Pipeline(Pipeline&&) noexcept = default;
