@@ -76,15 +76,10 @@ std::span<float> ResultArrays::values_of(core::Result result) const {
   return found == fields_.end() ? std::span<float>() : values_to_fill(found->second);
 }
 
-void ResultArrays::write_series(core::Result result, core::Range samples,
-                                std::span<const float> values) {
-  if (const std::span<float> all = values_of(result); !all.empty()) {
-    std::ranges::copy(values, all.begin() + samples.begin * plan_.problem().sensors.size());
-  }
-}
-
-void ResultArrays::write_summary(core::Result result, std::span<const float> values) {
-  write_series(result, {}, values);
+void ResultArrays::write_at_sensors(core::Result result, Index first,
+                                    std::span<const float> values) {
+  if (const std::span<float> all = values_of(result); !all.empty())
+    std::ranges::copy(values, all.begin() + first);
 }
 
 void ResultArrays::write_field(core::Result result, core::Range rows,

@@ -16,9 +16,7 @@ class ResultArrays final : public core::ResultSink {
   /// The bytes that the results of a plan take.
   [[nodiscard]] static double bytes_for(const Scene& scene, const ShotPlan& plan);
 
-  void write_series(core::Result result, core::Range samples,
-                    std::span<const float> values) override;
-  void write_summary(core::Result result, std::span<const float> values) override;
+  void write_at_sensors(core::Result result, Index first, std::span<const float> values) override;
   void write_field(core::Result result, core::Range rows, std::span<const float> values) override;
   [[nodiscard]] bool reads_backend_memory() const override {
     return stream_ || scene_.is_on_host();

@@ -99,7 +99,7 @@ void HeatRun::start() {
 
 void HeatRun::step() {
   const heat::Solver::SeriesSink sink = [&](Range rows, std::span<const float> values) {
-    output_->write_series(rows, values);
+    output_->write_series(rows.begin * std::ssize(request_->problem().sensors), values);
   };
   step_through_leg(
       steps(),

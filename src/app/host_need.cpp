@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/field_loader.hpp"
+#include "engine/sensor_gatherer.hpp"
 #include "io/output_layout.hpp"
 #include "models/acoustic/medium.hpp"
 #include "models/common/wave_sizes.hpp"
@@ -27,12 +28,13 @@ struct HostTally {
   Index batch = steps_per_batch(problem, recording, role.preferences);
   double piece = real(std::min(rows_per_piece(problem.grid), problem.grid.rows())) *
                  real(problem.grid.axes[0].points) * sizeof(float);
+  bool windowed = share < 1 && sensors > real(SensorGatherer::window);
 
-  /// Long lists of points stay in the file, but for the sensors of the process that writes. A
+  /// Long lists of points stay in the file, but for the sensors of a process that has all slabs. A
   /// transducer has a delay for each point.
   [[nodiscard]] double lists() const {
     double bytes = 3 * real(std::ssize(problem.sensors.cuboids)) * sizeof(Cuboid);
-    if (role.writes_output) bytes += real(problem.sensors.points.size()) * sizeof(Index);
+    if (share == 1) bytes += real(problem.sensors.points.size()) * sizeof(Index);
     for (const Source& source : problem.sources) {
       if (source.kind == SourceKind::transducer)
         bytes += real(source.points.size()) * sizeof(Index);
@@ -42,9 +44,14 @@ struct HostTally {
 
   /// Where each of the process's sensors and signals lies in the files' order.
   [[nodiscard]] double numbering() const {
-    double count = sensors * (role.writes_output ? 1 : share);
+    double count = share * sensors;
     for (const Source& source : problem.sources) count += share * real(source.columns());
     return count * sizeof(Index);
+  }
+
+  /// To pass its sensors in windows, a process sorts them, unless their list ascends.
+  [[nodiscard]] double sensor_order() const {
+    return windowed ? share * real(problem.sensors.points.size()) * sizeof(Index) : 0;
   }
 
   /// What is held only while a slab is set up: its sorted points, or the labels of segments.
@@ -109,17 +116,21 @@ struct HostTally {
     return real(std::ranges::max(cuboids, {}, &Cuboid::points).points()) / sensors;
   }
 
-  /// Values are received from other ranks, put in the mask's order, and then split into cuboids.
+  /// Values are received from other ranks with their places, put in the mask's order, and then
+  /// split into cuboids.
   [[nodiscard]] double sensor_results() const {
     const bool batched =
         !series_results(problem.grid, recording).empty() && options.checkpoint_file.empty();
     const Index rows = batched ? std::min(batch, problem.steps - recording.first_step) : 1;
-    const double copies =
-        role.writes_output ? 1 + (share < 1 ? 1 : 0) + largest_cuboid_share() : share;
-    double per_sensor = copies * real(rows) * sizeof(float);
+    const double places = windowed ? real(SensorGatherer::window) : sensors;
+    const double passing = windowed ? places : real(rows) * sensors;
+    double values = windowed ? 2 * passing : share * passing;
+    if (role.writes_output)
+      values = passing * (1 + largest_cuboid_share()) + (share < 1 ? passing + places : 0);
+    double bytes = values * sizeof(float);
     if (!summary_results(problem.grid, recording).empty())
-      per_sensor += share * (sizeof(float) + (recording.has_tones() ? 2 : 1) * sizeof(double));
-    return per_sensor * sensors;
+      bytes += share * sensors * (sizeof(float) + (recording.has_tones() ? 2 : 1) * sizeof(double));
+    return bytes;
   }
 
   /// A steady state keeps its drive's phasors, and those of up to seven quantities at the sensors.
@@ -129,14 +140,15 @@ struct HostTally {
     for (const Source& source : problem.sources) points += real(source.points.size());
     const double per_sensor = (recording.velocity.any_at_sensors() ? 56 : 8) +
                               (recording.pressure.has(Measure::heating) ? 48 : 16);
-    return 64 * points + per_sensor * real(problem.sensors.size());
+    return 64 * points + share * per_sensor * real(problem.sensors.size());
   }
 
   /// Whole-grid results and checkpoints pass through the host in pieces.
   [[nodiscard]] double pieces() const {
     double bytes = field_results(problem.grid, recording).empty() ? 0 : 2 * piece;
     if (recording.pressure.has(Measure::amplitude_all)) bytes += 4 * piece;
-    if (!options.checkpoint_file.empty()) bytes += 2 * (4 * mib + sensors * sizeof(float));
+    if (!options.checkpoint_file.empty())
+      bytes += 2 * (4 * mib + std::min(4 * mib, sensors * sizeof(float)));
     return bytes;
   }
 };
@@ -148,10 +160,10 @@ HostNeed host_need_of(const Options& options, const Problem& problem, const Reco
                       const SlabFootprint& slab) {
   const HostTally tally{options, problem, recording, role};
   const std::vector<ResultLayout> layout = output_layout(problem, recording);
-  Footprint before =
-      Footprint::between(0, tally.loading() + real(input.fields) + tally.cpu_scratch())
-          .plus(whole_bytes(tally.numbering() + tally.datasets(layout) +
-                            tally.share * real(input.signals)));
+  Footprint before = Footprint::between(0, tally.loading() + tally.sensor_order() +
+                                               real(input.fields) + tally.cpu_scratch())
+                         .plus(whole_bytes(tally.numbering() + tally.datasets(layout) +
+                                           tally.share * real(input.signals)));
   if (role.cpu_threads == 0) {
     before = before.plus(whole_bytes(tally.pinned_buffers()));
   } else {

@@ -30,8 +30,8 @@ void KWaveRun::open_input() {
   ranks_.together([&] {
     input_ = std::make_unique<InputFile>(options_.input);
     problem_ = input_->problem();
-    // Rank 0 writes every sensor's results.
-    if (ranks_.rank() == 0) problem_.sensors.points = problem_.sensors.points.all();
+    // A process that has every sensor anyway saves reading their list several times.
+    if (ranks_.size() == 1) problem_.sensors.points = problem_.sensors.points.all();
   });
   drop_absent_terms(problem_, *input_, ranks_);
   ranks_.together([&] { recording_ = apply_options(options_, problem_); });

@@ -70,9 +70,8 @@ struct Saver {
     download(backend, holding, records, bytes);
     file.write(offset, bytes);
   }
-  void series(const SavedSeries& saved, Range samples, Index offset,
-              std::span<float> values) const {
-    saved.read(samples, values);
+  void series(const SavedSeries& saved, Index first, Index offset, std::span<float> values) const {
+    saved.read(first, values);
     file.write(offset, std::as_bytes(values));
   }
   void end_array() const { file.complete(); }
@@ -94,10 +93,9 @@ struct Restorer {
     file.read(bytes.data(), range_of(offset, bytes.size()));
     upload(backend, holding, records, bytes);
   }
-  void series(const SavedSeries& saved, Range samples, Index offset,
-              std::span<float> values) const {
+  void series(const SavedSeries& saved, Index first, Index offset, std::span<float> values) const {
     file.read(values.data(), range_of(offset, values.size_bytes()));
-    saved.write(samples, values);
+    saved.write(first, values);
   }
   void end_array() const {}
 };
@@ -119,6 +117,31 @@ Checksum move_holding(const Mover& mover, const StoredArray& array, bool direct,
       mover.piece(backend, holding, records, offset + records.begin * width, bytes);
     }
     sum += checksum_of(bytes, width, records.begin);
+  });
+  return sum;
+}
+
+template <typename Mover>
+Checksum move_series(const Mover& mover, const StoredArray& array, Index offset,
+                     const SavedSeries& series) {
+  constexpr Index value_bytes = sizeof(float);
+  std::vector<float> values;
+  const auto move = [&](Range places) {
+    values.resize(places.size());
+    mover.series(series, places.begin, offset + places.begin * value_bytes, values);
+    return std::as_bytes(std::span(values));
+  };
+  const Index width = array.record_bytes();
+  Checksum sum = 0;
+  in_pieces({0, array.records()}, width, [&](Range rows) {
+    const Range places{rows.begin * series.sensors, rows.end * series.sensors};
+    if (width <= piece_bytes) {
+      sum += checksum_of(move(places), width, rows.begin);
+      return;
+    }
+    sum += hash_of_pieces(rows.begin, [&](const PieceAdder& add) {
+      in_pieces(places, value_bytes, [&](Range part) { add(move(part)); });
+    });
   });
   return sum;
 }
@@ -229,16 +252,9 @@ std::vector<Checksum> Checkpoint::move_arrays(const SavedState& state, Index ste
     mover.end_array();
   }
 
-  std::vector<float> values;
   for (std::size_t a = state.arrays.size(); a < arrays.size(); ++a) {
-    const Index width = arrays[a].record_bytes();
     on_root(ranks_, [&] {
-      in_pieces({0, arrays[a].records()}, width, [&](Range samples) {
-        values.resize(samples.size() * arrays[a].shape.back());
-        mover.series(state.series[a - state.arrays.size()], samples,
-                     offsets[a] + samples.begin * width, values);
-        sums[a] += checksum_of(std::as_bytes(std::span(values)), width, samples.begin);
-      });
+      sums[a] = move_series(mover, arrays[a], offsets[a], state.series[a - state.arrays.size()]);
     });
   }
   add_up(ranks_, sums);

@@ -34,8 +34,9 @@ struct SavedSeries {
   std::string name;
   Index first_step = 0;
   Index sensors = 0;
-  std::function<void(Range samples, std::span<float> values)> read;
-  std::function<void(Range samples, std::span<const float> values)> write;
+  /// Whole rows, or a part of one, from place `first` on. Places count row after row.
+  std::function<void(Index first, std::span<float> values)> read;
+  std::function<void(Index first, std::span<const float> values)> write;
 };
 
 /// What a model saves.

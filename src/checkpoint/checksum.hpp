@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,11 @@ using Checksum = std::uint64_t;
 
 /// XXH3, 64 bits.
 [[nodiscard]] Checksum hash_of(std::span<const std::byte> bytes, Checksum seed);
+
+using PieceAdder = std::function<void(std::span<const std::byte> piece)>;
+/// hash_of() all the pieces that `feed` adds, one after another.
+[[nodiscard]] Checksum hash_of_pieces(Checksum seed,
+                                      const std::function<void(const PieceAdder& add)>& feed);
 
 /// The sum of the records' hashes, each seeded with its record's number. So the checksums of an
 /// array's parts add up to the same value however it is split.

@@ -46,8 +46,8 @@ SavedState heat_state(const heat::Solver& solver, Index sensors, HeatOutput* out
   if (sensors == 0) return state;
   state.series.push_back(
       {heat::series_name, 0, sensors,
-       [=](Range steps, std::span<float> values) { output->read_series(steps, values); },
-       [=](Range steps, std::span<const float> values) { output->write_series(steps, values); }});
+       [=](Index first, std::span<float> values) { output->read_series(first, values); },
+       [=](Index first, std::span<const float> values) { output->write_series(first, values); }});
   return state;
 }
 

@@ -40,11 +40,11 @@ SavedState WaveCheckpoint::state(OutputFile* output, acoustic::PressureForm form
                        : acoustic::saved_arrays(problem_, recording_, form, with_steady_sums)};
   for (const Result result : series_results(problem_.grid, recording_)) {
     saved.series.push_back({name_of(result), recording_.first_step, problem_.sensors.size(),
-                            [=](Range samples, std::span<float> values) {
-                              output->read_series(result, samples, values);
+                            [=](Index first, std::span<float> values) {
+                              output->read_at_sensors(result, first, values);
                             },
-                            [=](Range samples, std::span<const float> values) {
-                              output->write_series(result, samples, values);
+                            [=](Index first, std::span<const float> values) {
+                              output->write_at_sensors(result, first, values);
                             }});
   }
   return saved;

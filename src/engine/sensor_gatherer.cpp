@@ -1,85 +1,144 @@
 #include "engine/sensor_gatherer.hpp"
 
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
+#include "engine/root_work.hpp"
+
 namespace sonotile::core {
 namespace {
 
-/// Rank 0 gets each rank's values in turn, so that it never holds them all.
+/// Rank 0 gets the values of each other rank that has any, in turn.
 template <typename T, typename Take>
 void send_to_root(const ferry::Communicator& ranks, const std::vector<T>& own, const Take& take) {
   const std::vector<std::size_t> sizes = ranks.all_gather_value(own.size());
   if (ranks.rank() != 0) {
-    ranks.send(0, own.data(), sizeof(T) * own.size());
+    if (!own.empty()) ranks.send(0, own.data(), sizeof(T) * own.size());
     return;
   }
-  take(0, own);
   std::vector<T> values;
   for (int rank = 1; rank < ranks.size(); ++rank) {
+    if (sizes[rank] == 0) continue;
     values.resize(sizes[rank]);
     ranks.receive(rank, values.data(), sizeof(T) * values.size());
     take(rank, values);
   }
 }
 
-}  // namespace
-
-SensorGatherer::SensorGatherer(Slabs slabs, Index sensors, bool adds_parts,
-                               ferry::Communicator ranks)
-    : slabs_(std::move(slabs)),
-      sensors_(sensors),
-      adds_parts_(adds_parts),
-      ranks_(std::move(ranks)) {
-  std::vector<Index> numbers;
-  for (const Slab& slab : slabs_) {
-    if (ranks_.rank() == 0) break;
-    numbers.insert(numbers.end(), slab.sensor_numbers().begin(), slab.sensor_numbers().end());
-  }
-  send_to_root(ranks_, numbers,
-               [&](int /*rank*/, const std::vector<Index>& theirs) { numbers_.push_back(theirs); });
+SensorGatherer::Row only_row(const SensorGatherer::SlabValues& own) {
+  return [&own](std::size_t local, Index /*row*/) { return std::span(own[local]); };
 }
 
-std::span<const float> SensorGatherer::gather(Index rows, const Row& row_of) {
-  const auto put = [&](Index row, std::span<const Index> numbers, const float* value) {
-    float* ordered = ordered_.data() + row * sensors_;
-    if (adds_parts_) {
-      for (const Index number : numbers) ordered[number] += *value++;
-    } else {
-      for (const Index number : numbers) ordered[number] = *value++;
-    }
+}  // namespace
+
+Index SensorGatherer::Share::count_below(Index number) const {
+  const auto all = std::views::iota(Index{0}, std::ssize(numbers));
+  return std::ranges::lower_bound(all, number, {}, [&](Index i) { return numbers[entry(i)]; }) -
+         all.begin();
+}
+
+SensorGatherer::SensorGatherer(const Slabs& slabs, Index sensors, bool adds_parts,
+                               ferry::Communicator ranks)
+    : sensors_(sensors),
+      adds_parts_(adds_parts),
+      ranks_(std::move(ranks)),
+      windowed_(ranks_.size() > 1 && sensors > window) {
+  for (const Slab& slab : slabs) {
+    Share& share = shares_.emplace_back(Share{slab.sensor_numbers()});
+    if (!windowed_ || std::ranges::is_sorted(share.numbers)) continue;
+    share.order.resize(share.numbers.size());
+    std::iota(share.order.begin(), share.order.end(), 0);
+    std::ranges::sort(share.order, {}, [&](Index i) { return std::pair(share.numbers[i], i); });
+  }
+  if (!windowed_) select({0, sensors});
+}
+
+void SensorGatherer::select(Range numbers) {
+  selected_ = numbers;
+  std::vector<int> own;
+  for (Share& share : shares_) {
+    share.selected = windowed_
+                         ? Range{share.count_below(numbers.begin), share.count_below(numbers.end)}
+                         : Range{0, std::ssize(share.numbers)};
+    if (ranks_.rank() == 0) continue;
+    for (Index i = share.selected.begin; i < share.selected.end; ++i)
+      own.push_back(static_cast<int>(share.numbers[share.entry(i)] - numbers.begin));
+  }
+  places_.clear();
+  places_.resize(ranks_.size());
+  send_to_root(ranks_, own,
+               [&](int rank, const std::vector<int>& theirs) { places_[rank] = theirs; });
+}
+
+std::span<const float> SensorGatherer::collect(Index rows, const Row& row_of) {
+  const auto put = [adds = adds_parts_](float& place, float value) {
+    place = adds ? place + value : value;
   };
   // Rank 0 puts its own values straight in their places, and the others pack theirs.
+  const bool is_root = ranks_.rank() == 0;
+  const Range numbers = selected_;
   own_.clear();
-  if (ranks_.rank() == 0) {
-    if (adds_parts_) ordered_.clear();
-    ordered_.resize(rows * sensors_);
-  } else {
-    std::size_t own_sensors = 0;
-    for (const Slab& slab : slabs_) own_sensors += slab.sensor_numbers().size();
-    own_.reserve(rows * own_sensors);
-  }
+  if (adds_parts_) ordered_.clear();
+  if (is_root) ordered_.resize(rows * numbers.size());
   for (Index row = 0; row < rows; ++row) {
-    for (std::size_t local = 0; const Slab& slab : slabs_) {
+    for (std::size_t local = 0; const Share& share : shares_) {
       const std::span<const float> values = row_of(local++, row);
-      if (ranks_.rank() == 0) {
-        put(row, slab.sensor_numbers(), values.data());
+      const Index shift = row * numbers.size() - numbers.begin;
+      const auto [first, end] = share.selected;
+      if (is_root) {
+        for (Index i = first; i < end; ++i)
+          put(ordered_[shift + share.numbers[share.entry(i)]], values[share.entry(i)]);
+      } else if (share.order.empty()) {
+        own_.insert(own_.end(), values.begin() + first, values.begin() + end);
       } else {
-        own_.insert(own_.end(), values.begin(), values.end());
+        for (Index i = first; i < end; ++i) own_.push_back(values[share.order[i]]);
       }
     }
   }
   send_to_root(ranks_, own_, [&](int rank, const std::vector<float>& theirs) {
-    const std::vector<Index>& numbers = numbers_[rank];
-    for (Index row = 0; row < rows; ++row) put(row, numbers, theirs.data() + row * numbers.size());
+    auto value = theirs.begin();
+    for (Index row = 0; row < rows; ++row) {
+      for (const int place : places_[rank]) put(ordered_[row * numbers.size() + place], *value++);
+    }
   });
   return ordered_;
 }
 
-std::span<const float> SensorGatherer::gather(
-    const std::function<std::vector<float>(std::size_t local)>& values_of) {
-  std::vector<float> values;
-  return gather(1, [&](std::size_t local, Index /*row*/) {
-    values = values_of(local);
-    return std::span<const float>(values);
+void SensorGatherer::stream(Index rows, const Row& row_of, const Writer& write) {
+  const auto pass = [&](Index first, Index count, const Row& source) {
+    const std::span<const float> values = collect(count, source);
+    deliver(ranks_, count * selected_.size(), [&] { write(first, values); });
+  };
+  if (!windowed_) {
+    pass(0, rows, row_of);
+    return;
+  }
+  std::vector<std::span<const float>> own(shares_.size());
+  for (Index row = 0; row < rows; ++row) {
+    for (std::size_t local = 0; local < own.size(); ++local) own[local] = row_of(local, row);
+    for (Index first = 0; first < sensors_; first += window) {
+      select({first, std::min(first + window, sensors_)});
+      pass(row * sensors_ + first, 1, [&](std::size_t local, Index /*row*/) { return own[local]; });
+    }
+  }
+}
+
+void SensorGatherer::stream(const SlabValues& own, const Writer& write) {
+  stream(1, only_row(own), write);
+}
+
+std::vector<float> SensorGatherer::gather(Index rows, const Row& row_of) {
+  std::vector<float> all;
+  if (ranks_.rank() == 0) all.reserve(rows * sensors_);
+  stream(rows, row_of, [&](Index /*first*/, std::span<const float> values) {
+    all.insert(all.end(), values.begin(), values.end());
   });
+  return all;
+}
+
+std::vector<float> SensorGatherer::gather(const SlabValues& own) {
+  return gather(1, only_row(own));
 }
 
 }  // namespace sonotile::core

@@ -68,15 +68,14 @@ HeatOutput::HeatOutput(const std::string& path, const heat::Problem& problem,
 
 HeatOutput::~HeatOutput() = default;
 
-void HeatOutput::write_series(Range steps, std::span<const float> values) {
+void HeatOutput::write_series(Index first, std::span<const float> values) {
   const hdf5::Access access;
-  datasets_->results.at(heat::series_name)
-      .write(steps.begin * std::ssize(problem_.sensors), values);
+  datasets_->results.at(heat::series_name).write(first, values);
 }
 
-void HeatOutput::read_series(Range steps, std::span<float> values) const {
+void HeatOutput::read_series(Index first, std::span<float> values) const {
   const hdf5::Access access;
-  datasets_->results.at(heat::series_name).read(steps.begin * std::ssize(problem_.sensors), values);
+  datasets_->results.at(heat::series_name).read(first, values);
 }
 
 FieldSink HeatOutput::sink(heat::Output output) {

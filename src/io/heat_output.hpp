@@ -21,9 +21,9 @@ class HeatOutput {
              int deflate_level, const std::optional<Permissions>& permissions);
   ~HeatOutput();
 
-  /// A row of the sensors' values for each step.
-  void write_series(Range steps, std::span<const float> values);
-  void read_series(Range steps, std::span<float> values) const;
+  /// From place `first` on, in the rows of the sensors' values, of which each step has one.
+  void write_series(Index first, std::span<const float> values);
+  void read_series(Index first, std::span<float> values) const;
   /// It refers to this file.
   [[nodiscard]] FieldSink sink(heat::Output output);
   /// Where the file is until commit().

@@ -13,8 +13,6 @@ namespace {
 
 using hdf5::DatasetWriter;
 
-constexpr std::size_t mask_entries_per_write = std::size_t{1} << 18;
-
 /// The part of a caller's buffer that `rows` of `width` values fill.
 std::span<const float> filled_by(Range rows, Index width, std::span<const float> values) {
   if (rows.size() < 0 || rows.size() * width > std::ssize(values)) {
@@ -43,39 +41,36 @@ class OutputFile::Writer : public hdf5::PendingOutput {
     reserve();
   }
 
-  void write_sensor_rows(Result result, Range rows, std::span<const float> values) {
-    values = filled_by(rows, sensors_, values);
+  void write_at_sensors(Result result, Index first, std::span<const float> values) {
     std::vector<DatasetWriter>& datasets = datasets_of(result);
     if (datasets.size() == 1) {
-      datasets.front().write(rows.begin * sensors_, values);
+      datasets.front().write(first, values);
       return;
     }
-    Index first_sensor = 0;
-    for (std::size_t c = 0; c < datasets.size(); ++c) {
-      const Index width = cuboids_[c].points();
+    each_cuboid_part({first, first + std::ssize(values)}, [&](const CuboidPart& part) {
       gathered_.clear();
-      for (Index row = 0; row < rows.size(); ++row) {
-        const auto begin = values.begin() + row * sensors_ + first_sensor;
-        gathered_.insert(gathered_.end(), begin, begin + width);
+      for (Index row = 0; row < part.rows; ++row) {
+        const auto begin = values.begin() + row * sensors_ + part.in_piece;
+        gathered_.insert(gathered_.end(), begin, begin + part.width);
       }
-      datasets[c].write(rows.begin * width, gathered_);
-      first_sensor += width;
-    }
+      datasets[part.cuboid].write(part.in_dataset, gathered_);
+    });
   }
 
-  void read_sensor_rows(Result result, Range rows, std::span<float> values) {
+  void read_at_sensors(Result result, Index first, std::span<float> values) {
     const std::vector<DatasetWriter>& datasets = datasets_of(result);
-    Index first_sensor = 0;
-    for (std::size_t c = 0; c < datasets.size(); ++c) {
-      const Index width = cuboids_.empty() ? sensors_ : cuboids_[c].points();
-      gathered_.resize(static_cast<std::size_t>(rows.size() * width));
-      datasets[c].read(rows.begin * width, gathered_);
-      for (Index row = 0; row < rows.size(); ++row) {
-        std::copy_n(gathered_.begin() + row * width, width,
-                    values.begin() + row * sensors_ + first_sensor);
-      }
-      first_sensor += width;
+    if (datasets.size() == 1) {
+      datasets.front().read(first, values);
+      return;
     }
+    each_cuboid_part({first, first + std::ssize(values)}, [&](const CuboidPart& part) {
+      gathered_.resize(part.rows * part.width);
+      datasets[part.cuboid].read(part.in_dataset, gathered_);
+      for (Index row = 0; row < part.rows; ++row) {
+        std::copy_n(gathered_.begin() + row * part.width, part.width,
+                    values.begin() + row * sensors_ + part.in_piece);
+      }
+    });
   }
 
   void write_field(Result result, Range rows, std::span<const float> values) {
@@ -107,6 +102,32 @@ class OutputFile::Writer : public hdf5::PendingOutput {
     std::string name;
     std::vector<DatasetWriter> datasets;
   };
+
+  /// What a piece of a result holds of one cuboid, and where its first value lies.
+  struct CuboidPart {
+    std::size_t cuboid;
+    Index rows;
+    Index width;
+    Index in_piece;
+    Index in_dataset;
+  };
+
+  template <typename Visit>
+  void each_cuboid_part(Range piece, const Visit& visit) const {
+    const Index row = piece.begin / sensors_;
+    const Index rows = ceil_div(piece.end, sensors_) - row;
+    const Range sensors{piece.begin - row * sensors_, piece.end - (row + rows - 1) * sensors_};
+    if (rows > 1 && sensors.size() != sensors_)
+      throw std::logic_error("a piece of a result is neither whole rows nor a part of one");
+    Range own{0, 0};
+    for (std::size_t c = 0; c < cuboids_.size(); ++c) {
+      own = {own.end, own.end + cuboids_[c].points()};
+      const Range part{std::max(own.begin, sensors.begin), std::min(own.end, sensors.end)};
+      if (part.size() <= 0) continue;
+      visit(CuboidPart{c, rows, part.size(), part.begin - sensors.begin,
+                       row * own.size() + part.begin - own.begin});
+    }
+  }
 
   std::vector<DatasetWriter>& datasets_of(Result result) {
     const auto stored = std::ranges::find(results_, result, &Stored::result);
@@ -150,7 +171,7 @@ class OutputFile::Writer : public hdf5::PendingOutput {
   void write_sensor_mask(const SensorMask& mask) {
     write_scalar("sensor_mask_type", Index{mask.cuboids.empty() ? 0 : 1});
     if (mask.cuboids.empty()) {
-      write_counted_from_one("sensor_mask_index", {1, 1, mask.size()}, mask.points.held());
+      write_counted_from_one("sensor_mask_index", {1, 1, mask.size()}, mask.points);
       return;
     }
     std::vector<Index> corners;
@@ -162,14 +183,15 @@ class OutputFile::Writer : public hdf5::PendingOutput {
   }
 
   void write_counted_from_one(const std::string& name, const Shape& shape,
-                              std::span<const Index> positions) {
+                              const PointList& positions) {
     DatasetWriter dataset(file(), name, shape, DatasetWriter::Type::integer, deflate_level_,
                           failure());
     std::vector<Index> piece;
-    for (std::size_t first = 0; first < positions.size(); first += piece.size()) {
-      piece.resize(std::min(mask_entries_per_write, positions.size() - first));
-      for (std::size_t i = 0; i < piece.size(); ++i) piece[i] = positions[first + i] + 1;
-      dataset.write(static_cast<Index>(first), piece);
+    for (Index first = 0; first < positions.size(); first += PointList::piece) {
+      piece.resize(std::min(PointList::piece, positions.size() - first));
+      positions.read(first, piece);
+      for (Index& position : piece) ++position;
+      dataset.write(first, piece);
     }
     flush();
   }
@@ -193,13 +215,9 @@ OutputFile::OutputFile(const std::string& path, const Problem& problem, const Re
 
 OutputFile::~OutputFile() = default;
 
-void OutputFile::write_series(Result result, Range samples, std::span<const float> values) {
+void OutputFile::write_at_sensors(Result result, Index first, std::span<const float> values) {
   const hdf5::Access access;
-  writer_->write_sensor_rows(result, samples, values);
-}
-
-void OutputFile::write_summary(Result result, std::span<const float> values) {
-  write_series(result, {0, 1}, values);
+  writer_->write_at_sensors(result, first, values);
 }
 
 void OutputFile::write_field(Result result, Range rows, std::span<const float> values) {
@@ -217,9 +235,9 @@ void OutputFile::mark_written(Result result) {
   writer_->mark_written(result);
 }
 
-void OutputFile::read_series(Result result, Range samples, std::span<float> values) {
+void OutputFile::read_at_sensors(Result result, Index first, std::span<float> values) {
   const hdf5::Access access;
-  writer_->read_sensor_rows(result, samples, values);
+  writer_->read_at_sensors(result, first, values);
 }
 
 std::string OutputFile::pending_path() const { return writer_->pending_path(); }

@@ -24,14 +24,13 @@ class OutputFile final : public ResultSink {
              int deflate_level, const std::optional<Permissions>& permissions = std::nullopt);
   ~OutputFile() override;
 
-  void write_series(Result result, Range samples, std::span<const float> values) override;
-  void write_summary(Result result, std::span<const float> values) override;
+  void write_at_sensors(Result result, Index first, std::span<const float> values) override;
   void write_field(Result result, Range rows, std::span<const float> values) override;
   [[nodiscard]] std::optional<FileRegion> locate(Result result) override;
   void mark_written(Result result) override;
 
-  /// Reads back what write_series was given.
-  void read_series(Result result, Range samples, std::span<float> values);
+  /// Reads back what write_at_sensors was given.
+  void read_at_sensors(Result result, Index first, std::span<float> values);
   /// Where the file is until commit().
   [[nodiscard]] std::string pending_path() const;
 

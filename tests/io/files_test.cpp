@@ -194,8 +194,12 @@ TEST_F(Files, PiecesOfResultsLandInPlaceInAnyOrder) {
   for (const int deflate_level : {0, 1}) {
     std::filesystem::remove(path);
     OutputFile output(path, two_cuboids(), series_and_field(), deflate_level);
-    output.write_series(series, {0, 1}, counting(3));
-    output.write_series(series, {1, 3}, counting(6, 4));
+    output.write_at_sensors(series, 0, counting(1));
+    output.write_at_sensors(series, 3, counting(6, 4));
+    output.write_at_sensors(series, 1, counting(2, 2));
+    std::vector<float> part(2);
+    output.read_at_sensors(series, 7, part);
+    EXPECT_THAT(part, ElementsAre(8, 9));
     for (const Range rows : {Range{1000, 3900}, Range{0, 7}, Range{7, 1000}}) {
       output.write_field(field, rows, counting(rows.size() * 70, rows.begin * 70 + 1));
     }
@@ -210,7 +214,7 @@ TEST_F(Files, PiecesOfResultsLandInPlaceInAnyOrder) {
 TEST_F(Files, AnUncompressedFieldCanBeWrittenStraightIntoTheFile) {
   EXPECT_FALSE(OutputFile(path, two_cuboids(), series_and_field(), 1).locate(field));
   OutputFile output(path, two_cuboids(), series_and_field(), 0);
-  output.write_series(series, {0, 3}, counting(9));
+  output.write_at_sensors(series, 0, counting(9));
   const FileRegion region = output.locate(field).value_or(FileRegion{});
   EXPECT_EQ(region.offset % 4096, 0);
   const std::vector<float> values = counting(273000);
@@ -225,7 +229,7 @@ TEST_F(Files, AnUncompressedFieldCanBeWrittenStraightIntoTheFile) {
 TEST_F(Files, AnIncompleteResultCannotBeCommittedAndLeavesNothing) {
   {
     OutputFile output(path, two_cuboids(), series_and_field(), 0);
-    output.write_series(series, {0, 3}, counting(9));
+    output.write_at_sensors(series, 0, counting(9));
     output.write_field(field, {0, 1}, counting(70));
     EXPECT_THAT([&] { output.commit({}); }, ThrowsMessage<std::logic_error>(HasSubstr("p_final")));
   }

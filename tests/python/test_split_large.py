@@ -9,7 +9,8 @@ import pytest
 
 import kwave_file as kw
 import reference
-from harness import BINARY, REPOSITORY
+from harness import BINARY, REPOSITORY, assert_small
+from python_problems import error_of
 from split import mpirun, on_ranks, speckled, under
 
 REPORT_PEAK = """
@@ -18,6 +19,8 @@ _, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0
 os.write(1, b"peak %d KiB\\n" % usage.ru_maxrss)
 sys.exit(status != 0)
 """
+TONE = np.sin(2 * np.pi * np.arange(200) / 20)
+STEADY = ["--steady", "--max_periods", 2]
 
 
 def bench(script, *args, env=None):
@@ -30,11 +33,25 @@ without_sanitizer = pytest.mark.skipif(
 )
 
 
-def peaks(sonotile, source, ranks):
+def many_sensors(kind):
+    """Over two million on a grid of 64 × 64 × 72, which rank 0 takes in three uneven pieces."""
+    if kind == "cuboids":
+        return kw.cuboid_sensor([[1 + i % 2, 1, 1, 64, 64 - i, 72] for i in range(8)])
+    indices = np.random.default_rng(0).integers(64 * 64 * 72, size=2_200_000) + 1
+    return {"sensor_mask_index": np.sort(indices) if kind == "ascending" else indices}
+
+
+def sounding(size, steps):
+    """Water with a tone at its middle."""
+    data = kw.problem(size, steps)
+    return data | kw.pressure_source(data["sensor_mask_index"], TONE)
+
+
+def peaks(sonotile, source, ranks, *flags):
     """Of each rank, in KiB."""
     launcher = [mpirun("openmpi"), "-n", ranks] if ranks > 1 else []
     solver = under(sonotile.on("cpu"), *launcher, sys.executable, "-S", "-c", REPORT_PEAK)
-    done = solver.run("-i", source, "-o", source.with_name("out.h5"), "-t", 1)
+    done = solver.run("-i", source, "-o", source.with_name("out.h5"), "-t", 1, *flags)
     assert done.returncode == 0, done.stderr
     found = [int(line.split()[1]) for line in done.stdout.splitlines() if line[:5] == "peak "]
     print(found)
@@ -63,6 +80,55 @@ def test_a_rank_takes_no_memory_for_the_points_of_other_ranks(sonotile, directio
 
     one_list = 8 * points / 1024
     assert peak_of_rank_1(points) - peak_of_rank_1(1) < one_list / 2
+
+
+@without_sanitizer
+@pytest.mark.parametrize("run", ["listed", "cuboids", "steady"])
+def test_rank_0_takes_no_memory_for_the_sensors_of_other_ranks(sonotile, run, tmp_path):
+    steps, points = len(TONE) if run == "steady" else 3, 128 * 128 * 32
+    data = sounding((128, 128, 64), steps)
+    legs = ["--checkpoint_file", tmp_path / "saved", "--checkpoint_timesteps", 2]
+    flags = ["-p", "--p_max", "-s", steps - 1, *(STEADY if run == "steady" else legs)]
+
+    def peak_of_rank_0(copies):
+        mask = {"sensor_mask_index": np.repeat(np.arange(points, 2 * points) + 1, copies)}
+        if run == "cuboids":
+            mask = kw.cuboid_sensor(copies * [[1, 1, 33, 128, 128, 64]])
+        (tmp_path / "saved").unlink(missing_ok=True)
+        return peaks(sonotile, kw.write_input(tmp_path / "in.h5", data | mask), 2, *flags)[0]
+
+    one_row = 4 * 8 * points / 1024
+    assert peak_of_rank_0(12) - peak_of_rank_0(4) < one_row / 2
+
+
+@pytest.mark.parametrize(
+    ("mask", "flags"),
+    [("shuffled", "--slabs 2"), ("ascending", "-c 1"), ("cuboids", "")],
+)
+def test_millions_of_sensors_pass_through_rank_0_and_a_checkpoint(sonotile, mask, flags, tmp_path):
+    data = speckled((64, 64, 72), steps=3) | many_sensors(mask)
+    source, output = kw.write_input(tmp_path / "in.h5", data), tmp_path / "out.h5"
+    results = ["-p", "--p_max", "-s", "2"]
+    legs = ["--checkpoint_file", tmp_path / "saved", "--checkpoint_timesteps", 2, "-t", 1]
+    for ranks in (3, 2):
+        on_ranks(sonotile.on("cpu"), ranks).solve(source, output, *results, *legs, *flags.split())
+    reference.solve(source, results).check(output, 2e-5)
+
+
+def test_a_steady_state_at_millions_of_sensors_is_the_same_on_ranks(sonotile, tmp_path):
+    data = sounding((64, 64, 72), len(TONE)) | many_sensors("shuffled")
+    data |= {"absorbing_flag": 1, "alpha_power": 2.0}
+    data["alpha_coeff"] = np.random.default_rng(1).uniform(1, 5, (72, 64, 64))
+    source = kw.write_input(tmp_path / "in.h5", data)
+    flags = ["-p", "--Q_term", "-s", len(TONE) - 1, "-t", 1, *STEADY]
+    whole, split = (
+        kw.read_datasets(
+            on_ranks(sonotile.on("cpu"), n).solve(source, tmp_path / f"{n}.h5", *flags)
+        )
+        for n in (1, 3)
+    )
+    for name in ("p", "Q_term"):
+        assert_small(name, error_of(split[name], whole[name]), 1e-5)
 
 
 @pytest.mark.parametrize("order", ["ascending", "shuffled"])

@@ -50,10 +50,9 @@ class ResultSink {
  public:
   virtual ~ResultSink() = default;
 
-  /// A value for every sensor for each of `samples`, which count from the first sampled step.
-  virtual void write_series(Result result, Range samples, std::span<const float> values) = 0;
-  /// A value for every sensor.
-  virtual void write_summary(Result result, std::span<const float> values) = 0;
+  /// Whole rows of a result at the sensors, or a part of one, from place `first` on. Places count
+  /// row after row. A series has a row for each sampled step, and a summary has one.
+  virtual void write_at_sensors(Result result, Index first, std::span<const float> values) = 0;
   /// Whole rows of a whole-grid result.
   virtual void write_field(Result result, Range rows, std::span<const float> values) = 0;
 

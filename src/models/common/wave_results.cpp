@@ -15,6 +15,12 @@ void require_finite(std::span<const float> values, const std::string& name) {
   }
 }
 
+SensorGatherer::Writer writer_of(ResultSink* sink, Result result, Index before) {
+  return [=](Index first, std::span<const float> values) {
+    if (sink != nullptr) sink->write_at_sensors(result, before + first, values);
+  };
+}
+
 WaveResults::WaveResults(const Problem& problem, const Recording& recording, const WaveSlabs& slabs,
                          ferry::Communicator ranks)
     : problem_(problem),
@@ -29,23 +35,21 @@ void WaveResults::write_series(const Batch& batch, ResultSink* sink) {
   const Range sampled{std::max(batch.steps.begin, first), batch.steps.end};
   if (sampled.size() <= 0) return;
   for (const Result result : series_results(problem_.grid, recording_)) {
-    const std::span<const float> values =
-        sensors_.gather(sampled.size(), [&](std::size_t local, Index row) {
+    sensors_.stream(
+        sampled.size(),
+        [&](std::size_t local, Index row) {
           return own_slabs_[local].get().samples(batch, sampled.begin + row, result);
-        });
-    deliver(ranks_, sampled.size() * problem_.sensors.size(), [&] {
-      if (sink != nullptr)
-        sink->write_series(result, {sampled.begin - first, sampled.end - first}, values);
-    });
+        },
+        writer_of(sink, result, (sampled.begin - first) * problem_.sensors.size()));
   }
 }
 
 std::vector<float> WaveResults::tone_of_elements(Result result) {
   const auto part = [&](Measure measure) {
-    const std::span<const float> sums = sensors_.gather([&](std::size_t local) {
-      return own_slabs_[local].get().linear_part({result.quantity, measure, result.harmonic});
-    });
-    return std::vector(sums.begin(), sums.end());
+    SensorGatherer::SlabValues own;
+    for (const WaveSlab& slab : own_slabs_)
+      own.push_back(slab.linear_part({result.quantity, measure, result.harmonic}));
+    return sensors_.gather(own);
   };
   std::vector<float> values = part(Measure::amplitude);
   std::ranges::transform(values, part(Measure::phase), values.begin(), [&](float x, float y) {
@@ -56,16 +60,19 @@ std::vector<float> WaveResults::tone_of_elements(Result result) {
 
 void WaveResults::write_summaries(ResultSink* sink) {
   for (const Result result : summary_results(problem_.grid, recording_)) {
-    std::vector<float> tone;
-    if (problem_.sensors.elements) tone = tone_of_elements(result);
-    const std::span<const float> values =
-        problem_.sensors.elements ? tone : sensors_.gather([&](std::size_t local) {
-          return own_slabs_[local].get().summary(result);
-        });
-    diverge_together(ranks_, [&] { require_finite(values, name_of(result)); });
-    deliver(ranks_, problem_.sensors.size(), [&] {
-      if (sink != nullptr) sink->write_summary(result, values);
+    const SensorGatherer::Writer write = writer_of(sink, result);
+    if (problem_.sensors.elements) {
+      const std::vector<float> tone = tone_of_elements(result);
+      diverge_together(ranks_, [&] { require_finite(tone, name_of(result)); });
+      deliver(ranks_, problem_.sensors.size(), [&] { write(0, tone); });
+      continue;
+    }
+    SensorGatherer::SlabValues own;
+    for (const WaveSlab& slab : own_slabs_) own.push_back(slab.summary(result));
+    diverge_together(ranks_, [&] {
+      for (const std::vector<float>& values : own) require_finite(values, name_of(result));
     });
+    sensors_.stream(own, write);
   }
 }
 

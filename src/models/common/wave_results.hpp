@@ -11,6 +11,9 @@ namespace sonotile::core {
 /// A result can overflow while the pressure is still finite.
 void require_finite(std::span<const float> values, const std::string& name);
 
+/// For the values of a result that follow so many others. There may be no sink.
+[[nodiscard]] SensorGatherer::Writer writer_of(ResultSink* sink, Result result, Index before = 0);
+
 /// Brings the slabs' results to a sink. Every call is collective, and only rank 0 has a sink.
 class WaveResults {
  public:

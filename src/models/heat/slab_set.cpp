@@ -91,16 +91,15 @@ Reading SlabSet::measure(const Sum& sum, const Grid& corner) const {
 }
 
 std::vector<float> SlabSet::at_sensors(Array array) {
-  const auto values =
-      gatherer_->gather([&](std::size_t local) { return slabs_[local].at_sensors(array); });
-  return {values.begin(), values.end()};
+  SensorGatherer::SlabValues own;
+  for (const Slab& slab : slabs_) own.push_back(slab.at_sensors(array));
+  return gatherer_->gather(own);
 }
 
 std::vector<float> SlabSet::samples(const Batch& batch) {
-  const auto values = gatherer_->gather(batch.steps.size(), [&](std::size_t local, Index row) {
+  return gatherer_->gather(batch.steps.size(), [&](std::size_t local, Index row) {
     return slabs_[local].buffers().samples(batch, batch.steps.begin + row);
   });
-  return {values.begin(), values.end()};
 }
 
 }  // namespace sonotile::core::heat

@@ -6,9 +6,8 @@
 
 #include "base/error.hpp"
 #include "engine/field_writer.hpp"
-#include "engine/root_work.hpp"
-#include "engine/sensor_gatherer.hpp"
 #include "models/common/elements.hpp"
+#include "models/common/wave_results.hpp"
 
 namespace sonotile::core::steady {
 namespace {
@@ -37,45 +36,45 @@ class ResultWriter {
         problem_(problem),
         recording_(recording),
         data_(data),
-        sink_(sink) {}
+        sink_(sink),
+        sensors_(slabs_.plain(), problem.sensors.size(), false, slabs_.ranks()) {}
 
   void write_series(Result result) {
-    const Phasors& phasors =
+    const std::vector<Phasors>& phasors =
         at_sensors(result.quantity, result.measure == Measure::non_staggered_raw);
     const Index samples = problem_.steps - recording_.first_step;
-    on_root(slabs_.ranks(), [&] {
-      const auto piece = ceil_div<Index>(Index{1} << 20, std::ssize(phasors));
-      std::vector<float> values;
-      for (Index first = 0; first < samples; first += piece) {
-        const Range rows{first, std::min(samples, first + piece)};
-        values.clear();
-        for (Index sample = rows.begin; sample < rows.end; ++sample) {
-          const std::complex<float> turn(turn_at(result.quantity, recording_.first_step + sample));
-          for (const auto phasor : phasors)
-            values.push_back(phasor.real() * turn.real() - phasor.imag() * turn.imag());
-        }
-        sink_->write_series(result, rows, values);
-      }
-    });
+    const Index sensors = problem_.sensors.size();
+    const Index piece = ceil_div(SensorGatherer::window, sensors);
+    SensorGatherer::SlabValues own(phasors.size());
+    for (Index first = 0; first < samples; first += piece) {
+      const auto row_of = [&](std::size_t local, Index row) {
+        const std::complex<float> turn(
+            turn_at(result.quantity, recording_.first_step + first + row));
+        own[local].resize(phasors[local].size());
+        std::ranges::transform(phasors[local], own[local].begin(), [&](auto phasor) {
+          return phasor.real() * turn.real() - phasor.imag() * turn.imag();
+        });
+        return std::span<const float>(own[local]);
+      };
+      sensors_.stream(std::min(piece, samples - first), row_of,
+                      writer_of(sink_, result, first * sensors));
+    }
   }
 
   void write_summary(Result result) {
     const bool is_flux = result.measure == Measure::intensity;
-    const Phasors& own = at_sensors(result.quantity, is_flux);
-    const Phasors& pressure = at_sensors(is_flux ? Quantity::pressure : result.quantity, false);
-    on_root(slabs_.ranks(), [&] {
-      std::vector<float> values(own.size());
-      if (result.measure == Measure::heating) {
-        values = heat_of(own);
-      } else if (result.harmonic == 1) {
-        std::ranges::transform(own, pressure, values.begin(), [&](auto phasor, auto p) {
-          if (is_flux) return (p * std::conj(phasor)).real() / 2;
-          return result.measure == Measure::phase ? std::arg(phasor)
-                                                  : scale_of(result.measure) * std::abs(phasor);
-        });
+    const std::vector<Phasors>& phasors = at_sensors(result.quantity, is_flux);
+    const std::vector<Phasors>& pressures =
+        at_sensors(is_flux ? Quantity::pressure : result.quantity, false);
+    SensorGatherer::SlabValues own(phasors.size());
+    slabs_.ranks().together([&] {
+      for (std::size_t local = 0; local < own.size(); ++local) {
+        own[local] = result.measure == Measure::heating
+                         ? heat_of(slabs_.own()[local], phasors[local])
+                         : summary_of(result, phasors[local], pressures[local]);
       }
-      sink_->write_summary(result, values);
     });
+    sensors_.stream(own, writer_of(sink_, result));
   }
 
   void write_whole_grid(Result result) const {
@@ -122,38 +121,48 @@ class ResultWriter {
     return std::polar(1.0, solver_.scheme().omega() * problem_.dt * steps);
   }
 
-  /// Empty but on rank 0.
-  const Phasors& at_sensors(Quantity quantity, bool unstaggered) {
+  /// For each of this rank's slabs.
+  const std::vector<Phasors>& at_sensors(Quantity quantity, bool unstaggered) {
     const auto [entry, is_new] = phasors_.try_emplace({quantity, unstaggered});
-    if (!is_new) return entry->second;
-    if (!sensors_) sensors_.emplace(slabs_.plain(), problem_.sensors.size(), false, slabs_.ranks());
-    const auto part = [&](std::complex<double> factor) {
-      solver_.make_part(quantity, factor, unstaggered);
-      return sensors_->gather(
-          [&](std::size_t local) { return slabs_.own()[local].term_at_sensors(); });
-    };
-    Phasors& phasors = entry->second;
-    const std::span<const float> real = part(1);
-    phasors.assign(real.begin(), real.end());
-    for (std::size_t i = 0; const float imaginary : part(minus_i)) phasors[i++].imag(imaginary);
+    std::vector<Phasors>& phasors = entry->second;
+    if (!is_new) return phasors;
+    solver_.make_part(quantity, 1, unstaggered);
+    for (const Slab& slab : slabs_.own()) {
+      const std::vector<float> real = slab.term_at_sensors();
+      phasors.emplace_back(real.begin(), real.end());
+    }
+    solver_.make_part(quantity, minus_i, unstaggered);
+    for (std::size_t local = 0; local < phasors.size(); ++local) {
+      for (std::size_t i = 0; const float imaginary : slabs_.own()[local].term_at_sensors())
+        phasors[local][i++].imag(imaginary);
+    }
     return phasors;
   }
 
-  [[nodiscard]] std::vector<float> heat_of(const Phasors& pressures) const {
-    const LocalPoints sensors =
-        local_sensors(problem_.grid, problem_.sensors, {0, problem_.grid.rows()});
-    const auto map = [&](InputField field) {
-      return values_at(problem_, data_, field, sensors.positions);
-    };
+  static std::vector<float> summary_of(Result result, const Phasors& own, const Phasors& pressure) {
+    std::vector<float> values(own.size());
+    if (result.harmonic > 1) return values;
+    std::ranges::transform(own, pressure, values.begin(), [&](auto phasor, auto p) {
+      if (result.measure == Measure::intensity) return (p * std::conj(phasor)).real() / 2;
+      return result.measure == Measure::phase ? std::arg(phasor)
+                                              : scale_of(result.measure) * std::abs(phasor);
+    });
+    return values;
+  }
+
+  [[nodiscard]] std::vector<float> heat_of(const Slab& slab, const Phasors& pressures) const {
+    std::vector<Index> positions =
+        local_sensors(problem_.grid, problem_.sensors, slab.rows()).positions;
+    for (Index& position : positions) position += slab.rows().begin * problem_.grid.axes[0].points;
+    const auto map = [&](InputField field) { return values_at(problem_, data_, field, positions); };
     const std::vector<float> speeds = map(InputField::sound_speed);
     const std::vector<float> densities = map(InputField::density);
     const std::vector<float> losses = map(InputField::absorption);
     const Tuning tuning = tuning_of(problem_.medium, solver_.scheme().frequency);
     std::vector<float> heat(pressures.size());
-    for (std::size_t i = 0; const Index number : sensors.numbers) {
-      heat[number] = static_cast<float>(tuning.heat(
-          speeds[i], densities[i], losses[i], std::norm(std::complex<double>(pressures[number]))));
-      ++i;
+    for (std::size_t i = 0; i < heat.size(); ++i) {
+      heat[i] = static_cast<float>(tuning.heat(speeds[i], densities[i], losses[i],
+                                               std::norm(std::complex<double>(pressures[i]))));
     }
     return heat;
   }
@@ -164,9 +173,9 @@ class ResultWriter {
   const Recording& recording_;
   ProblemData& data_;
   ResultSink* sink_;
-  std::optional<SensorGatherer> sensors_;
+  SensorGatherer sensors_;
   /// By quantity, and by whether it is moved to the pressure's points.
-  std::map<std::pair<Quantity, bool>, Phasors> phasors_;
+  std::map<std::pair<Quantity, bool>, std::vector<Phasors>> phasors_;
 };
 
 }  // namespace
