@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <ranges>
 
 #include "engine/root_work.hpp"
 
@@ -32,10 +31,15 @@ SensorGatherer::Row only_row(const SensorGatherer::SlabValues& own) {
 
 }  // namespace
 
-Index SensorGatherer::Share::count_below(Index number) const {
-  const auto all = std::views::iota(Index{0}, std::ssize(numbers));
-  return std::ranges::lower_bound(all, number, {}, [&](Index i) { return numbers[entry(i)]; }) -
-         all.begin();
+void SensorGatherer::Share::sort_into(Index windows) {
+  starts.assign(windows + 1, 0);
+  for (const Index number : numbers) ++starts[number / window + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  if (std::ranges::is_sorted(numbers, {}, [](Index number) { return number / window; })) return;
+  // Entries ascend within a window, so that a row is read forwards and parts add up in order.
+  order.resize(numbers.size());
+  std::vector<Index> next = starts;
+  for (Index i = 0; i < std::ssize(numbers); ++i) order[next[numbers[i] / window]++] = i;
 }
 
 SensorGatherer::SensorGatherer(const Slabs& slabs, Index sensors, bool adds_parts,
@@ -46,22 +50,27 @@ SensorGatherer::SensorGatherer(const Slabs& slabs, Index sensors, bool adds_part
       windowed_(ranks_.size() > 1 && sensors > window) {
   for (const Slab& slab : slabs) {
     Share& share = shares_.emplace_back(Share{slab.sensor_numbers()});
-    if (!windowed_ || std::ranges::is_sorted(share.numbers)) continue;
-    share.order.resize(share.numbers.size());
-    std::iota(share.order.begin(), share.order.end(), 0);
-    std::ranges::sort(share.order, {}, [&](Index i) { return std::pair(share.numbers[i], i); });
+    if (windowed_) {
+      share.sort_into(ceil_div(sensors, window));
+    } else {
+      share.starts = {0, std::ssize(share.numbers)};
+    }
   }
   if (!windowed_) select({0, sensors});
 }
 
 void SensorGatherer::select(Range numbers) {
   selected_ = numbers;
-  std::vector<int> own;
+  sent_per_row_ = 0;
   for (Share& share : shares_) {
-    share.selected = windowed_
-                         ? Range{share.count_below(numbers.begin), share.count_below(numbers.end)}
-                         : Range{0, std::ssize(share.numbers)};
-    if (ranks_.rank() == 0) continue;
+    const Index which = numbers.begin / window;
+    share.selected = {share.starts[which], share.starts[which + 1]};
+    if (ranks_.rank() != 0) sent_per_row_ += share.selected.size();
+  }
+  std::vector<int> own;
+  own.reserve(sent_per_row_);
+  for (const Share& share : shares_) {
+    if (ranks_.rank() == 0) break;
     for (Index i = share.selected.begin; i < share.selected.end; ++i)
       own.push_back(static_cast<int>(share.numbers[share.entry(i)] - numbers.begin));
   }
@@ -79,6 +88,7 @@ std::span<const float> SensorGatherer::collect(Index rows, const Row& row_of) {
   const bool is_root = ranks_.rank() == 0;
   const Range numbers = selected_;
   own_.clear();
+  own_.reserve(rows * sent_per_row_);
   if (adds_parts_) ordered_.clear();
   if (is_root) ordered_.resize(rows * numbers.size());
   for (Index row = 0; row < rows; ++row) {

@@ -38,15 +38,18 @@ class SensorGatherer {
   /// A slab's sensors. An entry is a place in Slab::sensor_numbers().
   struct Share {
     std::span<const Index> numbers;
-    /// The entries, sorted by number. Empty if their own order serves.
+    /// The entries, window after window. Empty if their own order is such.
     std::vector<Index> order{};
+    /// Where each window begins in that order, and where the last ends.
+    std::vector<Index> starts{};
     /// The part of that order which lies in the selected window.
     Range selected{};
 
     [[nodiscard]] Index entry(Index i) const { return order.empty() ? i : order[i]; }
-    [[nodiscard]] Index count_below(Index number) const;
+    void sort_into(Index windows);
   };
 
+  /// `numbers` are a window's, or all if there are no windows.
   void select(Range numbers);
   /// Of the selected window. Empty but on rank 0.
   std::span<const float> collect(Index rows, const Row& row_of);
@@ -57,6 +60,7 @@ class SensorGatherer {
   bool windowed_;
   std::vector<Share> shares_;
   Range selected_{};
+  Index sent_per_row_ = 0;
   /// On rank 0, for each other rank: the places of its sensors in the selected window.
   std::vector<std::vector<int>> places_;
   std::vector<float> own_;
