@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/host_need.hpp"
+#include "engine/slab.hpp"
 #include "hardware/hardware.hpp"
 
 namespace sonotile::core {
@@ -15,10 +16,10 @@ class HostAdmission {
   /// Refuses a run whose medium, now that it is loaded, leaves the host too little.
   void admit_medium(Index map_bytes) const;
   /// Refuses a prepared run that a resource limit would end after its first step.
-  void admit_steps() const;
+  void admit_steps(const Slabs& own) const;
 
  private:
-  [[nodiscard]] HostNeed need(bool writes_output) const;
+  [[nodiscard]] HostNeed need(std::optional<Index> own_sensors = std::nullopt) const;
 
   const Options& options_;
   const Hardware& hardware_;

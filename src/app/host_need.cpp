@@ -22,9 +22,11 @@ struct HostTally {
   const Problem& problem;
   const Recording& recording;
   const ProcessRole& role;
-  /// The part of the grid that the process holds. Sensors and sources are taken to divide alike.
+  /// The part of the grid that the process holds. Sources are taken to divide alike, and so are
+  /// sensors until they have been placed.
   double share = real(role.own_slabs) / role.decomposition.slabs;
   double sensors = real(sampled_sensors(problem, recording));
+  double own_sensors = role.own_sensors ? real(*role.own_sensors) : share * sensors;
   Index batch = steps_per_batch(problem, recording, role.preferences);
   double piece = real(std::min(rows_per_piece(problem.grid), problem.grid.rows())) *
                  real(problem.grid.axes[0].points) * sizeof(float);
@@ -44,14 +46,14 @@ struct HostTally {
 
   /// Where each of the process's sensors and signals lies in the files' order.
   [[nodiscard]] double numbering() const {
-    double count = share * sensors;
+    double count = own_sensors;
     for (const Source& source : problem.sources) count += share * real(source.columns());
     return count * sizeof(Index);
   }
 
   /// To pass its sensors in windows, a process sorts them, unless their list ascends.
   [[nodiscard]] double sensor_order() const {
-    return windowed ? share * real(problem.sensors.points.size()) * sizeof(Index) : 0;
+    return windowed && problem.sensors.cuboids.empty() ? own_sensors * sizeof(Index) : 0;
   }
 
   /// What is held only while a slab is set up: its sorted points, or the labels of segments.
@@ -124,12 +126,12 @@ struct HostTally {
     const Index rows = batched ? std::min(batch, problem.steps - recording.first_step) : 1;
     const double places = windowed ? real(SensorGatherer::window) : sensors;
     const double passing = windowed ? places : real(rows) * sensors;
-    double values = windowed ? 2 * passing : share * passing;
+    double values = windowed ? 2 * passing : real(rows) * own_sensors;
     if (role.writes_output)
       values = passing * (1 + largest_cuboid_share()) + (share < 1 ? passing + places : 0);
     double bytes = values * sizeof(float);
     if (!summary_results(problem.grid, recording).empty())
-      bytes += share * sensors * (sizeof(float) + (recording.has_tones() ? 2 : 1) * sizeof(double));
+      bytes += own_sensors * (sizeof(float) + (recording.has_tones() ? 2 : 1) * sizeof(double));
     return bytes;
   }
 
@@ -140,7 +142,7 @@ struct HostTally {
     for (const Source& source : problem.sources) points += real(source.points.size());
     const double per_sensor = (recording.velocity.any_at_sensors() ? 56 : 8) +
                               (recording.pressure.has(Measure::heating) ? 48 : 16);
-    return 64 * points + share * per_sensor * real(problem.sensors.size());
+    return 64 * points + per_sensor * own_sensors + sensor_order();
   }
 
   /// Whole-grid results and checkpoints pass through the host in pieces.

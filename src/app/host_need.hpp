@@ -17,6 +17,8 @@ struct ProcessRole {
   /// 0 if the slabs are on GPUs.
   int cpu_threads = 0;
   bool writes_output = true;
+  /// Known once the slabs are set up.
+  std::optional<Index> own_sensors{};
 };
 
 /// In bytes, besides the program itself and the libraries of CUDA and MPI.

@@ -3,7 +3,6 @@
 #include "base/text.hpp"
 #include "cli/progress.hpp"
 #include "engine/root_work.hpp"
-#include "models/steady/results.hpp"
 
 namespace sonotile::core {
 
@@ -16,7 +15,7 @@ void SettledRun::execute() {
   const steady::Outcome outcome = settle();
   charge(&PhaseTimes::simulation);
   if (const auto warning = steady_warning(outcome, steady_->goal)) console_.warn(*warning);
-  steady::write_results(*solver_, problem_, recording_, *input_, output_.get());
+  steady::write_results(*solver_, problem_, recording_, heat_factors_, output_.get());
   charge(&PhaseTimes::post_processing);
   report(outcome);
 }
@@ -32,7 +31,9 @@ void SettledRun::load() {
   tell_outlook(solver_->slabs().stepper().outlook());
   gather_extremes();
   on_root(ranks_, [&] { review_steady_loss(problem_, medium_, *input_, recording_.frequency); });
-  admission_->admit_steps();
+  admission_->admit_steps(solver_->slabs().plain());
+  ranks_.together(
+      [&] { heat_factors_ = steady::heat_factors(*solver_, problem_, recording_, *input_); });
   ranks_.together([&] { input_->finish_loading(); });
 }
 

@@ -2,6 +2,7 @@
 
 #include "app/k_wave_run.hpp"
 #include "app/steady_input.hpp"
+#include "models/steady/results.hpp"
 
 namespace sonotile::core {
 
@@ -19,6 +20,7 @@ class SettledRun final : public KWaveRun {
 
   std::optional<SteadyInput> steady_;
   std::optional<steady::Solver> solver_;
+  steady::HeatFactors heat_factors_;
 };
 
 }  // namespace sonotile::core

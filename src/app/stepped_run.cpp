@@ -37,7 +37,7 @@ void SteppedRun::execute() {
   if (const std::string reason = loaded_->backend().storage_reason(); !reason.empty())
     console_.log("Fields pass through host memory: " + reason,
                  hardware_->decomposition().slabs > 1 ? 0 : 1);
-  admission_->admit_steps();
+  admission_->admit_steps(wave_->shot().own_slabs());
   charge(&PhaseTimes::pre_processing);
   if (checkpoint_) resume();
   ranks_.together([&] { input_->finish_loading(); });

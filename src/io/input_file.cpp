@@ -213,6 +213,7 @@ void InputFile::read_signal(SourceKind kind, Range steps, Range columns, std::sp
 }
 
 std::optional<FileRegion> InputFile::locate(InputField field) {
+  if (loaded_) return std::nullopt;
   std::optional<FileRegion> region;
   in_file(label_, files_, [&] {
     if (const auto offset = reader_->offset_of(field)) region = {path_, *offset};
@@ -222,6 +223,7 @@ std::optional<FileRegion> InputFile::locate(InputField field) {
 
 void InputFile::finish_loading() {
   files_.require_unchanged_and_in_place();
+  loaded_ = true;
   const auto kept = [&](const Source& source) { return reader_->keeps(source.kind); };
   if (std::ranges::all_of(problem().sources, kept)) files_.unlock();
 }

@@ -35,6 +35,7 @@ class InputFile final : public ProblemData {
   void read_field(InputField field, Range rows, std::span<float> values) override;
   void read_signal(SourceKind kind, Range steps, std::span<float> values) override;
   void read_signal(SourceKind kind, Range steps, Range columns, std::span<float> values) override;
+  /// Empty after finish_loading, since the path may then come to name another file.
   [[nodiscard]] std::optional<FileRegion> locate(InputField field) override;
 
   /// Call once the fields are loaded. Throws an Error if what was read through locate() may have
@@ -52,6 +53,7 @@ class InputFile final : public ProblemData {
   std::string label_;
   WatchedFiles files_;
   std::unique_ptr<Reader> reader_;
+  bool loaded_ = false;
   mutable std::mutex extremes_mutex_;
   std::array<Extremes, input_field_count> extremes_;
 };

@@ -113,6 +113,18 @@ TEST_F(Files, AFieldIsLocatedOnlyIfItLiesInOrder) {
   EXPECT_FALSE(input.locate(InputField::sound_speed));
 }
 
+// The steady-state solver loads the medium again if it has to drop its filter.
+TEST_F(Files, AFieldThatIsLoadedAgainComesFromTheFileThatWasOpened) {
+  InputFile input(write_input({{"c0", {{7, 12, 20}, counting(1680)}}}));
+  input.finish_loading();
+  std::filesystem::remove(path);
+  (void)write_input({{"c0", {{7, 12, 20}, counting(1680, 2)}}});
+  EXPECT_FALSE(input.locate(InputField::sound_speed));
+  std::vector<float> values(1680);
+  input.read_field(InputField::sound_speed, {0, 84}, values);
+  EXPECT_EQ(values, counting(1680));
+}
+
 TEST_F(Files, ABadValueIsLocatedFromALaterPieceOnAnyThreadAndHdf5PrintsNothing) {
   std::vector<float> speeds = counting(1680);
   speeds[3 + 20 * (4 + 12 * 5)] = 0;

@@ -274,10 +274,10 @@ def driven(points, scale=1.0):
     return problem((48, 48), 9000) | pressure_source(500 + np.arange(points), signals)
 
 
-def status_after(cpu, disturb):
+def status_after(cpu, disturb, *flags):
     """Runs in.h5, and holds the run still for `disturb` soon after its first steps."""
-    with started(cpu, "-i", "in.h5", "-o", "out.h5", "--verbose", 1) as process:
-        next(line for line in process.stdout if line.startswith("Stepping"))
+    with started(cpu, "-i", "in.h5", "-o", "out.h5", "--verbose", 1, *flags) as process:
+        next(line for line in process.stdout if line.startswith(("Stepping", "Period")))
         process.send_signal(signal.SIGSTOP)
         os.waitpid(process.pid, os.WUNTRACED)
         if os.path.exists("out.h5"):
@@ -315,6 +315,24 @@ def test_a_signal_that_is_rewritten_during_the_run_ends_it(cpu, route):
 def test_a_change_that_cannot_reach_the_run_does_not_end_it(cpu, points, disturb):
     expected = cpu.solve(write_input("in.h5", driven(points)), "expected.h5")
     assert status_after(cpu, disturb) == 0
+    assert_same_bits("out.h5", expected)
+
+
+@pytest.mark.parametrize(
+    ("pml", "put", "flags"),
+    # With so thin a PML the filtered steps grow, and the solver loads the medium again.
+    [(10, shutil.copyfile, ["--max_periods", 300]), (2, os.replace, [])],
+    ids=["rewritten", "replaced before a second start"],
+)
+def test_a_steady_state_keeps_the_medium_that_it_began_with(cpu, pml, put, flags):
+    data = problem((256, 256), 400, pml) | {"absorbing_flag": 1, "alpha_power": 2.0}
+    data |= pressure_source([25_690], 1e-6 * np.sin(np.arange(400) / 3))
+    data["sensor_mask_index"] = [3000, 9000]
+    for name, loss in [("in.h5", 0.1), ("next", 0.2)]:
+        write_input(name, data | {"alpha_coeff": np.full((256, 256), loss)})
+    flags = ["--steady", "--Q_term", "--p_amp", "--tolerance", 1e-6, *flags]
+    expected = cpu.solve("in.h5", "expected.h5", *flags)
+    assert status_after(cpu, lambda: put("next", "in.h5"), *flags) == 0
     assert_same_bits("out.h5", expected)
 
 

@@ -131,6 +131,24 @@ def test_a_steady_state_at_millions_of_sensors_is_the_same_on_ranks(sonotile, tm
         assert_small(name, error_of(split[name], whole[name]), 1e-5)
 
 
+@without_sanitizer
+def test_the_rank_with_all_sensors_ends_well_or_takes_no_step(sonotile, tmp_path):
+    data, points = sounding((64, 64, 72), len(TONE)), 64 * 64 * 72
+    data["sensor_mask_index"] = points - np.arange(2_200_000) % (points // 4)
+    source, output = kw.write_input(tmp_path / "in.h5", data), tmp_path / "out.h5"
+    short, enough, messages = 64, 448, ""
+    while enough - short > 12:
+        middle = (short + enough) // 2
+        limit = ["sh", "-c", f'ulimit -d {1024 * middle} && exec "$@"', "sh"]
+        limited = under(sonotile.on("cpu"), mpirun("openmpi"), "-n", 3, *limit)
+        done = limited.run("-i", source, "-o", output, "-t", 1, "--I_avg", *STEADY)
+        if done.returncode == 0:
+            enough = middle
+        else:
+            short, messages = middle, done.stderr
+    assert "ulimit -d" in messages
+
+
 @pytest.mark.parametrize("order", ["ascending", "shuffled"])
 def test_long_lists_give_the_same_results_on_ranks_and_in_legs(sonotile, order, tmp_path):
     rng, data = np.random.default_rng(0), speckled((48, 48, 40), steps=4)

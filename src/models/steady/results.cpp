@@ -30,12 +30,12 @@ void write_pressure(const Solver& solver, Extract job, const std::optional<Field
 class ResultWriter {
  public:
   ResultWriter(const Solver& solver, const Problem& problem, const Recording& recording,
-               ProblemData& data, ResultSink* sink)
+               const HeatFactors& heat, ResultSink* sink)
       : solver_(solver),
         slabs_(solver.slabs()),
         problem_(problem),
         recording_(recording),
-        data_(data),
+        heat_(heat),
         sink_(sink),
         sensors_(slabs_.plain(), problem.sensors.size(), false, slabs_.ranks()) {}
 
@@ -67,13 +67,11 @@ class ResultWriter {
     const std::vector<Phasors>& pressures =
         at_sensors(is_flux ? Quantity::pressure : result.quantity, false);
     SensorGatherer::SlabValues own(phasors.size());
-    slabs_.ranks().together([&] {
-      for (std::size_t local = 0; local < own.size(); ++local) {
-        own[local] = result.measure == Measure::heating
-                         ? heat_of(slabs_.own()[local], phasors[local])
-                         : summary_of(result, phasors[local], pressures[local]);
-      }
-    });
+    for (std::size_t local = 0; local < own.size(); ++local) {
+      own[local] = result.measure == Measure::heating
+                       ? heat_of(phasors[local], heat_[local])
+                       : summary_of(result, phasors[local], pressures[local]);
+    }
     sensors_.stream(own, writer_of(sink_, result));
   }
 
@@ -150,20 +148,11 @@ class ResultWriter {
     return values;
   }
 
-  [[nodiscard]] std::vector<float> heat_of(const Slab& slab, const Phasors& pressures) const {
-    std::vector<Index> positions =
-        local_sensors(problem_.grid, problem_.sensors, slab.rows()).positions;
-    for (Index& position : positions) position += slab.rows().begin * problem_.grid.axes[0].points;
-    const auto map = [&](InputField field) { return values_at(problem_, data_, field, positions); };
-    const std::vector<float> speeds = map(InputField::sound_speed);
-    const std::vector<float> densities = map(InputField::density);
-    const std::vector<float> losses = map(InputField::absorption);
-    const Tuning tuning = tuning_of(problem_.medium, solver_.scheme().frequency);
+  static std::vector<float> heat_of(const Phasors& pressures, const std::vector<float>& factors) {
     std::vector<float> heat(pressures.size());
-    for (std::size_t i = 0; i < heat.size(); ++i) {
-      heat[i] = static_cast<float>(tuning.heat(speeds[i], densities[i], losses[i],
-                                               std::norm(std::complex<double>(pressures[i]))));
-    }
+    std::ranges::transform(pressures, factors, heat.begin(), [](auto pressure, float factor) {
+      return static_cast<float>(factor * std::norm(std::complex<double>(pressure)));
+    });
     return heat;
   }
 
@@ -171,7 +160,7 @@ class ResultWriter {
   const SlabSet& slabs_;
   const Problem& problem_;
   const Recording& recording_;
-  ProblemData& data_;
+  const HeatFactors& heat_;
   ResultSink* sink_;
   SensorGatherer sensors_;
   /// By quantity, and by whether it is moved to the pressure's points.
@@ -185,9 +174,29 @@ void write_pressure_part(const Solver& solver, std::complex<double> factor,
   write_pressure(solver, {{}, Form::real_part, solver.pressure(factor)}, sink);
 }
 
+HeatFactors heat_factors(const Solver& solver, const Problem& problem, const Recording& recording,
+                         ProblemData& data) {
+  HeatFactors factors;
+  if (!recording.pressure.has(Measure::heating)) return factors;
+  const Tuning tuning = tuning_of(problem.medium, solver.scheme().frequency);
+  for (const Slab& slab : solver.slabs().own()) {
+    std::vector<Index> positions =
+        local_sensors(problem.grid, problem.sensors, slab.rows()).positions;
+    for (Index& position : positions) position += slab.rows().begin * problem.grid.axes[0].points;
+    const auto map = [&](InputField field) { return values_at(problem, data, field, positions); };
+    const std::vector<float> speeds = map(InputField::sound_speed);
+    const std::vector<float> densities = map(InputField::density);
+    const std::vector<float> losses = map(InputField::absorption);
+    std::vector<float>& own = factors.emplace_back(positions.size());
+    for (std::size_t i = 0; i < own.size(); ++i)
+      own[i] = static_cast<float>(tuning.heat(speeds[i], densities[i], losses[i], 1));
+  }
+  return factors;
+}
+
 void write_results(const Solver& solver, const Problem& problem, const Recording& recording,
-                   ProblemData& data, ResultSink* sink) {
-  ResultWriter writer(solver, problem, recording, data, sink);
+                   const HeatFactors& heat, ResultSink* sink) {
+  ResultWriter writer(solver, problem, recording, heat, sink);
   for (const Result result : series_results(problem.grid, recording)) writer.write_series(result);
   for (const Result result : summary_results(problem.grid, recording)) writer.write_summary(result);
   for (const Result result : field_results(problem.grid, recording))
