@@ -25,6 +25,34 @@ void send_to_root(const ferry::Communicator& ranks, const std::vector<T>& own, c
   }
 }
 
+/// Lists places briefly: an entry of -n stands for the n places after the one before it.
+class PlaceList {
+ public:
+  void add(int place) {
+    if (entries_.empty() || place != last_ + 1) {
+      entries_.push_back(place);
+    } else if (entries_.back() < 0) {
+      --entries_.back();
+    } else {
+      entries_.push_back(-1);
+    }
+    last_ = place;
+  }
+  [[nodiscard]] const std::vector<int>& entries() const { return entries_; }
+
+  template <typename Visit>
+  static void each(std::span<const int> entries, const Visit& visit) {
+    for (int next = 0; const int entry : entries) {
+      if (entry >= 0) next = entry;
+      for (const int end = next + std::max(1, -entry); next < end; ++next) visit(next);
+    }
+  }
+
+ private:
+  std::vector<int> entries_;
+  int last_ = 0;
+};
+
 SensorGatherer::Row only_row(const SensorGatherer::SlabValues& own) {
   return [&own](std::size_t local, Index /*row*/) { return std::span(own[local]); };
 }
@@ -62,21 +90,18 @@ SensorGatherer::SensorGatherer(const Slabs& slabs, Index sensors, bool adds_part
 void SensorGatherer::select(Range numbers) {
   selected_ = numbers;
   sent_per_row_ = 0;
+  PlaceList own;
   for (Share& share : shares_) {
     const Index which = numbers.begin / window;
     share.selected = {share.starts[which], share.starts[which + 1]};
-    if (ranks_.rank() != 0) sent_per_row_ += share.selected.size();
-  }
-  std::vector<int> own;
-  own.reserve(sent_per_row_);
-  for (const Share& share : shares_) {
-    if (ranks_.rank() == 0) break;
+    if (ranks_.rank() == 0) continue;
+    sent_per_row_ += share.selected.size();
     for (Index i = share.selected.begin; i < share.selected.end; ++i)
-      own.push_back(static_cast<int>(share.numbers[share.entry(i)] - numbers.begin));
+      own.add(static_cast<int>(share.numbers[share.entry(i)] - numbers.begin));
   }
   places_.clear();
   places_.resize(ranks_.size());
-  send_to_root(ranks_, own,
+  send_to_root(ranks_, own.entries(),
                [&](int rank, const std::vector<int>& theirs) { places_[rank] = theirs; });
 }
 
@@ -109,7 +134,8 @@ std::span<const float> SensorGatherer::collect(Index rows, const Row& row_of) {
   send_to_root(ranks_, own_, [&](int rank, const std::vector<float>& theirs) {
     auto value = theirs.begin();
     for (Index row = 0; row < rows; ++row) {
-      for (const int place : places_[rank]) put(ordered_[row * numbers.size() + place], *value++);
+      float* ordered = ordered_.data() + row * numbers.size();
+      PlaceList::each(places_[rank], [&](int place) { put(ordered[place], *value++); });
     }
   });
   return ordered_;

@@ -61,7 +61,7 @@ class SensorGatherer {
   std::vector<Share> shares_;
   Range selected_{};
   Index sent_per_row_ = 0;
-  /// On rank 0, for each other rank: the places of its sensors in the selected window.
+  /// On rank 0, for each other rank: the PlaceList of its sensors in the selected window.
   std::vector<std::vector<int>> places_;
   std::vector<float> own_;
   std::vector<float> ordered_;
