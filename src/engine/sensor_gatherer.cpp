@@ -84,20 +84,23 @@ SensorGatherer::SensorGatherer(const Slabs& slabs, Index sensors, bool adds_part
       share.starts = {0, std::ssize(share.numbers)};
     }
   }
-  if (!windowed_) select({0, sensors});
+  if (!windowed_) select(0);
 }
 
-void SensorGatherer::select(Range numbers) {
-  selected_ = numbers;
-  sent_per_row_ = 0;
+Range SensorGatherer::selected_numbers() const {
+  if (!windowed_) return {0, sensors_};
+  return {selected_ * window, std::min((selected_ + 1) * window, sensors_)};
+}
+
+void SensorGatherer::select(Index which) {
+  selected_ = which;
+  const Index first_number = selected_numbers().begin;
   PlaceList own;
-  for (Share& share : shares_) {
-    const Index which = numbers.begin / window;
-    share.selected = {share.starts[which], share.starts[which + 1]};
-    if (ranks_.rank() == 0) continue;
-    sent_per_row_ += share.selected.size();
-    for (Index i = share.selected.begin; i < share.selected.end; ++i)
-      own.add(static_cast<int>(share.numbers[share.entry(i)] - numbers.begin));
+  for (const Share& share : shares_) {
+    if (ranks_.rank() == 0) break;
+    const auto [first, end] = share.part_in(which);
+    for (Index i = first; i < end; ++i)
+      own.add(static_cast<int>(share.numbers[share.entry(i)] - first_number));
   }
   places_.clear();
   places_.resize(ranks_.size());
@@ -111,16 +114,21 @@ std::span<const float> SensorGatherer::collect(Index rows, const Row& row_of) {
   };
   // Rank 0 puts its own values straight in their places, and the others pack theirs.
   const bool is_root = ranks_.rank() == 0;
-  const Range numbers = selected_;
+  const Range numbers = selected_numbers();
   own_.clear();
-  own_.reserve(rows * sent_per_row_);
-  if (adds_parts_) ordered_.clear();
-  if (is_root) ordered_.resize(rows * numbers.size());
+  if (is_root) {
+    if (adds_parts_) ordered_.clear();
+    ordered_.resize(rows * numbers.size());
+  } else {
+    Index own_sensors = 0;
+    for (const Share& share : shares_) own_sensors += share.part_in(selected_).size();
+    own_.reserve(rows * own_sensors);
+  }
   for (Index row = 0; row < rows; ++row) {
     for (std::size_t local = 0; const Share& share : shares_) {
       const std::span<const float> values = row_of(local++, row);
       const Index shift = row * numbers.size() - numbers.begin;
-      const auto [first, end] = share.selected;
+      const auto [first, end] = share.part_in(selected_);
       if (is_root) {
         for (Index i = first; i < end; ++i)
           put(ordered_[shift + share.numbers[share.entry(i)]], values[share.entry(i)]);
@@ -144,7 +152,7 @@ std::span<const float> SensorGatherer::collect(Index rows, const Row& row_of) {
 void SensorGatherer::stream(Index rows, const Row& row_of, const Writer& write) {
   const auto pass = [&](Index first, Index count, const Row& source) {
     const std::span<const float> values = collect(count, source);
-    deliver(ranks_, count * selected_.size(), [&] { write(first, values); });
+    deliver(ranks_, count * selected_numbers().size(), [&] { write(first, values); });
   };
   if (!windowed_) {
     pass(0, rows, row_of);
@@ -154,7 +162,7 @@ void SensorGatherer::stream(Index rows, const Row& row_of, const Writer& write) 
   for (Index row = 0; row < rows; ++row) {
     for (std::size_t local = 0; local < own.size(); ++local) own[local] = row_of(local, row);
     for (Index first = 0; first < sensors_; first += window) {
-      select({first, std::min(first + window, sensors_)});
+      select(first / window);
       pass(row * sensors_ + first, 1, [&](std::size_t local, Index /*row*/) { return own[local]; });
     }
   }

@@ -42,15 +42,15 @@ class SensorGatherer {
     std::vector<Index> order{};
     /// Where each window begins in that order, and where the last ends.
     std::vector<Index> starts{};
-    /// The part of that order which lies in the selected window.
-    Range selected{};
 
     [[nodiscard]] Index entry(Index i) const { return order.empty() ? i : order[i]; }
+    [[nodiscard]] Range part_in(Index which) const { return {starts[which], starts[which + 1]}; }
     void sort_into(Index windows);
   };
 
-  /// `numbers` are a window's, or all if there are no windows.
-  void select(Range numbers);
+  /// Unless the gatherer is windowed, window 0 has all sensors.
+  void select(Index which);
+  [[nodiscard]] Range selected_numbers() const;
   /// Of the selected window. Empty but on rank 0.
   std::span<const float> collect(Index rows, const Row& row_of);
 
@@ -59,8 +59,7 @@ class SensorGatherer {
   ferry::Communicator ranks_;
   bool windowed_;
   std::vector<Share> shares_;
-  Range selected_{};
-  Index sent_per_row_ = 0;
+  Index selected_ = 0;
   /// On rank 0, for each other rank: the PlaceList of its sensors in the selected window.
   std::vector<std::vector<int>> places_;
   std::vector<float> own_;
