@@ -118,18 +118,22 @@ struct HostTally {
     return real(std::ranges::max(cuboids, {}, &Cuboid::points).points()) / sensors;
   }
 
-  /// Values are received from other ranks with their places, put in the mask's order, and then
-  /// split into cuboids.
+  /// A rank sends its values with their places. The writer puts them in the mask's order, and then
+  /// splits them into cuboids.
+  [[nodiscard]] double values_in_passage(double rows) const {
+    constexpr double window = SensorGatherer::window;
+    if (!role.writes_output) return windowed ? 2 * window : rows * own_sensors;
+    const double places = windowed ? window : sensors;
+    const double ordered = windowed ? window : rows * sensors;
+    const double received = share < 1 ? ordered + places : 0;
+    return ordered * (1 + largest_cuboid_share()) + received;
+  }
+
   [[nodiscard]] double sensor_results() const {
     const bool batched =
         !series_results(problem.grid, recording).empty() && options.checkpoint_file.empty();
     const Index rows = batched ? std::min(batch, problem.steps - recording.first_step) : 1;
-    const double places = windowed ? real(SensorGatherer::window) : sensors;
-    const double passing = windowed ? places : real(rows) * sensors;
-    double values = windowed ? 2 * passing : real(rows) * own_sensors;
-    if (role.writes_output)
-      values = passing * (1 + largest_cuboid_share()) + (share < 1 ? passing + places : 0);
-    double bytes = values * sizeof(float);
+    double bytes = values_in_passage(real(rows)) * sizeof(float);
     if (!summary_results(problem.grid, recording).empty())
       bytes += own_sensors * (sizeof(float) + (recording.has_tones() ? 2 : 1) * sizeof(double));
     return bytes;
